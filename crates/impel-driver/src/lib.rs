@@ -1,0 +1,1 @@
+//! GPU drivers and run-time compilers for impel, loaded when first used.

@@ -1,0 +1,1 @@
+//! The macros of impel's operator language.

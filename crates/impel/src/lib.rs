@@ -1,0 +1,1 @@
+//! Parallel algorithms with your own closures, on GPUs and on every CPU core.
