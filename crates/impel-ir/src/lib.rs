@@ -2,13 +2,19 @@
 //!
 //! This crate is a part of `impel` and has no stable interface of its own.
 
+mod element;
 mod emit;
 #[allow(dead_code, reason = "the tracer folds constants")]
 mod evaluate;
 mod kernel;
+mod layout;
+mod program;
 mod scalar;
 pub mod simulator;
 
+pub use element::{Element, Plain};
 pub use emit::{Dialect, emit};
 pub use kernel::*;
+pub use layout::{Field, Layout, Member};
+pub use program::{FaultSite, Program};
 pub use scalar::{Constant, Scalar};

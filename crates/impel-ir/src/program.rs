@@ -1,0 +1,23 @@
+//! What tracing produces.
+
+use crate::Kernel;
+
+/// A kernel, and what its fault records mean.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// The code.
+    pub kernel: Kernel,
+    /// A fault record's site is 1 more than its index here.
+    pub faults: Vec<FaultSite>,
+}
+
+/// One way in which an operator can fail.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FaultSite {
+    /// What went wrong. `{0}` and `{1}` stand for the two details of the fault record.
+    pub cause: String,
+    /// The operator's file.
+    pub file: &'static str,
+    /// The operator's line.
+    pub line: u32,
+}
