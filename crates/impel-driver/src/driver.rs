@@ -1,0 +1,152 @@
+//! Loading and starting a vendor's driver, once for the process, and turning its statuses into errors.
+
+use std::ffi::c_int;
+use std::ptr;
+use std::sync::OnceLock;
+
+use crate::api::{self, CudaApi, DriverApi, HipApi, ONLY_COLUMN};
+use crate::discovery::Machine;
+use crate::library::{Library, Status, text_at};
+use crate::{Error, Result, Vendor};
+
+/// Calls an entry of one of `driver`'s tables, and names it in the error.
+macro_rules! call {
+    ($driver:expr, $entry:expr $(, $argument:expr)*) => {
+        $driver.check($entry.name, ($entry.function)($($argument),*))
+    };
+}
+pub(crate) use call;
+
+pub(crate) struct Driver {
+    pub(crate) vendor: Vendor,
+    pub(crate) api: DriverApi,
+    pub(crate) own: OwnApi,
+}
+
+/// The few functions that have no twin at the other vendor.
+pub(crate) enum OwnApi {
+    Cuda(CudaApi),
+    Hip(HipApi),
+}
+
+impl Driver {
+    /// The driver with its functions resolved. It has not been started.
+    pub(crate) fn get(vendor: Vendor) -> Result<&'static Driver> {
+        static CUDA: OnceLock<Result<Driver>> = OnceLock::new();
+        static HIP: OnceLock<Result<Driver>> = OnceLock::new();
+        vendor.pick(&CUDA, &HIP).get_or_init(|| Self::load(vendor)).as_ref().map_err(Error::clone)
+    }
+
+    fn load(vendor: Vendor) -> Result<Driver> {
+        if cfg!(not(target_pointer_width = "64")) {
+            return Err(Error::NoGpu { vendor, reason: "GPUs need a 64-bit program".into() });
+        }
+        let mut broken = None;
+        for path in Machine::real().drivers(vendor) {
+            match Library::open(&path) {
+                Ok(library) => {
+                    return Self::resolve(vendor, &library).map_err(|reason| unusable(vendor, reason));
+                }
+                Err(reason) if path.is_absolute() => broken = broken.or(Some(unusable(vendor, reason))),
+                Err(_) => {}
+            }
+        }
+        let reason = vendor.pick(
+            "the CUDA driver is not installed",
+            "the HIP runtime of ROCm 6 or 7 was not found (ROCM_PATH says where to look)",
+        );
+        Err(broken.unwrap_or(Error::NoGpu { vendor, reason: reason.into() }))
+    }
+
+    fn resolve(vendor: Vendor, library: &Library) -> Result<Driver, String> {
+        let own = match vendor {
+            Vendor::Nvidia => OwnApi::Cuda(CudaApi::resolve(library, ONLY_COLUMN)?),
+            Vendor::Amd => OwnApi::Hip(HipApi::resolve(library, ONLY_COLUMN)?),
+        };
+        Ok(Driver { vendor, api: DriverApi::resolve(library, vendor.constants().column)?, own })
+    }
+
+    /// Starts the driver, which does nothing the second time, and counts its cards: at least one.
+    pub(crate) fn start(&self) -> Result<usize> {
+        let vendor = self.vendor;
+        let mut count = 0;
+        // SAFETY: the flags must be zero, and `count` is valid for the write.
+        let started = unsafe {
+            call!(self, self.api.init, 0).and_then(|()| call!(self, self.api.device_count, &mut count))
+        };
+        match started {
+            Ok(()) if count > 0 => {}
+            Ok(()) | Err(Error::Call { code: api::NO_DEVICE | api::CUDA_STUB_LIBRARY, .. }) => {
+                let reason = vendor.pick(
+                    "the CUDA driver sees no card (check nvidia-smi and CUDA_VISIBLE_DEVICES)",
+                    "the HIP runtime sees no card (check rocminfo, HIP_VISIBLE_DEVICES and access to /dev/kfd)",
+                );
+                return Err(Error::NoGpu { vendor, reason: reason.into() });
+            }
+            Err(error) => return Err(unusable(vendor, error.to_string())),
+        }
+        let (version, oldest) = (self.major_version()?, vendor.constants().oldest_version);
+        if version < oldest {
+            return Err(unusable(
+                vendor,
+                format!("it is version {version}, and {oldest} is the oldest served"),
+            ));
+        }
+        Ok(count as usize)
+    }
+
+    /// CUDA answers this without being started.
+    pub(crate) fn major_version(&self) -> Result<c_int> {
+        let mut version = 0;
+        // SAFETY: `version` is valid for the write.
+        unsafe { call!(self, self.api.version, &mut version) }?;
+        Ok(version / self.vendor.constants().version_scale)
+    }
+
+    #[inline]
+    pub(crate) fn check(&self, call: &'static str, status: Status) -> Result<()> {
+        if status == api::SUCCESS { Ok(()) } else { Err(self.error(call, status)) }
+    }
+
+    /// Reads the status of a query, where "not ready" is an answer and must cost no allocation.
+    pub(crate) fn is_ready(&self, call: &'static str, status: Status) -> Result<bool> {
+        if status == api::NOT_READY { Ok(false) } else { self.check(call, status).map(|()| true) }
+    }
+
+    #[cold]
+    fn error(&self, call: &'static str, code: Status) -> Error {
+        if code == api::OUT_OF_MEMORY {
+            return Error::OutOfMemory { call, bytes: None };
+        }
+        let [name, text] = [self.api.error_name, self.api.error_text].map(|entry| {
+            let mut text = ptr::null();
+            // SAFETY: the driver leaves `text` null or points it at a static string.
+            unsafe {
+                (entry.function)(code, &mut text);
+                text_at(text)
+            }
+        });
+        let name = name.unwrap_or_else(|| format!("error {code}"));
+        let text = text.map(|text| format!(" ({text})")).unwrap_or_default();
+        Error::Call { call, code, cause: format!("{name}{text}{}", advice(code)) }
+    }
+}
+
+fn advice(code: Status) -> &'static str {
+    match code {
+        api::ILLEGAL_ADDRESS | api::CUDA_MISALIGNED_ADDRESS | api::LAUNCH_FAILED => {
+            ". An earlier kernel crashed, and the GPU is lost to this process until it restarts; \
+             check the addresses and lengths given to unsafe calls"
+        }
+        api::NO_BINARY_FOR_GPU => ". Compile for the architecture in this GPU's properties",
+        _ => "",
+    }
+}
+
+fn unusable(vendor: Vendor, reason: String) -> Error {
+    let remedy = vendor.pick(
+        "Install NVIDIA driver 525 or newer, and reboot if it was just updated",
+        "Install ROCm 6 or 7, and set ROCM_PATH to its folder",
+    );
+    Error::UnusableDriver { vendor, reason, remedy }
+}

@@ -1,0 +1,80 @@
+//! Shared libraries, and tables of the functions in them.
+
+use std::error::Error;
+use std::ffi::{CStr, CString, c_char, c_int};
+use std::mem::ManuallyDrop;
+use std::path::Path;
+
+/// What every vendor function returns. Zero is success.
+pub(crate) type Status = c_int;
+
+/// A library that is never unloaded: drivers leave threads and exit handlers behind.
+pub(crate) struct Library(ManuallyDrop<libloading::Library>);
+
+impl Library {
+    pub(crate) fn open(path: &Path) -> Result<Self, String> {
+        // SAFETY: loading runs the library's initialisers. It is a vendor's library from a standard place
+        // or one the user named, and is trusted as a linked one would be.
+        let library = unsafe { libloading::Library::new(path) };
+        library.map(|library| Self(ManuallyDrop::new(library))).map_err(explain)
+    }
+
+    /// # Safety
+    ///
+    /// `F` must be the function pointer type of `name`.
+    pub(crate) unsafe fn entry<F: Copy>(&self, name: &'static str) -> Result<Entry<F>, String> {
+        // SAFETY: the caller vouches for the type, and the pointer stays valid as the library stays loaded.
+        let function = *unsafe { self.0.get::<F>(name) }.map_err(explain)?;
+        Ok(Entry { name, function })
+    }
+}
+
+/// The system's own words are in the error's source.
+fn explain(error: libloading::Error) -> String {
+    error.source().unwrap_or(&error).to_string()
+}
+
+/// A function, with the name that errors call it by.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry<F> {
+    pub(crate) name: &'static str,
+    pub(crate) function: F,
+}
+
+/// Declares a struct of functions that return a [`Status`], each with one or more columns of names.
+macro_rules! function_table {
+    ($(#[$doc:meta])* $table:ident { $($field:ident: $($name:literal)|+ ($($parameter:ty),*);)* }) => {
+        $(#[$doc])*
+        #[derive(Clone)]
+        pub(crate) struct $table {
+            $(pub(crate) $field:
+                $crate::library::Entry<unsafe extern "C" fn($($parameter),*) -> $crate::library::Status>,)*
+        }
+
+        impl $table {
+            pub(crate) fn resolve(library: &$crate::library::Library, column: usize) -> Result<Self, String> {
+                // SAFETY: each row of a table restates the declaration in the vendor's header.
+                unsafe { Ok(Self { $($field: library.entry([$($name),+][column])?,)* }) }
+            }
+        }
+    };
+}
+pub(crate) use function_table;
+
+/// The text in a buffer, up to its first NUL.
+pub(crate) fn text_in(buffer: &[u8]) -> String {
+    String::from_utf8_lossy(buffer.split(|&byte| byte == 0).next().unwrap_or_default()).into_owned()
+}
+
+/// # Safety
+///
+/// `pointer` must be null or point to a NUL-terminated string.
+pub(crate) unsafe fn text_at(pointer: *const c_char) -> Option<String> {
+    // SAFETY: it is not null, so by the caller's promise it is a string.
+    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned())
+}
+
+/// A NUL inside `text` is spelled out, so that it draws an error from the vendor and cuts nothing short.
+pub(crate) fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\\0")).expect("every NUL was replaced")
+}

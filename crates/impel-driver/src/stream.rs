@@ -1,0 +1,228 @@
+//! Queues of work, and the events that order one after another.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use crate::api::{self, Handle};
+use crate::gpu::call_on;
+use crate::library::{Entry, Status};
+use crate::{Function, Gpu, Result};
+
+/// The size of the largest parameter that a kernel can take.
+pub const MAX_ARGUMENT_BYTES: usize = 4096;
+
+/// A queue of copies and launches that run in order. Dropping it does not wait; queued work still runs.
+///
+/// An error from work that was queued earlier may come out of any later call.
+#[derive(Debug)]
+pub struct Stream {
+    gpu: Gpu,
+    handle: Handle,
+    owned: bool,
+}
+
+impl Stream {
+    /// Makes a stream that does not wait for the default stream.
+    pub fn new(gpu: &Gpu) -> Result<Stream> {
+        let mut handle = Handle::NULL;
+        // SAFETY: `handle` is valid for the write.
+        unsafe { call_on!(gpu, stream_create, &mut handle, api::STREAM_NON_BLOCKING) }?;
+        Ok(Stream { gpu: gpu.clone(), handle, owned: true })
+    }
+
+    /// Borrows another library's `CUstream` or `hipStream_t`. Null is the default stream.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be a stream of this GPU's primary context, and outlive the result.
+    pub unsafe fn from_raw(gpu: &Gpu, raw: *mut c_void) -> Stream {
+        Stream { gpu: gpu.clone(), handle: Handle(raw), owned: false }
+    }
+
+    /// The `CUstream` or `hipStream_t`.
+    pub fn as_raw(&self) -> *mut c_void {
+        self.handle.0
+    }
+
+    /// The GPU that it runs on.
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    /// Queues a copy from the host to the device.
+    ///
+    /// # Safety
+    ///
+    /// Both ranges must be valid for `bytes` bytes, and free of conflicting access, until the copy is done.
+    pub unsafe fn upload(&self, to: u64, from: *const u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unless_empty(bytes, || unsafe { call_on!(self.gpu, upload, to, from.cast(), bytes, self.handle) })
+    }
+
+    /// Queues a copy from the device to the host.
+    ///
+    /// # Safety
+    ///
+    /// As for [`upload`](Self::upload).
+    pub unsafe fn download(&self, to: *mut u8, from: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unless_empty(bytes, || unsafe { call_on!(self.gpu, download, to.cast(), from, bytes, self.handle) })
+    }
+
+    /// Queues a copy within device memory.
+    ///
+    /// # Safety
+    ///
+    /// As for [`upload`](Self::upload), and the ranges must not overlap.
+    pub unsafe fn copy(&self, to: u64, from: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unless_empty(bytes, || unsafe { call_on!(self.gpu, copy, to, from, bytes, self.handle) })
+    }
+
+    /// Queues the setting of `bytes` bytes of device memory to `value`.
+    ///
+    /// # Safety
+    ///
+    /// The range must be valid, and free of other access, until it is filled.
+    pub unsafe fn fill(&self, to: u64, value: u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unless_empty(bytes, || unsafe { call_on!(self.gpu, fill, to, value, bytes, self.handle) })
+    }
+
+    /// Queues a kernel. `arguments` is its one parameter, and is copied before this returns.
+    ///
+    /// With zero blocks nothing runs. See [`Gpu::max_blocks`] for the most.
+    ///
+    /// # Safety
+    ///
+    /// `function` must be loaded on this stream's GPU, and take exactly one parameter. `arguments` must be at
+    /// least as long as that parameter, padding included. The kernel must be sound with these arguments, and
+    /// the memory it uses must stay valid until it is done.
+    pub unsafe fn launch(
+        &self,
+        function: &Function,
+        blocks: u32,
+        threads: u32,
+        shared_bytes: u32,
+        arguments: &[u8],
+    ) -> Result<()> {
+        debug_assert!(arguments.len() <= MAX_ARGUMENT_BYTES, "{} bytes of arguments", arguments.len());
+        let mut parameter = arguments.as_ptr().cast_mut().cast();
+        let (kernel, stream, extra) = (function.handle, self.handle, ptr::null_mut());
+        // SAFETY: the caller's promise. The driver only reads through `parameter`.
+        unless_empty(blocks as usize, || unsafe {
+            call_on!(
+                self.gpu,
+                launch,
+                kernel,
+                blocks,
+                1,
+                1,
+                threads,
+                1,
+                1,
+                shared_bytes,
+                stream,
+                &mut parameter,
+                extra
+            )
+        })
+    }
+
+    /// Makes later work on this stream wait for what `event` last recorded. The host does not wait.
+    ///
+    /// # Panics
+    ///
+    /// If the event is of another vendor's GPU.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        assert_eq!(self.gpu.vendor(), event.gpu.vendor(), "the event is of another vendor's GPU");
+        // SAFETY: both handles are alive, and are this driver's.
+        unsafe { call_on!(self.gpu, stream_wait, self.handle, event.handle, 0) }
+    }
+
+    /// Waits until everything queued is done.
+    pub fn synchronize(&self) -> Result<()> {
+        // SAFETY: the stream is alive.
+        unsafe { call_on!(self.gpu, stream_synchronize, self.handle) }
+    }
+
+    /// Whether everything queued is done.
+    pub fn is_done(&self) -> Result<bool> {
+        // SAFETY: the stream is alive.
+        unsafe { query(&self.gpu, self.gpu.driver().api.stream_query, self.handle) }
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if self.owned {
+            // SAFETY: we own the stream, and the driver keeps it until its work is done.
+            let _ = unsafe { call_on!(self.gpu, stream_destroy, self.handle) };
+        }
+    }
+}
+
+/// A point in a stream's work. One that was never recorded counts as done.
+#[derive(Debug)]
+pub struct Event {
+    gpu: Gpu,
+    handle: Handle,
+}
+
+impl Event {
+    /// Makes an event. It keeps no time, which makes it cheaper to record.
+    pub fn new(gpu: &Gpu) -> Result<Event> {
+        let mut handle = Handle::NULL;
+        // SAFETY: `handle` is valid for the write.
+        unsafe { call_on!(gpu, event_create, &mut handle, api::EVENT_WITHOUT_TIMING) }?;
+        Ok(Event { gpu: gpu.clone(), handle })
+    }
+
+    /// Moves the event to the end of what `stream` has queued so far.
+    ///
+    /// # Panics
+    ///
+    /// If the stream is on another GPU.
+    pub fn record(&self, stream: &Stream) -> Result<()> {
+        assert_eq!(self.gpu, stream.gpu, "an event is recorded on its own GPU");
+        // SAFETY: both handles are alive, and are this GPU's.
+        unsafe { call_on!(self.gpu, event_record, self.handle, stream.handle) }
+    }
+
+    /// Waits until the work before the event is done.
+    pub fn synchronize(&self) -> Result<()> {
+        // SAFETY: the event is alive.
+        unsafe { call_on!(self.gpu, event_synchronize, self.handle) }
+    }
+
+    /// Whether the work before the event is done.
+    pub fn is_done(&self) -> Result<bool> {
+        // SAFETY: the event is alive.
+        unsafe { query(&self.gpu, self.gpu.driver().api.event_query, self.handle) }
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: we own the event, and the driver keeps it while streams wait for it.
+        let _ = unsafe { call_on!(self.gpu, event_destroy, self.handle) };
+    }
+}
+
+/// Drivers refuse empty launches, and the dangling addresses of empty buffers.
+#[inline]
+fn unless_empty(size: usize, queue: impl FnOnce() -> Result<()>) -> Result<()> {
+    if size == 0 { Ok(()) } else { queue() }
+}
+
+/// # Safety
+///
+/// `handle` must be alive, and of the kind that `entry` takes.
+unsafe fn query(
+    gpu: &Gpu,
+    entry: Entry<unsafe extern "C" fn(Handle) -> Status>,
+    handle: Handle,
+) -> Result<bool> {
+    // SAFETY: the caller's promise.
+    gpu.while_current(|driver| driver.is_ready(entry.name, unsafe { (entry.function)(handle) }))
+}
