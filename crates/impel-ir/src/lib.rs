@@ -9,8 +9,11 @@ mod evaluate;
 mod kernel;
 mod layout;
 mod program;
+mod prune;
 mod scalar;
+mod scopes;
 pub mod simulator;
+mod visit;
 
 pub use element::{Element, Plain};
 pub use emit::{Dialect, emit};

@@ -21,6 +21,8 @@ const HIPRTC: &[&str] = &[
     "-O3",
     "-ffp-contract=off",
     "-fno-strict-aliasing",
+    // A loop that never ends is not undefined in Rust.
+    "-fno-finite-loops",
     "-fno-gpu-flush-denormals-to-zero",
     "-fhip-fp32-correctly-rounded-divide-sqrt",
 ];

@@ -1,0 +1,56 @@
+use impel_driver::{Compiler, Vendor, available_or_skip};
+use impel_ir::*;
+
+use crate::builder::{build, word};
+use crate::catalogue;
+
+fn assert_catalogue_compiles(compiler: &Compiler, dialect: Dialect, targets: [(&str, u32); 4]) {
+    for (architecture, width) in targets {
+        if !compiler.architectures().iter().any(|known| known == architecture) {
+            eprintln!("skipped: this compiler is older than {architecture}");
+            continue;
+        }
+        for kernel in catalogue::all(width) {
+            let source = emit(&kernel, dialect);
+            if let Err(error) = compiler.compile(&kernel.name, &source, architecture) {
+                panic!("{architecture}: {error}\n{source}");
+            }
+        }
+    }
+}
+
+#[test]
+fn everything_compiles_with_nvrtc() {
+    let Some(compiler) = available_or_skip("nvrtc", Compiler::load(Vendor::Nvidia)) else { return };
+    let targets = [("sm_75", 32), ("sm_80", 32), ("sm_90", 32), ("sm_120", 32)];
+    assert_catalogue_compiles(&compiler, Dialect::Cuda, targets);
+}
+
+#[test]
+fn everything_compiles_with_hiprtc() {
+    let Some(compiler) = available_or_skip("hiprtc", Compiler::load(Vendor::Amd)) else { return };
+    let targets = [("gfx90a", 64), ("gfx942", 64), ("gfx1100", 32), ("gfx1201", 32)];
+    assert_catalogue_compiles(&compiler, Dialect::Hip, targets);
+}
+
+#[test]
+fn a_kernel_gets_only_the_helpers_it_calls() {
+    let source = |ty| emit(&catalogue::expressions(32, ty), Dialect::Cuda);
+    assert!(source(Scalar::I128).contains("u128 divide_u128("));
+    assert!(!source(Scalar::I64).contains("__device__"));
+}
+
+#[test]
+fn large_locals_overlap_unless_they_exist_together() {
+    let kernel = build(32, |b| {
+        let outer = Address { space: b.local(4096), offset: word(0) };
+        let value = b.load(Scalar::U32, outer);
+        for _ in 0..3 {
+            b.block(|b, _| {
+                let inner = Address { space: b.local(2048), offset: word(0) };
+                b.store(value, inner);
+            });
+        }
+    });
+    assert!(emit(&kernel, Dialect::Cuda).contains("stack[6144]"));
+}

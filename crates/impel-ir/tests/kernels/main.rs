@@ -1,0 +1,6 @@
+//! Hand-built kernels, through pruning, the emitter and the simulator.
+
+mod builder;
+mod catalogue;
+mod emit;
+mod prune;
