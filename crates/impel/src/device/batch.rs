@@ -1,0 +1,224 @@
+//! The launches of one call, and the memory that they need along the way.
+
+use std::alloc::Layout;
+use std::sync::{Arc, MutexGuard};
+use std::time::Instant;
+
+use super::driver::Queue;
+use super::faults::{FAULT_HEADER_BYTES, RING_RECORDS, Run};
+use super::history::{self, Outcome};
+use super::stream::{Desk, Milestone};
+use super::{Answer, Gpu, LoadedKernel, Use, debug};
+use crate::memory::{ALIGNMENT, array_layout};
+use crate::{Result, lock};
+
+/// Epochs are 32 bits or a little less, and must not come round again.
+const TAGGED_USES: u32 = 1 << 30;
+
+/// Memory that a handle keeps from one call to the next, so that no call has to clear it.
+#[derive(Default)]
+pub(super) struct Areas {
+    zeroed: Option<(u64, Layout)>,
+    tagged: Option<(u64, Layout)>,
+    tagged_uses: u32,
+}
+
+impl Areas {
+    pub(super) fn take_all(&mut self) -> impl Iterator<Item = (u64, Layout)> {
+        [self.zeroed.take(), self.tagged.take()].into_iter().flatten()
+    }
+}
+
+/// A call's hold on its stream. All that it hands out is aligned to 256 bytes, and lasts until its work has run.
+pub(crate) struct Batch<'a, 'u> {
+    gpu: Gpu<'a>,
+    uses: &'u [Use<'u>],
+    /// The runs of unknown fate that the inputs depend on.
+    parents: Vec<Arc<Run>>,
+    /// Stands for those, and for the launches so far.
+    pub(super) run: Option<Arc<Run>>,
+    /// The last ticket from before this batch.
+    earlier: u64,
+    has_started: bool,
+    is_complete: bool,
+    desk: MutexGuard<'a, Desk>,
+}
+
+impl<'a, 'u> Batch<'a, 'u> {
+    pub(super) fn open(gpu: Gpu<'a>, uses: &'u [Use<'u>]) -> Result<Self> {
+        let desk = lock(&gpu.stream.desk);
+        let parents = history::begin(gpu.device, uses)?;
+        let (run, earlier) = (parents.first().cloned(), gpu.stream.timeline.latest());
+        let mut batch =
+            Self { gpu, uses, parents, run, earlier, has_started: false, is_complete: false, desk };
+        if batch.parents.len() > 1 {
+            batch.make_room_for_run()?;
+            batch.run = Some(gpu.stream.ledger.push(batch.parents.clone(), None));
+        }
+        Ok(batch)
+    }
+
+    pub(super) fn complete(mut self) {
+        self.is_complete = true;
+    }
+
+    /// Memory with arbitrary contents.
+    pub(crate) fn scratch(&mut self, bytes: usize) -> Result<u64> {
+        let block = self.allocate(bytes)?;
+        self.desk.scratch.push(block);
+        Ok(block.0)
+    }
+
+    /// Scratch that holds `bytes`, which must not be in pinned memory.
+    pub(crate) fn upload(&mut self, bytes: &[u8]) -> Result<u64> {
+        let address = self.scratch(bytes.len())?;
+        if !bytes.is_empty() {
+            // SAFETY: the scratch is as long as the bytes, which are read before this returns.
+            unsafe { self.queue().upload(address, bytes.as_ptr(), bytes.len()) }?;
+        }
+        Ok(address)
+    }
+
+    /// Memory that is all zero, and that the batch must leave so, even after a fault.
+    pub(crate) fn zeroed(&mut self, bytes: usize) -> Result<u64> {
+        self.fit(&mut lock(&self.gpu.device.0.areas).zeroed, bytes)
+    }
+
+    /// Memory that began all zero, and holds what earlier batches left. They tag its words with an epoch that
+    /// they keep in its first word, and it begins afresh after 2^30 calls.
+    pub(crate) fn tagged(&mut self, bytes: usize) -> Result<u64> {
+        let mut areas = lock(&self.gpu.device.0.areas);
+        if areas.tagged_uses == TAGGED_USES {
+            self.desk.scratch.extend(areas.tagged.take());
+            areas.tagged_uses = 0;
+        }
+        areas.tagged_uses += 1;
+        self.fit(&mut areas.tagged, bytes)
+    }
+
+    /// Room in host memory for a result of the batch's last launch.
+    pub(crate) fn answer(&mut self, bytes: usize) -> Result<Answer<'a>> {
+        let answer = Answer::new(self.gpu, bytes)?;
+        self.desk.mailboxes.push(answer.mailbox.clone());
+        Ok(answer)
+    }
+
+    /// Launches `blocks` blocks. If the kernel can fault, the header of `arguments` is filled in first.
+    /// Arguments whose length is a multiple of 16 are passed on without a copy.
+    ///
+    /// # Safety
+    /// With these arguments the kernel touches only the batch's own memory, and its slices as declared.
+    pub(crate) unsafe fn launch(
+        &mut self,
+        kernel: &LoadedKernel,
+        blocks: u32,
+        arguments: &mut [u8],
+    ) -> Result<()> {
+        assert!(arguments.len() >= kernel.argument_bytes as usize, "`{}` needs more arguments", kernel.name);
+        if blocks == 0 {
+            return Ok(());
+        }
+        let (queue, ledger) = (self.queue(), &self.gpu.stream.ledger);
+        if kernel.fault_sites.is_some() {
+            self.make_room_for_run()?;
+            ledger.write_header(&mut arguments[..FAULT_HEADER_BYTES]);
+        }
+        let start = debug::is_tracing().then(|| queue.wait().map(|()| Instant::now())).transpose()?;
+        self.has_started = true;
+        self.gpu.tally().launches.increment();
+        // SAFETY: the caller vouches for the kernel, and the header points into the stream's own memory.
+        let launched = unsafe { queue.launch(&*kernel.function, blocks, arguments) };
+        // Even a launch that failed may have used its record.
+        if kernel.fault_sites.is_some() {
+            self.run = Some(ledger.push(Vec::from_iter(self.run.take()), kernel.fault_sites.clone()));
+        }
+        launched?;
+        if let Some(start) = start {
+            queue.wait()?;
+            let (device, LoadedKernel { name, threads, .. }) = (self.gpu.device, kernel);
+            eprintln!(
+                "impel: {device}: {name}, {blocks} blocks of {threads} threads, {:.1?}",
+                start.elapsed()
+            );
+        }
+        Ok(())
+    }
+
+    /// Puts a copy on the queue, unless it is empty.
+    pub(super) fn transfer(
+        &mut self,
+        bytes: usize,
+        copy: impl FnOnce(&dyn Queue) -> Result<()>,
+    ) -> Result<()> {
+        self.has_started = true;
+        if bytes == 0 { Ok(()) } else { copy(self.queue()) }
+    }
+
+    fn queue(&self) -> &'a dyn Queue {
+        &*self.gpu.stream.timeline.queue
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<(u64, Layout)> {
+        let layout = array_layout::<u8>(bytes, ALIGNMENT)?;
+        Ok((self.gpu.device.0.allocate(layout)?, layout))
+    }
+
+    /// Replaces `area` with a zeroed one if it is too small.
+    fn fit(&mut self, area: &mut Option<(u64, Layout)>, bytes: usize) -> Result<u64> {
+        if let Some((address, layout)) = *area
+            && layout.size() >= bytes
+        {
+            return Ok(address);
+        }
+        let (address, layout) = self.allocate(bytes.max(ALIGNMENT))?;
+        // SAFETY: the memory is the area's, and is freed in stream order.
+        let zeroed = unsafe { self.queue().zero(address, layout.size()) };
+        let unwanted = if zeroed.is_ok() { area.replace((address, layout)) } else { Some((address, layout)) };
+        self.desk.scratch.extend(unwanted);
+        zeroed.map(|()| address)
+    }
+
+    /// Before runs enter one half of the ring of fault records, those of its last turn must be resolved.
+    fn make_room_for_run(&mut self) -> Result<()> {
+        const HALF: u64 = RING_RECORDS / 2;
+        let ledger = &self.gpu.stream.ledger;
+        let latest = ledger.latest();
+        if !(latest + 1).is_multiple_of(HALF) {
+            return Ok(());
+        }
+        let last_turn = latest.saturating_sub(HALF);
+        if let Some(event) = &self.desk.half_turn
+            && !ledger.is_resolved_through(last_turn)
+        {
+            self.gpu.tally().waits.increment();
+            event.wait()?;
+            ledger.resolve_through(last_turn);
+        }
+        self.desk.half_turn = Some(self.queue().record()?);
+        Ok(())
+    }
+}
+
+/// The bookkeeping is here so that it also follows an error or a panic.
+impl Drop for Batch<'_, '_> {
+    fn drop(&mut self) {
+        let Gpu { device, stream } = self.gpu;
+        let ticket = Some((&stream.timeline, stream.timeline.issue()));
+        if self.has_started || self.is_complete {
+            let (run, is_complete) = (self.run.as_ref(), self.is_complete);
+            history::end(self.uses, &Outcome { run, parents: &self.parents, is_complete, ticket });
+        }
+        if self.has_started && !self.is_complete {
+            // The launch that would have tidied them may be missing.
+            self.desk.scratch.extend(lock(&device.0.areas).take_all());
+        }
+        for mailbox in self.desk.mailboxes.drain(..) {
+            let (ticket, serial) = (self.earlier, stream.ledger.latest());
+            *lock(&mailbox.milestone) = Milestone { ticket, serial, run: self.run.clone() };
+        }
+        for (address, layout) in self.desk.scratch.drain(..) {
+            // SAFETY: the handle allocated it, and the only work that uses it is already on the stream.
+            unsafe { device.0.deallocate(address, layout) };
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Counts of the costly things that a handle has done.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// What a [`Device`](crate::Device) handle and its clones have done so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counters {
+    /// Kernels launched, or passes run on the CPU.
+    pub launches: u64,
+    /// Times that the host waited for a GPU.
+    pub waits: u64,
+    /// Kernels compiled.
+    pub compilations: u64,
+    /// Kernels loaded from the cache on disk.
+    pub cache_loads: u64,
+    /// Requests for memory that reached the driver or the system's allocator.
+    pub driver_allocations: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Counter(AtomicU64);
+
+impl Counter {
+    pub(crate) fn increment(&self) {
+        self.0.fetch_add(1, Relaxed);
+    }
+}
+
+/// The running form of [`Counters`].
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub(crate) launches: Counter,
+    pub(crate) waits: Counter,
+    pub(crate) compilations: Counter,
+    pub(crate) cache_loads: Counter,
+    pub(crate) driver_allocations: Counter,
+}
+
+impl Tally {
+    pub(super) fn read(&self) -> Counters {
+        Counters {
+            launches: self.launches.0.load(Relaxed),
+            waits: self.waits.0.load(Relaxed),
+            compilations: self.compilations.0.load(Relaxed),
+            cache_loads: self.cache_loads.0.load(Relaxed),
+            driver_allocations: self.driver_allocations.0.load(Relaxed),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! What the runtime needs of a GPU. A real one and the simulator both stand behind these traits.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use impel_ir::{Dialect, Kernel};
+
+use super::counters::Tally;
+use crate::Result;
+use crate::memory::Heap;
+
+/// Who makes a GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Vendor {
+    Nvidia,
+    Amd,
+    Simulator,
+}
+
+/// What kernels are tuned by.
+#[derive(Clone, Debug)]
+pub(crate) struct Target {
+    pub(crate) vendor: Vendor,
+    /// Such as `sm_90` or `gfx942`.
+    pub(crate) architecture: String,
+    pub(crate) warp_width: u32,
+    pub(crate) multiprocessors: u32,
+    /// The most shared memory that one block can have.
+    pub(crate) max_shared_bytes: u32,
+    pub(crate) total_memory: u64,
+}
+
+pub(super) trait Driver: Heap + Any {
+    fn queue(&self) -> Result<Box<dyn Queue>>;
+    /// Zeroed host memory that kernels can address, aligned to 256 bytes.
+    fn mapped(&self, bytes: usize) -> Result<Box<dyn Mapped>>;
+    fn max_blocks(&self, threads: u32) -> u32;
+    fn dialect(&self) -> Dialect;
+    /// Makes `kernel` ready to launch, given its source in this dialect.
+    fn load(&self, kernel: Kernel, source: &str, tally: &Tally) -> Result<Arc<dyn Function>>;
+}
+
+/// Work that a GPU runs in order, apart from the host. Events and functions must be of the same driver.
+///
+/// The unsafe methods need every address to be valid for its use until the work has run.
+pub(super) trait Queue: Send + Sync {
+    unsafe fn launch(&self, function: &dyn Function, blocks: u32, arguments: &[u8]) -> Result<()>;
+    /// Copies between device ranges that do not overlap.
+    unsafe fn copy(&self, to: u64, from: u64, bytes: usize) -> Result<()>;
+    /// Memory that is not pinned has been read by the time this returns. The simulator needs even
+    /// padding to be initialised.
+    unsafe fn upload(&self, to: u64, from: *const u8, bytes: usize) -> Result<()>;
+    unsafe fn download(&self, to: *mut u8, from: u64, bytes: usize) -> Result<()>;
+    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()>;
+    /// Marks the end of the work so far.
+    fn record(&self) -> Result<Box<dyn Event>>;
+    /// Holds later work back until `event`, without blocking the host.
+    fn follow(&self, event: &dyn Event) -> Result<()>;
+    /// Blocks the host until the work so far has run.
+    fn wait(&self) -> Result<()>;
+}
+
+pub(super) trait Event: Any + Send {
+    /// Blocks the host until the work before the event has run.
+    fn wait(&self) -> Result<()>;
+}
+
+pub(super) trait Function: Any + Send + Sync {}
+
+/// Host memory that kernels can address. The unsafe methods need their range to lie inside it.
+pub(super) trait Mapped: Send + Sync {
+    /// Where kernels find it.
+    fn address(&self) -> u64;
+    /// Copies out bytes that nothing is writing.
+    unsafe fn read(&self, offset: usize, to: &mut [u8]);
+    /// Zeroes bytes that nothing is using.
+    unsafe fn clear(&self, offset: usize, bytes: usize);
+    /// Loads an aligned word that a kernel may be storing atomically.
+    unsafe fn acquire(&self, offset: usize) -> u32;
+}
+
+/// Recovers a driver's own type from one of its events or functions.
+pub(super) fn own<T: Any>(object: &dyn Any) -> &T {
+    object.downcast_ref().expect("the object belongs to another device")
+}

@@ -1,0 +1,126 @@
+//! A handle's view of a GPU, real or simulated.
+
+use std::sync::Arc;
+
+use impel_ir::Program;
+
+use super::counters::Tally;
+use super::driver::{Driver, Queue, Target};
+use super::kernels::{KernelCache, LoadedKernel};
+use super::stream::Stream;
+use super::{Batch, Device, Use};
+use crate::memory::BlockCache;
+use crate::{Error, Result};
+
+/// What all the handles and streams of one GPU share.
+pub(super) struct Context {
+    pub(super) name: String,
+    target: Target,
+    kernels: KernelCache,
+    pub(super) blocks: BlockCache,
+    pub(super) driver: Box<dyn Driver>,
+}
+
+impl Context {
+    pub(super) fn new(name: String, target: Target, driver: Box<dyn Driver>) -> Self {
+        let blocks = BlockCache::new(usize::try_from(target.total_memory).unwrap_or(usize::MAX));
+        Self { name, target, kernels: KernelCache::default(), blocks, driver }
+    }
+}
+
+/// A [`Device`] that is known to be a GPU.
+#[derive(Clone, Copy)]
+pub(crate) struct Gpu<'a> {
+    pub(super) device: &'a Device,
+    pub(super) stream: &'a Stream,
+}
+
+impl<'a> Gpu<'a> {
+    pub(crate) fn device(self) -> &'a Device {
+        self.device
+    }
+
+    pub(crate) fn target(self) -> &'a Target {
+        &self.stream.context.target
+    }
+
+    /// The most blocks of `threads` threads that one launch can have.
+    pub(crate) fn max_blocks(self, threads: u32) -> u32 {
+        self.stream.context.driver.max_blocks(threads)
+    }
+
+    pub(super) fn tally(self) -> &'a Tally {
+        &self.device.placement().tally
+    }
+
+    /// The kernel for `key`, which must decide everything that `build` makes. Only a miss calls `build`.
+    pub(crate) fn kernel(
+        self,
+        key: &[u64],
+        build: impl FnOnce() -> Result<Program>,
+    ) -> Result<Arc<LoadedKernel>> {
+        match self.stream.context.kernels.get(key) {
+            Some(kernel) => Ok(kernel),
+            None => self.load(key, build()?),
+        }
+    }
+
+    fn load(self, key: &[u64], program: Program) -> Result<Arc<LoadedKernel>> {
+        let Context { name, target, kernels, driver, .. } = &*self.stream.context;
+        let (needed, most) = (program.kernel.shared_bytes, target.max_shared_bytes);
+        if needed > most {
+            let kernel = &program.kernel.name;
+            let reason = format!("`{kernel}` needs {needed} bytes of shared memory, and {name} has {most}");
+            return Err(Error::Unsupported(reason));
+        }
+        kernels.load(key, program, &**driver, self.tally())
+    }
+
+    /// Puts the work of one call on the stream, given every slice that it touches.
+    ///
+    /// `work` runs under the stream's lock, so it must not submit or transfer anything itself. If it fails,
+    /// no poison is cleared.
+    pub(crate) fn submit<R>(
+        self,
+        uses: &[Use<'_>],
+        work: impl FnOnce(&mut Batch<'a, '_>) -> Result<R>,
+    ) -> Result<R> {
+        let mut batch = Batch::open(self, uses)?;
+        let result = work(&mut batch)?;
+        batch.complete();
+        Ok(result)
+    }
+
+    /// Copies between ranges of device memory.
+    ///
+    /// # Safety
+    /// The ranges are disjoint, and are valid for the accesses that `uses` declares.
+    pub(crate) unsafe fn copy(self, uses: &[Use<'_>], to: u64, from: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for the ranges, and `uses` keeps them from being freed too soon.
+        self.submit(uses, |batch| batch.transfer(bytes, |queue| unsafe { queue.copy(to, from, bytes) }))
+    }
+
+    /// Copies from the host, and waits, since pinned memory would be read late.
+    ///
+    /// # Safety
+    /// `from` is valid for reads, padding included on the simulator, and `to` lies within the slice of `usage`.
+    pub(crate) unsafe fn upload(self, usage: Use<'_>, to: u64, from: *const u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for the ranges, and the wait keeps them borrowed.
+        let upload = |queue: &dyn Queue| unsafe { queue.upload(to, from, bytes) };
+        self.submit(&[usage], |batch| batch.transfer(bytes, upload))?;
+        if bytes == 0 { Ok(()) } else { self.stream.wait(None, self.tally()) }
+    }
+
+    /// Copies to the host, and waits. After an error, `to` may hold anything.
+    ///
+    /// # Safety
+    /// `to` is valid for writes, and `from` lies within the slice of `usage`.
+    pub(crate) unsafe fn download(self, usage: Use<'_>, to: *mut u8, from: u64, bytes: usize) -> Result<()> {
+        let run = self.submit(&[usage], |batch| {
+            // SAFETY: the caller vouches for the ranges, and the wait keeps them borrowed.
+            batch.transfer(bytes, |queue| unsafe { queue.download(to, from, bytes) })?;
+            Ok(batch.run.clone())
+        })?;
+        self.stream.wait(run, self.tally())
+    }
+}

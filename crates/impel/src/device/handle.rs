@@ -1,0 +1,94 @@
+//! What the clones of a [`Device`] share, and how they reach their allocator.
+
+use std::alloc::Layout;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use super::Device;
+use super::batch::Areas;
+use super::counters::Tally;
+use super::gpu::Context;
+use super::stream::Stream;
+use crate::memory::{BlockCache, Heap, HostHeap};
+use crate::{Allocator, DevicePtr, Pool, Result, lock};
+
+/// The device and the stream for which an [`Allocator`] is called.
+pub struct Placement {
+    /// The CPU has none.
+    pub(super) stream: Option<Arc<Stream>>,
+    pub(crate) tally: Tally,
+}
+
+impl Placement {
+    /// Whether the memory is the host's, as on [`Device::cpu`] and [`Device::seq`].
+    pub fn is_host(&self) -> bool {
+        self.stream.is_none()
+    }
+
+    /// Tells the stream from all others that exist. It is 0 on the CPU, where no work outlasts its call.
+    pub fn stream_id(&self) -> usize {
+        self.stream.as_ref().map_or(0, |stream| stream.id())
+    }
+
+    /// The device's cache of blocks, and the heap behind it.
+    pub(crate) fn pool(&self) -> (&BlockCache, &dyn Heap) {
+        static HOST_BLOCKS: LazyLock<BlockCache> = LazyLock::new(|| BlockCache::new(usize::MAX));
+        match &self.stream {
+            Some(stream) => (&stream.context.blocks, &*stream.context.driver),
+            None => (&HOST_BLOCKS, &HostHeap),
+        }
+    }
+}
+
+pub(crate) struct Handle {
+    pub(super) placement: Placement,
+    pub(super) allocator: Arc<dyn Allocator>,
+    /// Whether the CPU may use more than the calling thread.
+    pub(super) is_parallel: bool,
+    pub(super) areas: Mutex<Areas>,
+}
+
+impl Handle {
+    pub(super) fn of_host(is_parallel: bool) -> Device {
+        Self::device(None, Arc::new(Pool), is_parallel)
+    }
+
+    pub(super) fn of_gpu(context: Context) -> Result<Device> {
+        Ok(Self::device(Some(Arc::new(Stream::new(Arc::new(context))?)), Arc::new(Pool), true))
+    }
+
+    /// Another handle to the same device.
+    pub(super) fn derive(&self, stream: Option<Arc<Stream>>, allocator: Arc<dyn Allocator>) -> Device {
+        Self::device(stream, allocator, self.is_parallel)
+    }
+
+    fn device(stream: Option<Arc<Stream>>, allocator: Arc<dyn Allocator>, is_parallel: bool) -> Device {
+        let placement = Placement { stream, tally: Tally::default() };
+        Device(Arc::new(Self { placement, allocator, is_parallel, areas: Mutex::default() }))
+    }
+
+    /// An empty layout gets an aligned address with nothing behind it.
+    pub(crate) fn allocate(&self, layout: Layout) -> Result<u64> {
+        if layout.size() == 0 {
+            return Ok(layout.align() as u64);
+        }
+        self.allocator.allocate(layout, &self.placement).map(DevicePtr::address)
+    }
+
+    /// # Safety
+    /// As for [`Allocator::deallocate`].
+    pub(crate) unsafe fn deallocate(&self, address: u64, layout: Layout) {
+        if layout.size() > 0 {
+            // SAFETY: the caller's promise is passed on.
+            unsafe { self.allocator.deallocate(DevicePtr::from_address(address), layout, &self.placement) }
+        }
+    }
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        for (address, layout) in lock(&self.areas).take_all() {
+            // SAFETY: this handle allocated the area, and only work on its stream has used it.
+            unsafe { self.deallocate(address, layout) };
+        }
+    }
+}

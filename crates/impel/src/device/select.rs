@@ -1,0 +1,115 @@
+//! Choosing a device.
+
+use std::env;
+use std::sync::LazyLock;
+
+use impel_driver::Vendor;
+
+use super::handle::Handle;
+use super::{Device, hardware};
+use crate::{Error, Result};
+
+impl Device {
+    /// The first NVIDIA GPU, else the first AMD GPU, else every CPU core; or what `IMPEL_DEVICE` names.
+    ///
+    /// The choice is made once. If it passes over a GPU that is present but unusable, it says why and how to
+    /// mend it on standard error. It fails only if `IMPEL_DEVICE` cannot be followed.
+    pub fn best() -> Result<Self> {
+        static BEST: LazyLock<Result<Device>> =
+            LazyLock::new(|| match env::var_os("IMPEL_DEVICE").filter(|setting| !setting.is_empty()) {
+                Some(setting) => named(&setting.to_string_lossy()),
+                None => Ok(fastest()),
+            });
+        BEST.clone()
+    }
+
+    /// The first NVIDIA GPU, else the first AMD GPU.
+    pub fn gpu() -> Result<Self> {
+        let (gpu, mut passed_over) = first_gpu();
+        gpu.ok_or_else(|| {
+            if passed_over.iter().any(|error| !error.is_absent()) {
+                passed_over.retain(|error| !error.is_absent());
+            }
+            Error::NoDevice(passed_over.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))
+        })
+    }
+
+    /// An NVIDIA GPU, by its number. Every call gives the same device, with the same stream.
+    pub fn cuda(ordinal: usize) -> Result<Self> {
+        hardware::open(Vendor::Nvidia, ordinal).map_err(|error| Error::NoDevice(error.to_string()))
+    }
+
+    /// An AMD GPU, by its number. Every call gives the same device, with the same stream.
+    pub fn hip(ordinal: usize) -> Result<Self> {
+        hardware::open(Vendor::Amd, ordinal).map_err(|error| Error::NoDevice(error.to_string()))
+    }
+
+    /// Every CPU core, through the current rayon pool.
+    #[doc(alias("omp", "tbb", "host"))]
+    pub fn cpu() -> Self {
+        static CPU: LazyLock<Device> = LazyLock::new(|| Handle::of_host(true));
+        CPU.clone()
+    }
+
+    /// The calling thread alone. It shares its memory with [`cpu`](Self::cpu), so their vectors mix.
+    #[doc(alias = "cpp")]
+    pub fn seq() -> Self {
+        static SEQ: LazyLock<Device> = LazyLock::new(|| Handle::of_host(false));
+        SEQ.clone()
+    }
+}
+
+/// The first usable GPU, and why each vendor before it was passed over.
+fn first_gpu() -> (Option<Device>, Vec<hardware::Unusable>) {
+    let mut passed_over = Vec::new();
+    let gpu = Vendor::ALL
+        .into_iter()
+        .find_map(|vendor| hardware::open(vendor, 0).map_err(|error| passed_over.push(error)).ok());
+    (gpu, passed_over)
+}
+
+fn fastest() -> Device {
+    let (gpu, passed_over) = first_gpu();
+    let device = gpu.unwrap_or_else(Device::cpu);
+    for error in passed_over.iter().filter(|error| !error.is_absent()) {
+        eprintln!("impel: running on {device}, because a GPU is unusable: {error}");
+    }
+    device
+}
+
+fn named(setting: &str) -> Result<Device> {
+    let (kind, number) = match setting.split_once(':') {
+        Some((kind, number)) => (kind, Some(number.parse::<usize>())),
+        None => (setting, None),
+    };
+    match (kind, number.transpose()) {
+        ("cuda", Ok(ordinal)) => Device::cuda(ordinal.unwrap_or(0)),
+        ("hip", Ok(ordinal)) => Device::hip(ordinal.unwrap_or(0)),
+        ("cpu", Ok(None)) => Ok(Device::cpu()),
+        ("seq", Ok(None)) => Ok(Device::seq()),
+        ("sim", Ok(None | Some(32))) => Ok(Device::simulator()),
+        ("sim", Ok(Some(64))) => Ok(Device::simulator_with(64, 0)),
+        _ => Err(Error::NoDevice(format!(
+            "IMPEL_DEVICE is `{setting}`. Set it to cuda, cuda:N, hip, hip:N, cpu, seq, sim or sim:64"
+        ))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_setting_names_a_device() {
+        for (setting, name) in [("cpu", "cpu"), ("seq", "seq"), ("sim", "sim:32"), ("sim:64", "sim:64")] {
+            assert!(named(setting).unwrap().name().starts_with(name), "{setting}");
+        }
+    }
+
+    #[test]
+    fn a_bad_setting_is_an_error_that_quotes_it() {
+        for setting in ["gpu0", "cuda:", "cuda:-1", "cpu:2", "sim:16"] {
+            assert!(named(setting).unwrap_err().to_string().contains(&format!("`{setting}`")), "{setting}");
+        }
+    }
+}

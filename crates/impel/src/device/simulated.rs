@@ -1,0 +1,215 @@
+//! The simulator behind the runtime's traits. Its work is complete as soon as it is queued.
+
+use std::any::Any;
+use std::slice;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use impel_ir::simulator::{Program, Simulator};
+use impel_ir::{Dialect, Kernel};
+
+use super::counters::Tally;
+use super::driver::{Driver, Event, Function, Mapped, Queue, Target, Vendor, own};
+use super::gpu::Context;
+use super::handle::Handle;
+use super::{Backend, Device};
+use crate::memory::Heap;
+use crate::{Error, Result, lock};
+
+const TOTAL_MEMORY: u64 = 1 << 30;
+const MAX_SHARED_BYTES: u32 = 48 << 10;
+
+/// Few, so that small inputs already outnumber the blocks that fit at once.
+const MULTIPROCESSORS: u32 = 4;
+
+impl Device {
+    /// A new simulated GPU with warps of 32 lanes. It runs the real kernels on the CPU, slowly, and reports
+    /// their races and stray accesses as [`Error::Violation`].
+    pub fn simulator() -> Self {
+        Self::simulator_with(32, 0)
+    }
+
+    /// A new simulated GPU, whose blocks take turns in an order that `seed` decides.
+    ///
+    /// # Panics
+    /// If `warp_width` is neither 32 nor 64.
+    pub fn simulator_with(warp_width: u32, seed: u64) -> Self {
+        simulate("sim", warp_width, MAX_SHARED_BYTES, seed)
+    }
+
+    /// A new simulated GPU for which kernels are tuned as for a real one.
+    #[doc(hidden)]
+    pub fn simulator_of(architecture: &str, warp_width: u32, max_shared_bytes: u32) -> Self {
+        simulate(architecture, warp_width, max_shared_bytes, 0)
+    }
+
+    /// Every kernel that this device has loaded, if it is a simulated one.
+    #[doc(hidden)]
+    pub fn simulated_kernels(&self) -> Vec<Kernel> {
+        let Backend::Gpu(gpu) = self.backend() else { return Vec::new() };
+        let driver: &dyn Any = &*gpu.stream.context.driver;
+        driver.downcast_ref::<Simulated>().map_or_else(Vec::new, |driver| lock(&driver.kernels).clone())
+    }
+}
+
+fn simulate(architecture: &str, warp_width: u32, max_shared_bytes: u32, seed: u64) -> Device {
+    static MADE: AtomicUsize = AtomicUsize::new(0);
+    assert!(matches!(warp_width, 32 | 64), "a warp has 32 or 64 lanes, not {warp_width}");
+    let name = format!("sim:{warp_width} (number {}, seed {seed})", MADE.fetch_add(1, Relaxed));
+    let target = Target {
+        vendor: Vendor::Simulator,
+        architecture: architecture.into(),
+        warp_width,
+        multiprocessors: MULTIPROCESSORS,
+        max_shared_bytes,
+        total_memory: TOTAL_MEMORY,
+    };
+    let dialect =
+        if warp_width == 64 || architecture.starts_with("gfx") { Dialect::Hip } else { Dialect::Cuda };
+    let driver = Simulated { simulator: Arc::new(Simulator::new(seed)), dialect, kernels: Mutex::default() };
+    Handle::of_gpu(Context::new(name, target, Box::new(driver)))
+        .expect("a new simulator has room for a stream")
+}
+
+struct Simulated {
+    simulator: Arc<Simulator>,
+    dialect: Dialect,
+    kernels: Mutex<Vec<Kernel>>,
+}
+
+impl Heap for Simulated {
+    fn allocate(&self, bytes: usize) -> Result<u64> {
+        self.simulator.allocate(bytes).ok_or(Error::OutOfMemory { bytes })
+    }
+
+    unsafe fn free(&self, address: u64, _: usize) {
+        self.simulator.free(address);
+    }
+
+    fn recycle(&self, address: u64, bytes: usize) {
+        self.simulator.recycle(address, bytes);
+    }
+}
+
+impl Driver for Simulated {
+    fn queue(&self) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(Immediate(self.simulator.clone())))
+    }
+
+    fn mapped(&self, bytes: usize) -> Result<Box<dyn Mapped>> {
+        let address = self.allocate(bytes)?;
+        self.simulator.fill(address, 0, bytes);
+        Ok(Box::new(Window { simulator: self.simulator.clone(), address }))
+    }
+
+    fn max_blocks(&self, _: u32) -> u32 {
+        i32::MAX as u32
+    }
+
+    fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
+    fn load(&self, kernel: Kernel, _: &str, tally: &Tally) -> Result<Arc<dyn Function>> {
+        tally.compilations.increment();
+        let decoded =
+            Decoded { program: Program::new(&kernel), argument_bytes: kernel.argument_bytes as usize };
+        lock(&self.kernels).push(kernel);
+        Ok(Arc::new(decoded))
+    }
+}
+
+struct Decoded {
+    program: Program,
+    argument_bytes: usize,
+}
+
+impl Function for Decoded {}
+
+struct Immediate(Arc<Simulator>);
+
+impl Queue for Immediate {
+    unsafe fn launch(&self, function: &dyn Function, blocks: u32, arguments: &[u8]) -> Result<()> {
+        let Decoded { program, argument_bytes } = own(function);
+        let launched = self.0.launch(program, blocks, &arguments[..*argument_bytes]);
+        launched.map_err(|violation| Error::Violation(violation.to_string()))
+    }
+
+    unsafe fn copy(&self, to: u64, from: u64, bytes: usize) -> Result<()> {
+        self.0.copy(to, from, bytes);
+        Ok(())
+    }
+
+    unsafe fn upload(&self, to: u64, from: *const u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for the range, and has initialised all of it for the simulator.
+        self.0.write(to, unsafe { slice::from_raw_parts(from, bytes) });
+        Ok(())
+    }
+
+    unsafe fn download(&self, to: *mut u8, from: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for the range, which is initialised before it is borrowed.
+        let to = unsafe {
+            to.write_bytes(0, bytes);
+            slice::from_raw_parts_mut(to, bytes)
+        };
+        self.0.read(from, to);
+        Ok(())
+    }
+
+    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
+        self.0.fill(address, 0, bytes);
+        Ok(())
+    }
+
+    fn record(&self) -> Result<Box<dyn Event>> {
+        Ok(Box::new(Passed))
+    }
+
+    fn follow(&self, _: &dyn Event) -> Result<()> {
+        Ok(())
+    }
+
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+struct Passed;
+
+impl Event for Passed {
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Simulated memory that stands in for mapped host memory.
+struct Window {
+    simulator: Arc<Simulator>,
+    address: u64,
+}
+
+impl Mapped for Window {
+    fn address(&self) -> u64 {
+        self.address
+    }
+
+    unsafe fn read(&self, offset: usize, to: &mut [u8]) {
+        self.simulator.read(self.address + offset as u64, to);
+    }
+
+    unsafe fn clear(&self, offset: usize, bytes: usize) {
+        self.simulator.fill(self.address + offset as u64, 0, bytes);
+    }
+
+    unsafe fn acquire(&self, offset: usize) -> u32 {
+        let mut word = [0; 4];
+        self.simulator.read(self.address + offset as u64, &mut word);
+        u32::from_le_bytes(word)
+    }
+}
+
+impl Drop for Window {
+    fn drop(&mut self) {
+        self.simulator.free(self.address);
+    }
+}

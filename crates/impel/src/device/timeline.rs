@@ -1,0 +1,58 @@
+//! The order of work within a stream, and between streams.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use std::sync::{Arc, Mutex, Weak};
+
+use super::driver::Queue;
+use crate::{Result, lock};
+
+/// Numbers the work on a queue with tickets. A ticket is issued only after its work is on the queue, so an
+/// event or a wait covers every ticket that was read before it.
+pub(super) struct Timeline {
+    pub(super) queue: Box<dyn Queue>,
+    issued: AtomicU64,
+    /// The last ticket that the host knows to have run.
+    completed: AtomicU64,
+    /// The tickets of other timelines that later work here already comes after.
+    followed: Mutex<Vec<(Weak<Timeline>, u64)>>,
+}
+
+impl Timeline {
+    pub(super) fn new(queue: Box<dyn Queue>) -> Self {
+        Self { queue, issued: AtomicU64::new(0), completed: AtomicU64::new(0), followed: Mutex::default() }
+    }
+
+    pub(super) fn issue(&self) -> u64 {
+        self.issued.fetch_add(1, AcqRel) + 1
+    }
+
+    pub(super) fn latest(&self) -> u64 {
+        self.issued.load(Acquire)
+    }
+
+    pub(super) fn complete(&self, ticket: u64) {
+        self.completed.fetch_max(ticket, AcqRel);
+    }
+
+    pub(super) fn has_completed(&self, ticket: u64) -> bool {
+        self.completed.load(Acquire) >= ticket
+    }
+
+    /// Orders later work here after `ticket` of `other`. An event is recorded only when nothing else does that.
+    pub(super) fn follow(&self, other: &Arc<Timeline>, ticket: u64) -> Result<()> {
+        if std::ptr::eq(self, &**other) || other.has_completed(ticket) {
+            return Ok(());
+        }
+        let is_other = |timeline: &Weak<Timeline>| timeline.as_ptr() == Arc::as_ptr(other);
+        let mut followed = lock(&self.followed);
+        if followed.iter().any(|(timeline, through)| is_other(timeline) && *through >= ticket) {
+            return Ok(());
+        }
+        let through = other.latest();
+        self.queue.follow(&*other.queue.record()?)?;
+        followed.retain(|(timeline, _)| !is_other(timeline) && timeline.strong_count() > 0);
+        followed.push((Arc::downgrade(other), through));
+        Ok(())
+    }
+}

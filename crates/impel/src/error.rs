@@ -1,0 +1,107 @@
+//! What can go wrong.
+
+use std::fmt;
+
+/// The result of anything that uses a device.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed.
+///
+/// ```
+/// # use impel::{Device, Error};
+/// let mut v = Device::best()?.upload(&[1, 2, 3])?;
+/// assert_eq!(v.copy_from_slice(&[4, 5]), Err(Error::LengthMismatch { left: 3, right: 2 }));
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[doc(alias = "system_error")]
+pub enum Error {
+    /// The device asked for is missing or unusable. The text says why, and how to mend it.
+    #[error("no usable device: {0}")]
+    NoDevice(String),
+    /// An allocation failed. The call's input is intact.
+    #[error("out of memory: {bytes} bytes were needed")]
+    #[doc(alias = "bad_alloc")]
+    OutOfMemory {
+        /// The size of the request, or `usize::MAX` if it is larger still.
+        bytes: usize,
+    },
+    /// Two sequences that must be equally long are not.
+    #[error("the lengths differ: {left} and {right}")]
+    LengthMismatch {
+        /// The length of the first.
+        left: usize,
+        /// The length of the second.
+        right: usize,
+    },
+    /// One call was given data of two devices.
+    #[error("the devices differ: {left} and {right}")]
+    DeviceMismatch {
+        /// The name of the first.
+        left: String,
+        /// The name of the second.
+        right: String,
+    },
+    /// The host asked for a position past the end.
+    #[error("index {index} is out of range for a length of {len}")]
+    IndexOutOfRange {
+        /// The position.
+        index: usize,
+        /// The length of the sequence.
+        len: usize,
+    },
+    /// The host asked for a range that runs backwards or past the end.
+    #[error("range {start}..{end} is out of range for a length of {len}")]
+    RangeOutOfRange {
+        /// The first position.
+        start: usize,
+        /// The position after the last.
+        end: usize,
+        /// The length of the sequence.
+        len: usize,
+    },
+    /// An operator failed. On a GPU, that may have been in an earlier call on the same stream.
+    #[error("an operator failed: {0}")]
+    Fault(Fault),
+    /// The data was written by an operator that failed, or computed from such data. It stays poisoned until
+    /// it is overwritten whole or cleared.
+    #[error("the data is poisoned, because an operator failed: {0}")]
+    Poisoned(Fault),
+    /// The request is beyond a limit of the library or the device.
+    #[error("not supported: {0}")]
+    Unsupported(String),
+    /// The GPU's driver reported an error.
+    #[error("the driver failed: {0}")]
+    Driver(String),
+    /// The vendor's compiler refused a kernel.
+    #[error("a kernel did not compile: {0}")]
+    Compile(String),
+    /// The simulator caught a kernel breaking a rule.
+    #[error("the simulator stopped a kernel: {0}")]
+    Violation(String),
+}
+
+impl Error {
+    /// Fails unless two lengths are equal.
+    pub(crate) fn check_lengths(left: usize, right: usize) -> Result<()> {
+        if left == right { Ok(()) } else { Err(Self::LengthMismatch { left, right }) }
+    }
+}
+
+/// The failure of an operator: a bad index, a division by zero, an overflow or a failed assertion.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    /// What happened, worded like a panic.
+    pub cause: String,
+    /// The operator's source file.
+    pub file: &'static str,
+    /// The line in that file.
+    pub line: u32,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at {}:{}", self.cause, self.file, self.line)
+    }
+}

@@ -1,0 +1,31 @@
+//! Device memory: vectors, their slices, pointers, and the allocators behind them.
+//!
+//! Inside the crate, every slice gives its `device()`, `address()` (a host pointer on the CPU), `len()` and
+//! `usage(access)`, and `host_items()` for code that runs on the CPU. An algorithm makes a new vector with
+//! `DeviceVec::with_capacity`, overwrites its `spare_mut(count)`, and then calls `set_len`.
+
+mod allocator;
+mod methods;
+mod pool;
+mod ptr;
+mod reference;
+mod slice;
+mod transfer;
+mod vec;
+
+use std::alloc::Layout;
+
+pub use allocator::{Allocator, Pool};
+pub(crate) use pool::{ALIGNMENT, BlockCache, Heap, HostHeap};
+pub use ptr::DevicePtr;
+pub use reference::{DeviceRef, DeviceRefMut};
+pub use slice::{AsDeviceSlice, AsDeviceSliceMut, DeviceSlice, DeviceSliceMut};
+pub use vec::DeviceVec;
+
+use crate::{Error, Result};
+
+/// The layout of `len` items, aligned to at least `alignment`.
+pub(crate) fn array_layout<T>(len: usize, alignment: usize) -> Result<Layout> {
+    let bytes = len.saturating_mul(size_of::<T>());
+    Layout::from_size_align(bytes, alignment.max(align_of::<T>())).map_err(|_| Error::OutOfMemory { bytes })
+}

@@ -1,0 +1,264 @@
+//! The vector that owns device memory. The methods that it shares with slices are in `methods`.
+
+use std::marker::PhantomData;
+
+use super::ALIGNMENT;
+use crate::device::History;
+use crate::{AsDeviceSlice, Device, DevicePtr, DeviceSlice, DeviceSliceMut, Element, Error, Result};
+
+/// A growable array in a device's memory, like `Vec<T>`.
+///
+/// Whatever can fail returns a [`Result`]. A method that takes items from the host or hands them to it is a
+/// transfer, and waits for the stream, so move many items at once where speed matters.
+///
+/// ```
+/// let dev = impel::Device::best()?;
+/// let mut v = dev.upload(&[1, 2, 3])?;
+/// v.extend_from_slice(&[4, 5])?;
+/// assert_eq!(v.remove(0)?, 1);
+/// assert_eq!(v.pop()?, Some(5));
+/// assert_eq!(v.to_vec()?, [2, 3, 4]);
+/// # Ok::<(), impel::Error>(())
+/// ```
+///
+/// A slice cannot outlive its vector:
+///
+/// ```compile_fail,E0505
+/// let v = impel::Device::best()?.upload(&[1, 2, 3])?;
+/// let tail = v.slice(1..);
+/// drop(v);
+/// assert_eq!(tail.to_vec()?, [2, 3]);
+/// # Ok::<(), impel::Error>(())
+/// ```
+#[doc(alias = "device_vector")]
+pub struct DeviceVec<T> {
+    device: Device,
+    history: History,
+    ptr: DevicePtr<T>,
+    len: usize,
+    capacity: usize,
+    items: PhantomData<T>,
+}
+
+impl Device {
+    /// Copies `items` to a new vector on this device.
+    pub fn upload<T: Element>(&self, items: &[T]) -> Result<DeviceVec<T>> {
+        let mut vec = DeviceVec::with_capacity(self, items.len())?;
+        vec.extend_from_slice(items)?;
+        Ok(vec)
+    }
+}
+
+impl<T: Element> DeviceVec<T> {
+    /// An empty vector, which has allocated nothing.
+    pub fn new(device: &Device) -> Self {
+        Self::from_allocation(device, DevicePtr::from_address(ALIGNMENT.max(align_of::<T>()) as u64), 0)
+    }
+
+    /// An empty vector with room for `capacity` items.
+    pub fn with_capacity(device: &Device, capacity: usize) -> Result<Self> {
+        Ok(Self::from_allocation(device, device.allocate(capacity)?, capacity))
+    }
+
+    fn from_allocation(device: &Device, ptr: DevicePtr<T>, capacity: usize) -> Self {
+        let capacity = if size_of::<T>() == 0 { usize::MAX } else { capacity };
+        Self {
+            device: device.clone(),
+            history: History::new(device),
+            ptr,
+            len: 0,
+            capacity,
+            items: PhantomData,
+        }
+    }
+
+    /// How many items fit without a new allocation.
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// A shared view of all the items.
+    pub fn as_slice(&self) -> DeviceSlice<'_, T> {
+        let (device, history) = (&self.device, Some(&self.history));
+        DeviceSlice { device, history, ptr: self.ptr, len: self.len, is_whole: true, items: PhantomData }
+    }
+
+    /// An exclusive view of all the items.
+    pub fn as_mut_slice(&mut self) -> DeviceSliceMut<'_, T> {
+        DeviceSliceMut::new(self.as_slice())
+    }
+
+    /// A shared view that is worked on with the stream and allocator of another handle of the same device.
+    pub fn on<'a>(&'a self, device: &'a Device) -> Result<DeviceSlice<'a, T>> {
+        self.as_slice().on(device)
+    }
+
+    /// As [`on`](Self::on), for an exclusive view.
+    pub fn on_mut<'a>(&'a mut self, device: &'a Device) -> Result<DeviceSliceMut<'a, T>> {
+        self.as_mut_slice().on(device)
+    }
+
+    /// The first `count` slots after the items. They must be overwritten before they are read.
+    pub(crate) fn spare_mut(&mut self, count: usize) -> DeviceSliceMut<'_, T> {
+        assert!(count <= self.capacity - self.len, "the vector has no room for {count} more items");
+        let spare =
+            DeviceSlice { ptr: self.ptr + self.len, len: count, is_whole: self.len == 0, ..self.as_slice() };
+        DeviceSliceMut::new(spare)
+    }
+
+    /// Sets the length, and touches no item.
+    ///
+    /// # Safety
+    /// `len` is within the capacity, and the items up to it are written before they are read.
+    pub unsafe fn set_len(&mut self, len: usize) {
+        debug_assert!(len <= self.capacity);
+        self.len = len;
+    }
+
+    /// Makes room for `additional` more items. If it grows, the capacity at least doubles where memory allows.
+    pub fn reserve(&mut self, additional: usize) -> Result<()> {
+        let doubling = self.capacity.saturating_mul(2) - self.len;
+        if additional <= self.capacity - self.len || additional >= doubling {
+            return self.reserve_exact(additional);
+        }
+        match self.reserve_exact(doubling) {
+            Err(Error::OutOfMemory { .. }) => self.reserve_exact(additional),
+            result => result,
+        }
+    }
+
+    /// Makes room for `additional` more items, and no more.
+    pub fn reserve_exact(&mut self, additional: usize) -> Result<()> {
+        let needed = self.len.checked_add(additional).ok_or(Error::OutOfMemory { bytes: usize::MAX })?;
+        if needed > self.capacity { self.reallocate(needed) } else { Ok(()) }
+    }
+
+    /// Gives the spare capacity back to the allocator.
+    pub fn shrink_to_fit(&mut self) -> Result<()> {
+        self.shrink_to(0)
+    }
+
+    /// Lowers the capacity to `capacity`, or to the length if that is more.
+    pub fn shrink_to(&mut self, capacity: usize) -> Result<()> {
+        let capacity = capacity.max(self.len);
+        if capacity < self.capacity && size_of::<T>() > 0 { self.reallocate(capacity) } else { Ok(()) }
+    }
+
+    fn reallocate(&mut self, capacity: usize) -> Result<()> {
+        let mut moved = Self::with_capacity(&self.device, capacity)?;
+        if self.len > 0 {
+            moved.extend_from_device_slice(&*self)?;
+        }
+        *self = moved;
+        Ok(())
+    }
+
+    /// Keeps at most the first `len` items.
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+        if self.len == 0 {
+            self.history.clear();
+        }
+    }
+
+    /// Removes all the items, and with them any poison.
+    pub fn clear(&mut self) {
+        self.truncate(0);
+    }
+
+    /// Adds an item at the end.
+    #[doc(alias = "push_back")]
+    pub fn push(&mut self, value: T) -> Result<()> {
+        self.extend_from_slice(&[value])
+    }
+
+    /// Removes and returns the last item, if there is one.
+    #[doc(alias = "pop_back")]
+    pub fn pop(&mut self) -> Result<Option<T>> {
+        let last = self.last()?;
+        self.truncate(self.len.saturating_sub(1));
+        Ok(last)
+    }
+
+    /// Adds an item at `index`, and moves the later ones up.
+    pub fn insert(&mut self, index: usize, value: T) -> Result<()> {
+        let len = self.len;
+        if index > len {
+            return Err(Error::IndexOutOfRange { index, len });
+        }
+        self.push(value)?;
+        self.slice_mut(index..).rotate_right(1).inspect_err(|_| self.truncate(len))
+    }
+
+    /// Removes and returns the item at `index`, and moves the later ones down.
+    #[doc(alias = "erase")]
+    pub fn remove(&mut self, index: usize) -> Result<T> {
+        let removed = self.read(index)?;
+        self.slice_mut(index..).rotate_left(1)?;
+        self.truncate(self.len - 1);
+        Ok(removed)
+    }
+
+    /// Removes and returns the item at `index`, and puts the last one in its place.
+    pub fn swap_remove(&mut self, index: usize) -> Result<T> {
+        let (removed, last) = (self.read(index)?, self.len - 1);
+        if index < last {
+            let (mut rest, last) = self.split_at_mut(last);
+            rest.slice_mut(index..=index).copy_from(last)?;
+        }
+        self.truncate(last);
+        Ok(removed)
+    }
+
+    /// Adds the items of a host slice at the end.
+    pub fn extend_from_slice(&mut self, items: &[T]) -> Result<()> {
+        self.extend_with(items.len(), |mut spare| spare.copy_from_slice(items))
+    }
+
+    /// Adds items of the same device at the end, without waiting.
+    pub fn extend_from_device_slice(&mut self, items: impl AsDeviceSlice<T>) -> Result<()> {
+        let items = items.as_device_slice();
+        self.device.check_same(items.device)?;
+        self.extend_with(items.len, |mut spare| spare.copy_from(items))
+    }
+
+    fn extend_with(
+        &mut self,
+        count: usize,
+        overwrite: impl FnOnce(DeviceSliceMut<'_, T>) -> Result<()>,
+    ) -> Result<()> {
+        self.reserve(count)?;
+        overwrite(self.spare_mut(count))?;
+        self.len += count;
+        Ok(())
+    }
+
+    /// Moves all of `other`'s items to the end, without waiting.
+    pub fn append(&mut self, other: &mut Self) -> Result<()> {
+        self.extend_from_device_slice(&*other)?;
+        other.clear();
+        Ok(())
+    }
+
+    /// Moves the items from index `at` on to a new vector, without waiting.
+    pub fn split_off(&mut self, at: usize) -> Result<Self> {
+        let tail = self.try_slice(at..)?.to_device_vec()?;
+        self.truncate(at);
+        Ok(tail)
+    }
+
+    /// Copies the vector on its device, without waiting.
+    pub fn try_clone(&self) -> Result<Self> {
+        self.to_device_vec()
+    }
+}
+
+impl<T> Drop for DeviceVec<T> {
+    fn drop(&mut self) {
+        // Memory that another stream may still be using is better lost than lent again.
+        if self.history.retire(&self.device).is_ok() {
+            // SAFETY: the handle allocated this capacity, and its stream now comes after every use.
+            unsafe { self.device.free(self.ptr, self.capacity) };
+        }
+    }
+}
