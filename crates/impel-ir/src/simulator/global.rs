@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Mistake;
+use super::visibility::Mark;
 
 const CAPACITY: usize = 1 << 30;
 
@@ -18,19 +19,23 @@ pub(super) struct Allocation {
     pub(super) bytes: Vec<u8>,
     /// One flag for each byte that is in bounds.
     pub(super) written: Vec<bool>,
+    /// Empty until the running launch touches the allocation.
+    pub(super) marks: Vec<Mark>,
 }
 
 #[derive(Default)]
 pub(super) struct Global {
     /// Window `n + 1` holds allocation `n`, which leaves null out of bounds.
-    allocations: Vec<Option<Allocation>>,
+    allocations: Vec<Option<Box<Allocation>>>,
     used: usize,
 }
 
 impl Global {
     pub(super) fn allocate(&mut self, bytes: usize) -> Option<u64> {
         self.used = self.used.checked_add(bytes).filter(|&used| used <= CAPACITY)?;
-        self.allocations.push(Some(Allocation { bytes: vec![0xA5; bytes], written: vec![false; bytes] }));
+        let allocation =
+            Allocation { bytes: vec![0xA5; bytes], written: vec![false; bytes], marks: Vec::new() };
+        self.allocations.push(Some(Box::new(allocation)));
         Some(((self.allocations.len() as u64) << WINDOW_BITS) + START)
     }
 
@@ -45,6 +50,10 @@ impl Global {
         allocation.bytes[..bytes].fill(0xA5);
         allocation.written.clear();
         allocation.written.resize(bytes, false);
+    }
+
+    pub(super) fn end_launch(&mut self) {
+        self.allocations.iter_mut().flatten().for_each(|allocation| allocation.marks = Vec::new());
     }
 
     fn starting_at(&mut self, address: u64) -> &mut Allocation {
@@ -80,7 +89,6 @@ impl Global {
     }
 }
 
-/// A number that tells the allocation at `address` from all others.
-pub(super) fn window(address: u64) -> usize {
+fn window(address: u64) -> usize {
     (address >> WINDOW_BITS) as usize
 }

@@ -1,22 +1,23 @@
 //! Runs kernels on the CPU, a warp at a time, and reports the rules that they break.
 
+mod access;
 mod global;
+mod instruction;
+mod lanes;
+mod launch;
+mod program;
+mod shared;
 mod violation;
+mod visibility;
+mod warp;
+mod watchdog;
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use global::Global;
+pub use program::Program;
 pub use violation::{Mistake, Violation};
-
-/// A kernel, decoded for launching.
-pub struct Program(crate::Kernel);
-
-impl Program {
-    /// Decodes `kernel`.
-    pub fn new(kernel: &crate::Kernel) -> Self {
-        Self(kernel.clone())
-    }
-}
 
 /// A simulated device with 1 GiB of memory. Its calls take turns, and each is complete when it returns.
 ///
@@ -24,13 +25,14 @@ impl Program {
 /// `free`, is a panic.
 pub struct Simulator {
     seed: u64,
+    launches: AtomicU64,
     memory: Mutex<Global>,
 }
 
 impl Simulator {
     /// A device whose scheduling depends on `seed` and on the calls made to it alone.
     pub fn new(seed: u64) -> Self {
-        Self { seed, memory: Mutex::default() }
+        Self { seed, launches: AtomicU64::new(0), memory: Mutex::default() }
     }
 
     /// The address of `bytes` unwritten bytes, aligned to 256, or `None` if they do not fit.
@@ -81,8 +83,14 @@ impl Simulator {
     }
 
     /// Runs `blocks` blocks of `program` to the end, or to their first violation.
+    ///
+    /// `arguments` holds at least the kernel's `argument_bytes`.
     pub fn launch(&self, program: &Program, blocks: u32, arguments: &[u8]) -> Result<(), Violation> {
-        unimplemented!("{} {blocks} {arguments:?} {}", program.0.name, self.seed)
+        let mut memory = self.memory();
+        let seed = self.seed.rotate_left(32) ^ self.launches.fetch_add(1, Ordering::Relaxed);
+        let outcome = launch::run(program, blocks, arguments, &mut memory, seed);
+        memory.end_launch();
+        outcome
     }
 
     fn memory(&self) -> MutexGuard<'_, Global> {

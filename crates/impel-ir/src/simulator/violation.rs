@@ -47,3 +47,16 @@ pub enum Mistake {
     #[error("deadlock")]
     Deadlock,
 }
+
+/// A [`Violation`] as far as a warp knows it.
+pub(super) struct Failure {
+    pub(super) mistake: Mistake,
+    pub(super) lane: usize,
+    pub(super) address: Option<(Space, u64)>,
+}
+
+impl Failure {
+    pub(super) fn in_lane(mistake: Mistake, lane: usize) -> Self {
+        Self { mistake, lane, address: None }
+    }
+}

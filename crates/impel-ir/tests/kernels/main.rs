@@ -4,3 +4,5 @@ mod builder;
 mod catalogue;
 mod emit;
 mod prune;
+mod running;
+mod violations;
