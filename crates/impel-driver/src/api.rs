@@ -152,6 +152,7 @@ pub(crate) const EVENT_WITHOUT_TIMING: c_uint = 2;
 
 // CUDA alone.
 pub(crate) const CUDA_STUB_LIBRARY: Status = 34;
+pub(crate) const CUDA_ILLEGAL_INSTRUCTION: Status = 715;
 pub(crate) const CUDA_MISALIGNED_ADDRESS: Status = 716;
 pub(crate) const CUDA_CAPABILITY_MAJOR: c_int = 75;
 pub(crate) const CUDA_CAPABILITY_MINOR: c_int = 76;

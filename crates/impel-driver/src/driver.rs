@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use crate::api::{self, CudaApi, DriverApi, HipApi, ONLY_COLUMN};
 use crate::discovery::Machine;
-use crate::library::{Library, Status, text_at};
+use crate::library::{Library, Status, naming, text_at};
 use crate::{Error, Result, Vendor};
 
 /// Calls an entry of one of `driver`'s tables, and names it in the error.
@@ -47,7 +47,7 @@ impl Driver {
                 Ok(library) => {
                     return Self::resolve(vendor, &library).map_err(|reason| unusable(vendor, reason));
                 }
-                Err(reason) if path.is_absolute() => broken = broken.or(Some(unusable(vendor, reason))),
+                Err(reason) if path.is_absolute() => broken = broken.or(Some(naming(&path, reason))),
                 Err(_) => {}
             }
         }
@@ -55,7 +55,7 @@ impl Driver {
             "the CUDA driver is not installed",
             "the HIP runtime of ROCm 6 or 7 was not found (ROCM_PATH says where to look)",
         );
-        Err(broken.unwrap_or(Error::NoGpu { vendor, reason: reason.into() }))
+        Err(broken.map_or(Error::NoGpu { vendor, reason: reason.into() }, |reason| unusable(vendor, reason)))
     }
 
     fn resolve(vendor: Vendor, library: &Library) -> Result<Driver, String> {
@@ -134,7 +134,10 @@ impl Driver {
 
 fn advice(code: Status) -> &'static str {
     match code {
-        api::ILLEGAL_ADDRESS | api::CUDA_MISALIGNED_ADDRESS | api::LAUNCH_FAILED => {
+        api::ILLEGAL_ADDRESS
+        | api::CUDA_ILLEGAL_INSTRUCTION
+        | api::CUDA_MISALIGNED_ADDRESS
+        | api::LAUNCH_FAILED => {
             ". An earlier kernel crashed, and the GPU is lost to this process until it restarts; \
              check the addresses and lengths given to unsafe calls"
         }
@@ -149,4 +152,33 @@ fn unusable(vendor: Vendor, reason: String) -> Error {
         "Install ROCm 6 or 7, and set ROCM_PATH to its folder",
     );
     Error::UnusableDriver { vendor, reason, remedy }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Compiler, available_or_skip};
+
+    /// hipRTC ships with the runtime, which loads with no card.
+    fn hip() -> Option<&'static Driver> {
+        available_or_skip("hiprtc", Compiler::load(Vendor::Amd))?;
+        Some(Driver::get(Vendor::Amd).expect("every function resolves"))
+    }
+
+    #[test]
+    fn every_function_resolves_in_the_hip_runtime() {
+        let Some(hip) = hip() else { return };
+        assert!(matches!(hip.major_version(), Ok(6 | 7)), "{:?}", hip.major_version());
+    }
+
+    #[test]
+    fn statuses_become_errors_that_name_the_call_and_the_cause() {
+        let Some(hip) = hip() else { return };
+        assert_eq!(hip.check("hipMalloc", 2), Err(Error::OutOfMemory { call: "hipMalloc", bytes: None }));
+        assert_eq!([0, 600].map(|status| hip.is_ready("hipStreamQuery", status)), [Ok(true), Ok(false)]);
+        let crash = hip.is_ready("hipStreamQuery", 700).unwrap_err().to_string();
+        assert!(crash.starts_with("hipStreamQuery failed with hipErrorIllegalAddress"), "{crash}");
+        assert!(crash.contains("An earlier kernel crashed"), "{crash}");
+        assert!(matches!(hip.check("hipFree", 123_456), Err(Error::Call { code: 123_456, .. })));
+    }
 }

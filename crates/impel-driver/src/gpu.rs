@@ -211,3 +211,24 @@ impl fmt::Debug for Gpu {
         write!(f, "{} GPU {} ({})", self.vendor(), self.ordinal(), self.properties().name)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::available_or_skip;
+
+    #[test]
+    fn a_cuda_thread_is_left_with_the_context_it_had() {
+        let open = Gpu::open(Vendor::Nvidia, 0).or_else(|error| Gpu::open(Vendor::Amd, 0).or(Err(error)));
+        let Some(gpu) = available_or_skip("gpu", open) else { return };
+        let OwnApi::Cuda(cuda) = &gpu.driver().own else { return };
+        let current = |driver: &Driver| {
+            let mut context = Handle::NULL;
+            // SAFETY: `context` is valid for the write.
+            unsafe { call!(driver, cuda.current_context, &mut context) }.map(|()| context)
+        };
+        let after_a_nested_call = gpu.while_current(|driver| gpu.available_memory().and(current(driver)));
+        assert_eq!(after_a_nested_call, Ok(gpu.0.context));
+        assert_eq!(current(gpu.driver()), Ok(Handle::NULL));
+    }
+}

@@ -34,6 +34,12 @@ fn explain(error: libloading::Error) -> String {
     error.source().unwrap_or(&error).to_string()
 }
 
+/// Puts a library's path before what is wrong with it, unless the system has done so.
+pub(crate) fn naming(path: &Path, problem: String) -> String {
+    let path = path.display().to_string();
+    if problem.contains(&path) { problem } else { format!("{path}: {problem}") }
+}
+
 /// A function, with the name that errors call it by.
 #[derive(Clone, Copy)]
 pub(crate) struct Entry<F> {

@@ -11,7 +11,7 @@ use std::{fmt, ptr};
 use crate::api::{ComgrApi, CompilerApi, NvrtcApi, ONLY_COLUMN, SUCCESS};
 use crate::discovery::{self, Machine};
 use crate::driver::Driver;
-use crate::library::{Library, text_at};
+use crate::library::{Library, naming, text_at};
 use crate::{Error, Gpu, Result, Vendor};
 
 /// The first NVRTC that is served.
@@ -125,7 +125,7 @@ impl Compiler {
                     Ok(()) => return Ok(compiler),
                     Err(error) => unknown_architecture = unknown_architecture.or(Some(error)),
                 },
-                Err(reason) if path.is_absolute() => rejections.push(reason),
+                Err(reason) if path.is_absolute() => rejections.push(naming(&path, reason)),
                 Err(_) => {}
             }
         }
@@ -145,13 +145,13 @@ impl Compiler {
         let version = (major as u32, minor as u32);
         let architectures = match vendor {
             Vendor::Nvidia if version.0 < OLDEST_NVRTC => {
-                return Err(format!("{} is version {major}.{minor}, which is too old", path.display()));
+                return Err(format!("version {major}.{minor} is too old"));
             }
             Vendor::Nvidia => nvrtc_architectures(&library)?,
             // Of several, only the oldest lists nothing that hipRTC's own might lack.
-            Vendor::Amd => comgr_architectures(
-                companions.last().ok_or_else(|| format!("{} lacks a working comgr", path.display()))?,
-            )?,
+            Vendor::Amd => {
+                comgr_architectures(companions.last().ok_or("comgr is missing or does not load")?)?
+            }
         };
         let files: Vec<_> = companion_paths.iter().map(|path| fingerprint(path)).collect();
         let identity = format!("{vendor} {major}.{minor} {} {}", fingerprint(path), files.join(" "));
@@ -226,5 +226,52 @@ fn comgr_architectures(comgr: &Library) -> Result<Vec<String>, String> {
         };
         Some(name?.strip_prefix("amdgcn-amd-amdhsa--")?.to_owned())
     };
-    Ok((0..count).filter_map(architecture).collect())
+    // No card reports a generic target, and hipRTC 6 ends the process when given one.
+    Ok((0..count).filter_map(architecture).filter(|name| !name.ends_with("-generic")).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::available_or_skip;
+
+    fn nvrtc() -> Option<Compiler> {
+        // Other tests here need the HIP runtime, and conda's cannot load after NVRTC has brought in the
+        // system's older C++ library.
+        let _ = Driver::get(Vendor::Amd);
+        available_or_skip("nvrtc", Compiler::load(Vendor::Nvidia))
+    }
+
+    fn choose(paths: &[&Path], newest_major: Option<u32>, architecture: Option<&str>) -> Result<Compiler> {
+        let candidates = paths.iter().map(|path| path.to_path_buf()).collect();
+        Compiler::choose(Vendor::Nvidia, Ok(candidates), newest_major, architecture)
+    }
+
+    #[test]
+    fn with_no_compiler_the_remedy_suits_the_driver() {
+        let [for_12, for_13] = [12, 13].map(|driver| choose(&[], Some(driver), None).unwrap_err());
+        assert!(for_12.to_string().contains("pip install nvidia-cuda-nvrtc-cu12"), "{for_12}");
+        assert!(for_13.to_string().contains("nvidia-cuda-nvrtc==13"), "{for_13}");
+        assert!(!for_12.is_absent());
+    }
+
+    #[test]
+    fn a_broken_library_is_named_or_passed_over() {
+        let broken = tempfile::NamedTempFile::new().unwrap();
+        let error = choose(&[broken.path()], None, None).unwrap_err().to_string();
+        assert!(error.contains(broken.path().to_str().unwrap()), "{error}");
+
+        let Some(nvrtc) = nvrtc() else { return };
+        assert_eq!(choose(&[broken.path(), nvrtc.path()], None, None).unwrap().path(), nvrtc.path());
+    }
+
+    #[test]
+    fn a_compiler_must_suit_the_driver_and_the_card() {
+        let Some(nvrtc) = nvrtc() else { return };
+        let (found, major) = ([nvrtc.path()], nvrtc.version().0);
+        assert!(choose(&found, Some(major), Some("sm_90")).is_ok());
+        let error = choose(&found, Some(major - 1), None).unwrap_err().to_string();
+        assert!(error.contains("newer than the driver"), "{error}");
+        assert!(matches!(choose(&found, None, Some("sm_20")), Err(Error::UnknownArchitecture { .. })));
+    }
 }

@@ -1,5 +1,8 @@
 //! Where the vendors' libraries are, and what they are called on each platform.
 
+#[cfg(all(test, unix))]
+mod tests;
+
 use std::collections::{HashMap, HashSet};
 use std::env;
 use std::ffi::OsString;

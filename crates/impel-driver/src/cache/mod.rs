@@ -3,6 +3,9 @@
 //! An entry is a file named by the hash of everything that went into it, and holds a checksum and then the
 //! image. It appears by a rename, so processes need no lock. Its modification time is when it was last used.
 
+#[cfg(test)]
+mod tests;
+
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
