@@ -29,7 +29,8 @@ impl Areas {
     }
 }
 
-/// A call's hold on its stream. All that it hands out is aligned to 256 bytes, and lasts until its work has run.
+/// A call's hold on its stream. All that it hands out is aligned to 256 bytes, and lasts until its work has
+/// run.
 pub(crate) struct Batch<'a, 'u> {
     gpu: Gpu<'a>,
     uses: &'u [Use<'u>],

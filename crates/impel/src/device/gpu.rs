@@ -23,7 +23,7 @@ pub(super) struct Context {
 
 impl Context {
     pub(super) fn new(name: String, target: Target, driver: Box<dyn Driver>) -> Self {
-        let blocks = BlockCache::new(usize::try_from(target.total_memory).unwrap_or(usize::MAX));
+        let blocks = BlockCache::new(target.total_memory);
         Self { name, target, kernels: KernelCache::default(), blocks, driver }
     }
 }
@@ -103,7 +103,8 @@ impl<'a> Gpu<'a> {
     /// Copies from the host, and waits, since pinned memory would be read late.
     ///
     /// # Safety
-    /// `from` is valid for reads, padding included on the simulator, and `to` lies within the slice of `usage`.
+    /// `from` is valid for reads, padding included on the simulator, and `to` lies within the slice of
+    /// `usage`.
     pub(crate) unsafe fn upload(self, usage: Use<'_>, to: u64, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for the ranges, and the wait keeps them borrowed.
         let upload = |queue: &dyn Queue| unsafe { queue.upload(to, from, bytes) };

@@ -31,7 +31,7 @@ impl Placement {
 
     /// The device's cache of blocks, and the heap behind it.
     pub(crate) fn pool(&self) -> (&BlockCache, &dyn Heap) {
-        static HOST_BLOCKS: LazyLock<BlockCache> = LazyLock::new(|| BlockCache::new(usize::MAX));
+        static HOST_BLOCKS: LazyLock<BlockCache> = LazyLock::new(|| BlockCache::new(HostHeap::CAPACITY));
         match &self.stream {
             Some(stream) => (&stream.context.blocks, &*stream.context.driver),
             None => (&HOST_BLOCKS, &HostHeap),

@@ -82,7 +82,8 @@ impl Heap for Card {
     }
 
     unsafe fn free(&self, address: u64, _: usize) {
-        // Drivers wait here by themselves, but do not promise to. One that fails has no memory left to manage.
+        // Drivers wait here by themselves, but do not promise to. One that fails has no memory left to
+        // manage.
         if self.gpu.synchronize().is_ok() {
             // SAFETY: the block is this card's, and no work uses it any more.
             let _ = unsafe { self.gpu.free(address) };

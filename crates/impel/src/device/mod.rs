@@ -11,14 +11,14 @@
 //! | [`Batch::zeroed`], [`Batch::tagged`] | kept by the handle, so that no call has to clear it |
 //! | [`Batch::answer`] | on the host; [`Answer::wait`] gives the result after `submit` has returned |
 //!
-//! Both paths check the devices and keep track of poison. Only `hardware` and `simulated` know which kind of GPU
-//! it is; the rest is written once, against the traits in `driver`.
+//! Both paths check the devices and keep track of poison. Only `hardware` and `simulated` know which kind of
+//! GPU it is; the rest is written once, against the traits in `driver`.
 //!
 //! # Streams
 //!
-//! Each submission takes a ticket from its stream's `timeline`, and each buffer's `history` keeps the tickets of
-//! its last write and last use on each stream. An event is recorded only when a stream meets another's ticket
-//! that it does not yet follow, and that the host has not seen complete.
+//! Each submission takes a ticket from its stream's `timeline`, and each buffer's `history` keeps the tickets
+//! of its last write and last use on each stream. An event is recorded only when a stream meets another's
+//! ticket that it does not yet follow, and that the host has not seen complete.
 //!
 //! # Faults
 //!
@@ -32,8 +32,9 @@
 //!
 //! A faulting thread swaps that number into the claim word, and writes the record if it found another there.
 //!
-//! The host cannot know a launch's fate until it waits, so such a launch gets a run (see `faults`), whose parents
-//! are the runs behind its inputs, and its outputs point at it. Any wait resolves the stream's runs in order.
+//! The host cannot know a launch's fate until it waits, so such a launch gets a run (see `faults`), whose
+//! parents are the runs behind its inputs, and its outputs point at it. Any wait resolves the stream's runs
+//! in order.
 
 mod answer;
 mod batch;
@@ -49,6 +50,8 @@ mod kernels;
 mod select;
 mod simulated;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod timeline;
 
 use std::fmt;
@@ -170,7 +173,8 @@ impl Device {
 
     /// Runs one pass of an algorithm on the CPU, given every slice that it touches.
     ///
-    /// A poisoned input stops it from running. That, or an [`Error::Fault`] from `pass`, poisons what it writes.
+    /// A poisoned input stops it from running. That, or an [`Error::Fault`] from `pass`, poisons what it
+    /// writes.
     pub(crate) fn on_host<R>(&self, uses: &[Use<'_>], pass: impl FnOnce() -> Result<R>) -> Result<R> {
         self.access_on_host(uses, || {
             self.placement().tally.launches.increment();

@@ -1,5 +1,6 @@
 //! The order of work within a stream, and between streams.
 
+use std::ptr;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use std::sync::{Arc, Mutex, Weak};
@@ -39,19 +40,25 @@ impl Timeline {
         self.completed.load(Acquire) >= ticket
     }
 
-    /// Orders later work here after `ticket` of `other`. An event is recorded only when nothing else does that.
+    /// Whether later work here is sure to come after `ticket` of `other`.
+    pub(super) fn is_after(&self, other: &Timeline, ticket: u64) -> bool {
+        ptr::eq(self, other)
+            || other.has_completed(ticket)
+            || lock(&self.followed)
+                .iter()
+                .any(|(known, through)| ptr::eq(known.as_ptr(), other) && *through >= ticket)
+    }
+
+    /// Orders later work here after `ticket` of `other`. An event is recorded only when nothing else does
+    /// that.
     pub(super) fn follow(&self, other: &Arc<Timeline>, ticket: u64) -> Result<()> {
-        if std::ptr::eq(self, &**other) || other.has_completed(ticket) {
-            return Ok(());
-        }
-        let is_other = |timeline: &Weak<Timeline>| timeline.as_ptr() == Arc::as_ptr(other);
-        let mut followed = lock(&self.followed);
-        if followed.iter().any(|(timeline, through)| is_other(timeline) && *through >= ticket) {
+        if self.is_after(other, ticket) {
             return Ok(());
         }
         let through = other.latest();
         self.queue.follow(&*other.queue.record()?)?;
-        followed.retain(|(timeline, _)| !is_other(timeline) && timeline.strong_count() > 0);
+        let mut followed = lock(&self.followed);
+        followed.retain(|(known, _)| known.as_ptr() != Arc::as_ptr(other) && known.strong_count() > 0);
         followed.push((Arc::downgrade(other), through));
         Ok(())
     }

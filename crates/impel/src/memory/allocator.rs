@@ -51,8 +51,8 @@ pub unsafe trait Allocator: Send + Sync + 'static {
     /// Takes memory back.
     ///
     /// # Safety
-    /// `ptr` came from this allocator with the same `layout` and `placement`, and only work that is already on
-    /// the placement's stream still uses it.
+    /// `ptr` came from this allocator with the same `layout` and `placement`, and only work that is already
+    /// on the placement's stream still uses it.
     unsafe fn deallocate(&self, ptr: DevicePtr<u8>, layout: Layout, placement: &Placement);
 }
 
@@ -71,8 +71,8 @@ unsafe impl<A: Allocator + ?Sized> Allocator for Arc<A> {
 /// The default allocator: each device's own cache of freed memory, in front of its driver.
 ///
 /// A stream reuses what it freed, so repeated work asks the driver for nothing. The pool holds at most twice
-/// the most that was ever in use at once, plus 32 MiB, and gives back all that it has cached before it reports
-/// that memory has run out. Its memory is aligned to at least 256 bytes.
+/// the most that was ever in use at once, plus 32 MiB, and gives back all that it has cached before it
+/// reports that memory has run out. Its memory is aligned to at least 256 bytes.
 #[derive(Clone, Copy, Debug, Default)]
 #[doc(alias("pool_resource", "caching_allocator"))]
 pub struct Pool;

@@ -130,7 +130,8 @@ macro_rules! writing_methods {
             self.as_mut_slice().try_into_slice(range)
         }
 
-        /// Exclusive views of the items before index `mid`, and of the rest. They share their vector's poison.
+        /// Exclusive views of the items before index `mid`, and of the rest. They share their vector's
+        /// poison.
         ///
         /// # Panics
         /// If `mid` is past the end.

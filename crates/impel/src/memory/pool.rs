@@ -37,6 +37,11 @@ pub(crate) trait Heap: Send + Sync {
 /// The memory of the CPU devices.
 pub(crate) struct HostHeap;
 
+impl HostHeap {
+    /// As much as a process can usually address.
+    pub(crate) const CAPACITY: u64 = 1 << 48;
+}
+
 impl Heap for HostHeap {
     fn allocate(&self, bytes: usize) -> Result<u64> {
         let layout = super::array_layout::<u8>(bytes, ALIGNMENT)?;
@@ -69,7 +74,7 @@ struct Shelf {
 /// The blocks taken from one heap. The heap is slow, so it is never called under the lock.
 pub(crate) struct BlockCache {
     /// A larger request fails at once.
-    capacity: usize,
+    capacity: u64,
     stock: Mutex<Stock>,
 }
 
@@ -85,7 +90,7 @@ struct Stock {
 }
 
 impl BlockCache {
-    pub(crate) fn new(capacity: usize) -> Self {
+    pub(crate) fn new(capacity: u64) -> Self {
         Self { capacity, stock: Mutex::default() }
     }
 
@@ -98,7 +103,7 @@ impl BlockCache {
     ) -> Result<u64> {
         let out_of_memory = Error::OutOfMemory { bytes: layout.size() };
         let bytes = round_up(layout.size() + layout.align().saturating_sub(ALIGNMENT));
-        if bytes > self.capacity {
+        if bytes as u64 > self.capacity {
             return Err(out_of_memory);
         }
         let mut stock = lock(&self.stock);
@@ -248,7 +253,7 @@ mod tests {
     }
 
     fn pool(limit: usize) -> (BlockCache, FakeHeap) {
-        (BlockCache::new(limit), FakeHeap { limit, blocks: Mutex::default() })
+        (BlockCache::new(limit as u64), FakeHeap { limit, blocks: Mutex::default() })
     }
 
     fn take((cache, heap): &(BlockCache, FakeHeap), stream: usize, bytes: usize) -> Result<u64> {

@@ -106,8 +106,8 @@ impl Device {
     /// Gives back what [`allocate`](Self::allocate) returned.
     ///
     /// # Safety
-    /// `ptr` came from this handle or a clone of it, with the same `len`, and only work that is already on the
-    /// handle's stream still uses it.
+    /// `ptr` came from this handle or a clone of it, with the same `len`, and only work that is already on
+    /// the handle's stream still uses it.
     #[doc(alias("device_free", "device_delete"))]
     pub unsafe fn free<T>(&self, ptr: DevicePtr<T>, len: usize) {
         let layout = array_layout::<T>(len, ALIGNMENT).expect("no allocation has this length");

@@ -122,9 +122,9 @@ impl<'a, T: Element> DeviceSliceMut<'a, T> {
     /// ordered.
     ///
     /// # Safety
-    /// `ptr` is not null, is aligned, and points to room for `len` items in `device`'s memory, which are valid
-    /// by the time they are read. Nothing else uses it for `'a`, or until the work that was given the slice has
-    /// run.
+    /// `ptr` is not null, is aligned, and points to room for `len` items in `device`'s memory, which are
+    /// valid by the time they are read. Nothing else uses it for `'a`, or until the work that was given the
+    /// slice has run.
     pub unsafe fn from_raw_parts(device: &'a Device, ptr: DevicePtr<T>, len: usize) -> Self {
         // SAFETY: the caller's promise is passed on.
         Self::new(unsafe { DeviceSlice::from_raw_parts(device, ptr, len) })

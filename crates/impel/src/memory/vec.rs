@@ -115,7 +115,8 @@ impl<T: Element> DeviceVec<T> {
         self.len = len;
     }
 
-    /// Makes room for `additional` more items. If it grows, the capacity at least doubles where memory allows.
+    /// Makes room for `additional` more items. If it grows, the capacity at least doubles where memory
+    /// allows.
     pub fn reserve(&mut self, additional: usize) -> Result<()> {
         let doubling = self.capacity.saturating_mul(2) - self.len;
         if additional <= self.capacity - self.len || additional >= doubling {

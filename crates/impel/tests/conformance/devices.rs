@@ -18,7 +18,11 @@ pub fn devices() -> Devices {
 
 /// Those of [`devices`] that have streams: the GPUs, real and simulated.
 pub fn gpus() -> impl Iterator<Item = Device> {
-    devices().filter(|dev| !matches!(dev.name(), "seq" | "cpu"))
+    devices().filter(|dev| !is_host(dev))
+}
+
+pub fn is_host(dev: &Device) -> bool {
+    matches!(dev.name(), "seq" | "cpu")
 }
 
 fn open(name: &str) -> Option<Device> {
