@@ -1,0 +1,69 @@
+// What every family of cases shares: generated data, the clock, and the rows of output.
+#pragma once
+
+#include <cuda_runtime.h>
+#include <thrust/device_vector.h>
+#include <thrust/tabulate.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+using u8 = std::uint8_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+
+template <class T> using Vector = thrust::device_vector<T>;
+
+template <class T> T* raw(Vector<T>& vector) { return thrust::raw_pointer_cast(vector.data()); }
+
+// Throws unless the status is success.
+void check(cudaError_t status);
+
+// One case at one size. Each method times an implementation of it and prints a row.
+struct Case {
+  using Action = std::function<void()>;
+
+  std::string name;
+  size_t n;
+
+  // `reset` runs off the clock before each call, for work that consumes its input.
+  void time(const char* implementation, const Action& call, const Action& reset = [] {}) const;
+
+  // For an implementation that can be written in several ways, and deserves its best.
+  void time_fastest(const char* implementation, std::initializer_list<Action> ways) const;
+
+  // `call` is a CUB function of its scratch memory, which is allocated beforehand.
+  void time_cub(const std::function<cudaError_t(void* scratch, size_t& bytes)>& call) const;
+};
+
+// A static one of these adds a family to the program. Cases run in the order given.
+struct Family {
+  struct Entry {
+    const char* name;
+    void (*run)(const Case&);
+  };
+
+  Family(std::initializer_list<Entry> entries);
+};
+
+// Item `index` of a stream of SplitMix64 values, reduced by `modulus` unless that is zero.
+template <class T> struct Draw {
+  u64 seed, modulus;
+
+  __device__ T operator()(u64 index) const {
+    u64 bits = (seed << 40) + index + 0x9e3779b97f4a7c15;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+    bits ^= bits >> 31;
+    return static_cast<T>(modulus == 0 ? bits : bits % modulus);
+  }
+};
+
+template <class T> Vector<T> draw(size_t n, u64 seed, u64 modulus = 0) {
+  Vector<T> items(n, thrust::no_init);
+  thrust::tabulate(items.begin(), items.end(), Draw<T>{seed, modulus});
+  return items;
+}
+
+template <class T> Vector<T> room_for(size_t n) { return Vector<T>(n, thrust::no_init); }

@@ -1,0 +1,131 @@
+// Times Thrust and CUB on the benchmark's cases, and prints `case,impl,n,microseconds` for each.
+// A time is the median wall clock of one warm call, waited for.
+#include "harness.cuh"
+
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <climits>
+#include <cmath>
+#include <cstdio>
+#include <sstream>
+#include <stdexcept>
+#include <vector>
+
+namespace {
+
+constexpr char usage[] = "usage: peers [--cases SUBSTRING,...] [--sizes N,...]";
+
+struct Options {
+  std::vector<std::string> cases{""};
+  std::vector<size_t> sizes{1 << 12, 1 << 16, 1 << 20, 1 << 24, 1 << 28};
+};
+
+// A function, since families in other files are constructed in no fixed order with this file's statics.
+std::vector<Family::Entry>& all_cases() {
+  static std::vector<Family::Entry> cases;
+  return cases;
+}
+
+std::vector<std::string> split_at_commas(const std::string& list) {
+  std::vector<std::string> parts;
+  std::istringstream stream(list);
+  for (std::string part; std::getline(stream, part, ',');) parts.push_back(part);
+  return parts;
+}
+
+// CUB is given its lengths as `int`, which is its fastest form.
+size_t parse_size(const std::string& text) {
+  size_t size = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, size).ptr != end || size == 0 || size > INT_MAX) {
+    throw std::invalid_argument("`" + text + "` is not a size from 1 to " + std::to_string(INT_MAX));
+  }
+  return size;
+}
+
+Options parse_options(int count, char** arguments) {
+  Options options;
+  for (int i = 1; i < count; i += 2) {
+    std::string flag = arguments[i];
+    auto values = split_at_commas(i + 1 < count ? arguments[i + 1] : "");
+    if (values.empty() || (flag != "--cases" && flag != "--sizes")) throw std::invalid_argument(usage);
+    if (flag == "--cases") {
+      options.cases = values;
+    } else {
+      options.sizes.resize(values.size());
+      std::transform(values.begin(), values.end(), options.sizes.begin(), parse_size);
+    }
+  }
+  return options;
+}
+
+std::vector<Family::Entry> select_cases(const std::vector<std::string>& substrings) {
+  std::vector<Family::Entry> selected;
+  for (const auto& entry : all_cases()) {
+    auto matches = [&](const std::string& part) { return std::string(entry.name).find(part) != std::string::npos; };
+    if (std::any_of(substrings.begin(), substrings.end(), matches)) selected.push_back(entry);
+  }
+  if (selected.empty()) throw std::invalid_argument("no case has such a name");
+  return selected;
+}
+
+double median_microseconds(size_t n, const Case::Action& call, const Case::Action& reset) {
+  using Clock = std::chrono::steady_clock;
+  std::vector<double> samples(n <= 1 << 24 ? 101 : 15);
+  for (double& sample : samples) {
+    reset();
+    check(cudaDeviceSynchronize());
+    auto start = Clock::now();
+    call();
+    check(cudaDeviceSynchronize());
+    sample = std::chrono::duration<double, std::micro>(Clock::now() - start).count();
+  }
+  auto median = samples.begin() + samples.size() / 2;
+  std::nth_element(samples.begin(), median, samples.end());
+  return *median;
+}
+
+void print_row(const Case& c, const char* implementation, double microseconds) {
+  std::printf("%s,%s,%zu,%.1f\n", c.name.c_str(), implementation, c.n, microseconds);
+  std::fflush(stdout);
+}
+
+}  // namespace
+
+void check(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
+Family::Family(std::initializer_list<Entry> entries) { all_cases().insert(all_cases().end(), entries); }
+
+void Case::time(const char* implementation, const Action& call, const Action& reset) const {
+  print_row(*this, implementation, median_microseconds(n, call, reset));
+}
+
+void Case::time_fastest(const char* implementation, std::initializer_list<Action> ways) const {
+  double fastest = INFINITY;
+  for (const Action& way : ways) fastest = std::min(fastest, median_microseconds(n, way, [] {}));
+  print_row(*this, implementation, fastest);
+}
+
+void Case::time_cub(const std::function<cudaError_t(void*, size_t&)>& call) const {
+  size_t bytes = 0;
+  check(call(nullptr, bytes));
+  // CUB takes a null pointer as the question of size, so the scratch is never empty.
+  auto scratch = room_for<u8>(std::max<size_t>(bytes, 1));
+  time("cub", [&] { check(call(raw(scratch), bytes)); });
+}
+
+int main(int count, char** arguments) {
+  try {
+    Options options = parse_options(count, arguments);
+    auto cases = select_cases(options.cases);
+    for (size_t n : options.sizes) {
+      for (const auto& entry : cases) entry.run(Case{entry.name, n});
+    }
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "peers: %s\n", error.what());
+    return 1;
+  }
+}
