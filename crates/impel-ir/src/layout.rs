@@ -69,6 +69,12 @@ impl Layout {
         Self { size: self.size * len, align: self.align, parts: Parts::Array(Arc::new(self), len) }
     }
 
+    /// The scalar that a primitive type is.
+    pub(crate) fn scalar(&self) -> Scalar {
+        let Parts::Scalar(scalar) = self.parts else { unreachable!("a primitive is one scalar") };
+        scalar
+    }
+
     /// As `size_of`.
     pub fn size(&self) -> u32 {
         self.size

@@ -2,17 +2,19 @@
 //!
 //! This crate is a part of `impel` and has no stable interface of its own.
 
+mod cost;
 mod element;
 mod emit;
-#[allow(dead_code, reason = "the tracer folds constants")]
 mod evaluate;
 mod kernel;
+pub mod language;
 mod layout;
 mod program;
 mod prune;
 mod scalar;
 mod scopes;
 pub mod simulator;
+pub mod trace;
 mod visit;
 
 pub use element::{Element, Plain};

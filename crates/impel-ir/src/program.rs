@@ -7,6 +7,8 @@ use crate::Kernel;
 pub struct Program {
     /// The code.
     pub kernel: Kernel,
+    /// How many items of the input a block takes at a time.
+    pub block_items: u32,
     /// A fault record's site is 1 more than its index here.
     pub faults: Vec<FaultSite>,
 }

@@ -1,0 +1,98 @@
+//! The methods that integers and floats share, and those of `char` and `Ordering`.
+
+use super::method::{by_value, methods};
+use super::operators::scalar;
+use super::{Operator, Primitive, float, integer, negate, operate};
+use crate::trace::{Value, block, fail_if, repeat, select, when};
+use crate::{Binary, Layout, Scalar, Unary};
+
+methods! {
+    for T: Primitive, by_value;
+    clone(x) = x;
+    from(x) = x.convert(scalar::<T>());
+    min(a, b) = extreme(Binary::Min, a, b);
+    max(a, b) = extreme(Binary::Max, a, b);
+    clamp(x, low, high) = {
+        fail_if(!low.le(high), "min > max, or either was NaN", &[]);
+        select(x.lt(low), low, select(x.gt(high), high, x))
+    };
+    abs(x) = if x.ty().is_float() { x.unary(Unary::Abs) } else { select(x.lt(0), negate(x), x) };
+    signum(x) = if x.ty().is_float() { float::signum(x) } else { ordering(x, x.zeroed()).convert(x.ty()) };
+    rem_euclid(a, b) = {
+        let rest = operate(Operator::Rem, a, b);
+        select(rest.lt(0), select(b.lt(0), rest - b, rest + b), rest)
+    };
+    div_euclid(a, b) = {
+        let exact = operate(Operator::Div, a, b);
+        let whole = if a.ty().is_float() { exact.unary(Unary::Trunc) } else { exact };
+        select((a % b).lt(0), select(b.gt(0), whole - 1, whole + 1), whole)
+    };
+    to_le_bytes(x) = x.words().words_as(&bytes(x.ty()));
+    to_be_bytes(x) = integer::swap_bytes(x).words().words_as(&bytes(x.ty()));
+    from_le_bytes(array) = array.words().words_as(&scalar::<T>().into());
+    from_be_bytes(array) = integer::swap_bytes(array.words().words_as(&scalar::<T>().into()));
+
+    cmp(a, b) = ordering(a, b);
+    reverse(order) = -order;
+    then(first, second) = select(first.eq(0), second, first);
+    is_lt(order) = order.lt(0);
+    is_le(order) = order.le(0);
+    is_eq(order) = order.eq(0);
+    is_ne(order) = order.ne(0);
+    is_ge(order) = order.ge(0);
+    is_gt(order) = order.gt(0);
+
+    is_ascii(c) = c.lt(128);
+    is_ascii_digit(c) = is_between(c, b'0', b'9');
+    is_ascii_lowercase(c) = is_between(c, b'a', b'z');
+    is_ascii_uppercase(c) = is_between(c, b'A', b'Z');
+    is_ascii_alphabetic(c) = is_between(c | 32, b'a', b'z');
+    is_ascii_alphanumeric(c) = is_between(c | 32, b'a', b'z') | is_between(c, b'0', b'9');
+    is_ascii_graphic(c) = is_between(c, b'!', b'~');
+    is_ascii_whitespace(c) = c.eq(32) | is_between(c, b'\t', b'\r') & c.ne(11);
+    to_ascii_lowercase(c) = select(is_between(c, b'A', b'Z'), c | 32, c);
+    to_ascii_uppercase(c) = select(is_between(c, b'a', b'z'), c ^ 32, c);
+}
+
+fn extreme(operation: Binary, a: Value, b: Value) -> Value {
+    match (a.ty(), operation) {
+        (Scalar::Bool, Binary::Min) => a & b,
+        (Scalar::Bool, _) => a | b,
+        _ => a.binary(operation, b),
+    }
+}
+
+/// `a.cmp(&b)`, which is -1, 0 or 1.
+pub(super) fn ordering(a: Value, b: Value) -> Value {
+    a.gt(b).convert(Scalar::I8) - a.lt(b).convert(Scalar::I8)
+}
+
+fn is_between(character: Value, first: u8, last: u8) -> Value {
+    (character - i64::from(first)).le(i64::from(last - first))
+}
+
+fn bytes(ty: Scalar) -> Layout {
+    Layout::from(Scalar::U8).array(ty.size())
+}
+
+/// `base` to an unsigned power, by squaring. It never squares once more than it must, which could overflow.
+pub(super) fn power(base: Value, exponent: Value, multiply: fn(Value, Value) -> Value) -> Value {
+    let [result, base, exponent] = [base.zeroed() + 1, base, exponent].map(Value::variable);
+    let update = |place: Value| {
+        place.write(multiply(place.read(), base.read()));
+        Some(Value::unit())
+    };
+    let step = || {
+        let bits = exponent.read();
+        exponent.write(bits >> 1);
+        when((bits & 1).eq(1), &|| update(result))?;
+        when(bits.gt(1), &|| update(base))
+    };
+    match exponent.read().known() {
+        Some(known) => (0..128 - known.leading_zeros()).try_fold(result, |_, _| step()),
+        None => block(&|done| {
+            repeat(&|| when(exponent.read().eq(0), &|| done.leave(result)).and_then(|_| step()))
+        }),
+    };
+    result.read()
+}

@@ -1,0 +1,43 @@
+//! The steps of matching a pattern.
+
+use super::method::by_value;
+use super::{Operator, operate};
+use crate::Member;
+use crate::trace::Value;
+
+/// The part of `place` that a field's or an item's pattern meets.
+pub fn part(place: Value, member: impl Into<Member>) -> Value {
+    place.matched(match member.into() {
+        Member::Index(index) => place.find_field(index).unwrap_or_else(|| place.at(Value::constant(index))),
+        name => place.field(name),
+    })
+}
+
+/// The part of a tuple or an array that is `distance` before its end.
+pub fn last_part(place: Value, distance: i64) -> Value {
+    let index = place.len() - distance;
+    index.known().map_or_else(|| place.matched(place.at(index)), |index| part(place, index as u32))
+}
+
+/// Whether a slice has `len` items, or with `or_more`, at least that many.
+pub fn has_len(place: Value, len: i64, or_more: bool) -> Value {
+    if or_more { place.len().ge(len) } else { place.len().eq(len) }
+}
+
+/// A literal with these bits, of the type of what it is matched against.
+pub fn pattern_literal(place: Value, bits: u128) -> Value {
+    Value::from_bits(by_value(place).ty(), bits)
+}
+
+/// Whether `place` holds `constant`.
+pub fn is_equal(place: Value, constant: Value) -> Value {
+    operate(Operator::Eq, place, constant)
+}
+
+/// Whether `place` holds something in `range`.
+pub fn is_within(place: Value, range: Value) -> Value {
+    let bounds = [("start", Operator::Ge), ("end", Operator::Lt), ("last", Operator::Le)];
+    let tests =
+        bounds.into_iter().filter_map(|(name, test)| Some(operate(test, place, range.find_field(name)?)));
+    tests.fold(Value::constant(true), |all, test| all & test)
+}

@@ -1,0 +1,194 @@
+//! How a twin learns types from rustc, and how unsupported code is refused.
+//!
+//! Beside each twin stands a copy of the user's code that never runs: the witness. Wherever the twin needs a
+//! type, the witness passes the expression through a [`Slot`], and inference does the rest. The witness also
+//! passes operands through the functions here, whose bounds admit only what the twin gives the same meaning.
+
+use std::marker::PhantomData;
+use std::{iter, ops, slice};
+
+use crate::trace::{Flow, Value};
+use crate::{Element, for_each_tuple};
+
+/// Carries a type from the witness to the twin.
+pub struct Slot<T: ?Sized>(PhantomData<*const T>);
+
+impl<T: ?Sized> Copy for Slot<T> {}
+
+impl<T: ?Sized> Clone for Slot<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Slot<T> {
+    /// A slot of a type still to be inferred.
+    pub const EMPTY: Self = Self(PhantomData);
+
+    /// Notes the type of a place.
+    pub fn place(self, place: &T) -> &T {
+        place
+    }
+}
+
+impl<T> Slot<T> {
+    /// Notes the type of a value.
+    pub fn note(self, value: T) -> T {
+        value
+    }
+}
+
+impl<Captures, Arguments, Output> Slot<(Captures, Arguments, Output)> {
+    /// Gives an operator's witness the types of the operator itself.
+    pub fn operator(self, _witness: impl FnOnce(Captures, Arguments) -> Output) {}
+}
+
+/// A parameter of a witness.
+pub fn conjure<T>() -> T {
+    unreachable!("a witness never runs")
+}
+
+/// A literal, of the type that it has in the witness.
+pub fn literal<T: Element>(_: Slot<T>, literal: T) -> Value {
+    Value::constant(literal)
+}
+
+/// A closure of a twin.
+///
+/// # Safety
+///
+/// `body` must capture nothing that borrows. Slots may name lifetimes, but hold nothing.
+pub unsafe fn closure(body: impl Fn(&[Value]) -> Flow) -> Value {
+    type Body<'a> = Box<dyn Fn(&[Value]) -> Flow + 'a>;
+    // SAFETY: only the lifetime changes, and the caller promises that nothing depends on it.
+    Value::closure(unsafe { std::mem::transmute::<Body<'_>, Body<'static>>(Box::new(body)) })
+}
+
+/// What a path in an operator can name.
+#[diagnostic::on_unimplemented(message = "a constant of type `{Self}` cannot be used on a device")]
+pub trait Constant {
+    /// The constant, written into the kernel.
+    fn traced(self) -> Value;
+}
+
+impl<T: Element> Constant for T {
+    fn traced(self) -> Value {
+        Value::constant(self)
+    }
+}
+
+impl Constant for crate::Ordering {
+    fn traced(self) -> Value {
+        Value::constant(self as u8)
+    }
+}
+
+/// A type whose operators are built into the language.
+#[diagnostic::on_unimplemented(
+    message = "this operation on `{Self}` exists only for the host",
+    label = "a device has it for numbers and `bool`",
+    note = "write it as a `#[device]` function or method"
+)]
+pub trait Primitive {
+    /// The type behind any references.
+    type Scalar: Element;
+}
+
+/// A primitive integer.
+#[diagnostic::on_unimplemented(
+    message = "a device has this method only for integers, and `{Self}` is not one"
+)]
+pub trait Integer: Primitive {}
+
+/// A primitive float.
+#[diagnostic::on_unimplemented(message = "a device has this method only for floats, and `{Self}` is not one")]
+pub trait Float: Primitive {}
+
+/// A type that compares scalar by scalar.
+#[diagnostic::on_unimplemented(
+    message = "comparing `{Self}` exists only for the host",
+    label = "a device compares numbers, `bool`, and tuples and arrays of them",
+    note = "compare the fields, or write a `#[device]` function"
+)]
+pub trait Comparable {}
+
+/// A type that `*` looks through without running any code.
+#[diagnostic::on_unimplemented(message = "`{Self}` cannot be dereferenced on a device")]
+pub trait Reference {}
+
+/// An array or a slice.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an array or a slice that a device can use")]
+pub trait Indexable {}
+
+/// What a `for` loop can run over.
+#[diagnostic::on_unimplemented(
+    message = "a device cannot loop over `{Self}`",
+    note = "it loops over ranges, arrays and slices, and their `rev`, `step_by`, `enumerate` and `copied`"
+)]
+pub trait Iterable {}
+
+macro_rules! primitives {
+    ($kind:tt: $($ty:ty),*) => {$(
+        impl Primitive for $ty {
+            type Scalar = Self;
+        }
+        impl Comparable for $ty {}
+        primitives!(@$kind $ty);
+    )*};
+    (@_ $ty:ty) => {};
+    (@$kind:ident $ty:ty) => { impl $kind for $ty {} };
+}
+
+primitives!(Integer: u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+primitives!(Float: f32, f64);
+primitives!(_: bool, char, std::cmp::Ordering);
+
+macro_rules! through_references {
+    ($($reference:ty),*) => {$(
+        impl<T: Primitive> Primitive for $reference {
+            type Scalar = T::Scalar;
+        }
+        impl<T: Integer> Integer for $reference {}
+        impl<T: Float> Float for $reference {}
+        impl<T: Comparable> Comparable for $reference {}
+        impl<T: ?Sized> Reference for $reference {}
+        impl<T: Indexable + ?Sized> Indexable for $reference {}
+        impl<T: Indexable + ?Sized> Iterable for $reference {}
+    )*};
+}
+
+through_references!(&T, &mut T);
+
+macro_rules! comparable_tuple {
+    ($($name:ident $index:tt),*) => { impl<$($name: Comparable),*> Comparable for ($($name,)*) {} };
+}
+
+for_each_tuple!(comparable_tuple);
+impl<T: Comparable, const N: usize> Comparable for [T; N] {}
+
+impl<T> Indexable for [T] {}
+impl<T, const N: usize> Indexable for [T; N] {}
+
+impl<T, const N: usize> Iterable for [T; N] {}
+impl<T: Integer> Iterable for ops::Range<T> {}
+impl<T: Integer> Iterable for ops::RangeInclusive<T> {}
+impl<T> Iterable for slice::Iter<'_, T> {}
+impl<T> Iterable for slice::IterMut<'_, T> {}
+impl<I: Iterable> Iterable for iter::Rev<I> {}
+impl<I: Iterable> Iterable for iter::StepBy<I> {}
+impl<I: Iterable> Iterable for iter::Enumerate<I> {}
+impl<I: Iterable> Iterable for iter::Copied<I> {}
+
+macro_rules! admissions {
+    ($($name:ident: $bound:ident),*) => {$(
+        #[doc = concat!("Admits only a [`", stringify!($bound), "`].")]
+        pub fn $name<T: $bound>(value: T) -> T {
+            value
+        }
+    )*};
+}
+
+admissions!(
+    primitive: Primitive, comparable: Comparable, reference: Reference,
+    indexable: Indexable, iterable: Iterable, element: Element
+);

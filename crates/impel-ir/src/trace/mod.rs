@@ -1,0 +1,23 @@
+//! Builds a [`Kernel`](crate::Kernel) by running code over [`Value`]s.
+//!
+//! The macros turn each expression of an operator or a kernel into one call here. rustc has checked the types
+//! already, so values carry theirs only at run time, and no code here is generic. Calls are inlined, structs
+//! dissolve into scalars, and whatever is known while tracing is folded.
+
+mod arithmetic;
+mod builder;
+mod control;
+mod fault;
+mod memory;
+mod place;
+mod threads;
+mod value;
+mod words;
+
+pub use arithmetic::Beside;
+pub use builder::{Checks, Launch, Unsupported, checks, launch, record, unsupported};
+pub use control::{Exit, Flow, block, branch, frame, repeat, select, speculate, when};
+pub use fault::{attempt, fail, fail_if, pending_fault};
+pub use memory::{argument, global, overlay, shared};
+pub use threads::{ballot, position, synchronize};
+pub use value::Value;

@@ -1,0 +1,38 @@
+//! What threads know of each other.
+
+use super::builder::{compute, emit, with};
+use super::value::{Node, Value};
+use crate::{Expression, Position, Scalar, Shuffle, Statement};
+
+/// Where the thread is.
+pub fn position(position: Position) -> Value {
+    compute(Scalar::U32, Expression::Position(position)).into()
+}
+
+/// The lanes of the warp in which `condition` holds.
+pub fn ballot(condition: Value) -> Value {
+    compute(Scalar::U64, Expression::Ballot(condition.operand())).into()
+}
+
+/// Adds a barrier, a fence or a pause, and gives `()`.
+pub fn synchronize(statement: Statement) -> Value {
+    with(|builder| builder.effects.visible = true);
+    emit(statement);
+    Value::unit()
+}
+
+impl Value {
+    /// This value as another lane holds it.
+    pub fn shuffle(self, shuffle: Shuffle, lane: Value) -> Self {
+        // Fields cross apart, so that a constant one stays a constant.
+        if let node @ Node::Record(_) = self.node() {
+            let fields = node.children().into_iter().map(|field| field.shuffle(shuffle, lane));
+            return node.with_children(&fields.collect::<Vec<_>>());
+        }
+        let cross = |word: Value, _| match word.known() {
+            Some(_) => word,
+            None => compute(Scalar::U32, Expression::Shuffle(shuffle, word.operand(), lane.operand())).into(),
+        };
+        self.words().map_words(&cross).words_as(&self.layout())
+    }
+}
