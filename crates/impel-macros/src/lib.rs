@@ -1,1 +1,62 @@
-//! The macros of impel's operator language.
+//! The macros of impel's operator language. Use them through `impel`, which documents them.
+
+mod captures;
+mod element;
+mod function;
+mod operator;
+mod twin;
+
+use proc_macro::TokenStream;
+use syn::parse_macro_input;
+
+use crate::function::Kind;
+
+/// Makes a closure into an operator that every device can run.
+#[proc_macro]
+pub fn op(input: TokenStream) -> TokenStream {
+    finish(operator::expand(parse_macro_input!(input)))
+}
+
+/// Lets operators call a function, or the methods of an `impl` block.
+#[proc_macro_attribute]
+pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    attribute(Kind::Device, arguments, item)
+}
+
+/// As `#[device]`, for the library's own GPU code, which makes no run-time checks.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    attribute(Kind::Kernel, arguments, item)
+}
+
+/// Declares functions for kernels by their signatures. Each body is the twin: it runs while tracing, with
+/// every parameter a `Value`.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn intrinsic(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    attribute(Kind::Intrinsic, arguments, item)
+}
+
+/// Lets device memory hold a struct whose fields are all elements.
+#[proc_macro_derive(Element)]
+pub fn derive_element(input: TokenStream) -> TokenStream {
+    finish(element::expand(parse_macro_input!(input)))
+}
+
+fn attribute(kind: Kind, arguments: TokenStream, item: TokenStream) -> TokenStream {
+    parse_macro_input!(arguments as syn::parse::Nothing);
+    let mut original = item.clone();
+    match function::expand(kind, parse_macro_input!(item)) {
+        Ok(expansion) => expansion.into(),
+        // The item stays, so that its users report no errors of their own.
+        Err(error) => {
+            original.extend(finish(Err(error)));
+            original
+        }
+    }
+}
+
+fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+    expansion.unwrap_or_else(syn::Error::into_compile_error).into()
+}

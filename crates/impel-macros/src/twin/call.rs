@@ -1,0 +1,133 @@
+//! Calls and closures.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Error, Expr, ExprClosure, ExprPath, Ident, Result};
+
+use super::{Both, ExitKind, Translator, is_variable, language, local, method_name, unsupported};
+
+const PRIMITIVES: [&str; 16] = [
+    "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f32", "f64",
+    "bool", "char",
+];
+
+impl Translator {
+    pub(super) fn call(&mut self, call: &syn::ExprCall) -> Result<Both> {
+        let (language, span) = (language(), call.func.span());
+        let Both { witness: arguments, twin: values } = self.each(&call.args, Self::argument)?;
+        let Some(path) = self.item_path(&call.func) else {
+            let Both { witness, twin } = self.value(&call.func)?;
+            return Ok(Both {
+                witness: quote!((#witness)(#arguments)),
+                twin: quote!(#twin.call(&[#values])?),
+            });
+        };
+        let native = quote!(#path(#arguments));
+        let mut names = path.path.segments.iter().rev().map(|segment| &segment.ident);
+        let (name, owner) = (names.next().expect("a path has a segment"), names.next());
+        let is_type =
+            |name: &Ident| !is_variable(name) || PRIMITIVES.iter().any(|primitive| name == primitive);
+
+        Ok(if !is_variable(name) {
+            let twin = quote!(#language::Value::tuple(&[#values]));
+            Both { witness: self.admit("element", native, span), twin }
+        } else if path.qself.is_some() || owner.is_some_and(is_type) {
+            let (mut twin, method) = (path.clone(), method_name(name));
+            twin.path.segments.pop();
+            let twin = quote_spanned!(span=> #twin call_associated::<#method>(&[#values])?);
+            Both { witness: native, twin }
+        } else if name == "swap" && owner.is_some_and(|owner| owner == "mem") {
+            Both { witness: native, twin: quote!(#language::swap(#values)) }
+        } else if owner.is_none() && self.function.as_ref() == Some(name) && !self.is_method() {
+            return unsupported(path, "recursion");
+        } else {
+            // `const` refuses a local closure that hides the function, which only the CPU would call.
+            let slot = self.slot(span);
+            let witness = quote_spanned!(span=> #path::witness(#slot, const { #path }, #arguments));
+            Both { witness, twin: quote_spanned!(span=> #path::twin(#slot, &[#values])?) }
+        })
+    }
+
+    fn is_method(&self) -> bool {
+        self.variables.iter().any(|variable| variable.ident == "self_")
+    }
+
+    /// The path that `callee` is, unless it is a variable or not a path.
+    fn item_path<'a>(&self, callee: &'a Expr) -> Option<&'a ExprPath> {
+        match callee {
+            Expr::Group(group) => self.item_path(&group.expr),
+            Expr::Path(path) if !self.variables.iter().any(|known| path.path.is_ident(&known.ident)) => {
+                Some(path)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Result<Both> {
+        let (method, turbofish, span) = (&call.method, &call.turbofish, call.method.span());
+        let (Both { witness: receiver, twin: place }, slot) = (self.place(&call.receiver)?, self.slot(span));
+        if method == "into" {
+            let receiver = self.admit("primitive", receiver, call.receiver.span());
+            let twin = quote_spanned!(span=> ::impel::__private::cast(#slot, #place));
+            return Ok(Both { witness: quote!(#slot.note(#receiver.#method())), twin });
+        }
+        let (Both { witness: arguments, twin: values }, name) =
+            (self.each(&call.args, Self::argument)?, method_name(method));
+        Ok(Both {
+            witness: quote!((*#slot.place(&#receiver)).#method #turbofish(#arguments)),
+            twin: quote_spanned!(span=> ::impel::__private::call_method::<#name, _>(
+                #slot,
+                &[::impel::__private::receiver::<#name, _>(#slot, #place), #values],
+            )?),
+        })
+    }
+
+    pub(super) fn closure(&mut self, closure: &ExprClosure) -> Result<Both> {
+        if let Some(keyword) = closure.asyncness {
+            return Err(Error::new(keyword.span, "`async` cannot run on a device"));
+        }
+        let mutable = self.variables.iter().filter(|variable| variable.mutability.is_some());
+        let mut moved = mutable.map(|variable| &variable.ident).filter(|_| closure.capture.is_some());
+        if let Some(name) = moved.find_map(|name| mention(closure.body.to_token_stream(), name)) {
+            return unsupported(name, "moving a `mut` variable into a closure");
+        }
+        let Both { witness, twin } = self.closure_parts(closure)?;
+        let (language, arguments, body) = (language(), local("arguments"), local("body"));
+        // Sound because a twin's variables are all values, exits and slots, and the closure moves them.
+        let twin = quote!(({
+            let #body = move |#arguments: &[#language::Value]| #twin;
+            unsafe { #language::closure(#body) }
+        }));
+        Ok(Both { witness, twin })
+    }
+
+    /// The witness is a closure. The twin is the flow of a call whose arguments are in `local("arguments")`.
+    pub fn closure_parts(&mut self, closure: &ExprClosure) -> Result<Both> {
+        let (language, arguments) = (language(), local("arguments"));
+        let mut bindings = TokenStream::new();
+        for (index, pattern) in closure.inputs.iter().enumerate() {
+            bindings.extend(self.bind(pattern, quote!(#arguments[#index]))?);
+        }
+        let Both { witness, twin } =
+            self.leavable(ExitKind::Function, None, |this| this.flow(&closure.body))?;
+        let checks = match self.is_user {
+            true => {
+                quote!(if cfg!(debug_assertions) { #language::Checks::Debug } else { #language::Checks::Release })
+            }
+            false => quote!(#language::Checks::None),
+        };
+        let (inputs, output) = (&closure.inputs, &closure.output);
+        // Nothing after the `loop` is borrow-checked, so a slot may carry any reference out.
+        let witness = quote!(|#inputs| #output { loop {}; #witness });
+        Ok(Both { witness, twin: quote!(#language::frame(#checks, &|| { #bindings #twin })) })
+    }
+}
+
+fn mention(tokens: TokenStream, name: &Ident) -> Option<Ident> {
+    tokens.into_iter().find_map(|token| match token {
+        proc_macro2::TokenTree::Ident(ident) => Some(ident).filter(|ident| ident == name),
+        proc_macro2::TokenTree::Group(group) => mention(group.stream(), name),
+        _ => None,
+    })
+}

@@ -1,0 +1,245 @@
+//! Expressions with no control flow and no calls.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{BinOp, Error, Expr, Lit, RangeLimits, Result, UnOp};
+
+use super::{Both, Translator, is_variable, language, local, member, unsupported};
+
+impl Translator {
+    /// An expression whose twin is its value.
+    pub(super) fn value(&mut self, expr: &Expr) -> Result<Both> {
+        let Both { witness, twin } = self.place(expr)?;
+        Ok(Both { witness, twin: quote!(#twin.read()) })
+    }
+
+    /// A value that may be `&mut`. Elsewhere such a reference could be chosen at run time, and a register has
+    /// no address.
+    pub(super) fn argument(&mut self, expr: &Expr) -> Result<Both> {
+        let Expr::Reference(syn::ExprReference { mutability: Some(_), expr: place, .. }) = expr else {
+            return self.value(expr);
+        };
+        let Both { witness, twin } = self.place(place)?;
+        Ok(Both { witness: quote!(&mut #witness), twin: quote!(#twin.borrow_mut()) })
+    }
+
+    pub(super) fn each<'a>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'a Expr>,
+        translate: fn(&mut Self, &Expr) -> Result<Both>,
+    ) -> Result<Both> {
+        let all = exprs.into_iter().map(|expr| translate(self, expr)).collect::<Result<Vec<_>>>()?;
+        let (witnesses, twins) = (all.iter().map(|both| &both.witness), all.iter().map(|both| &both.twin));
+        Ok(Both { witness: quote!(#(#witnesses,)*), twin: quote!(#(#twins,)*) })
+    }
+
+    /// An expression whose twin is a place, if it names one. Both forms can take a postfix operator.
+    pub(super) fn place(&mut self, expr: &Expr) -> Result<Both> {
+        let (language, span) = (language(), expr.span());
+        if is_literal(expr) {
+            let slot = self.slot(span);
+            return Ok(Both {
+                witness: quote!(#slot.note(#expr)),
+                twin: quote!(#language::literal(#slot, #expr)),
+            });
+        }
+        let (witness, twin) = match expr {
+            Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
+                return self.place(expr);
+            }
+            Expr::Path(path) if path.qself.is_none() && path.path.get_ident().is_some_and(is_variable) => {
+                (quote!(#path), quote!(#path))
+            }
+            Expr::Path(path) => (quote!(#path), constant(path)),
+            Expr::Field(field) => {
+                let (Both { witness, twin }, name) = (self.place(&field.base)?, &field.member);
+                let member = member(name);
+                (quote!(#witness.#name), quote!(#twin.field(#member)))
+            }
+            Expr::Index(index) => {
+                let Both { witness, twin } = self.place(&index.expr)?;
+                let items = self.admit("indexable", quote_spanned!(span=> &#witness), index.expr.span());
+                let Both { witness: at, twin: position } = self.value(&index.index)?;
+                (quote!((*#items)[#at]), quote!(#language::index(#twin, #position)))
+            }
+            Expr::Reference(reference) if reference.mutability.is_some() => {
+                let message = "on a device, `&mut` can only be an argument, or what a `let` or a `for` takes";
+                return Err(Error::new_spanned(reference, message));
+            }
+            Expr::Reference(reference) => {
+                let Both { witness, twin } = self.place(&reference.expr)?;
+                (quote!((&#witness)), quote!(#twin.borrow()))
+            }
+            Expr::Unary(unary) => {
+                let (Both { witness, twin }, sign) = (self.value(&unary.expr)?, unary.op);
+                let (admitted, twin) = match sign {
+                    UnOp::Deref(_) => ("reference", quote!(#twin.dereference())),
+                    UnOp::Neg(_) => ("primitive", quote!(#language::negate(#twin))),
+                    _ => ("primitive", quote!(#language::not(#twin))),
+                };
+                let operand = self.admit(admitted, witness, unary.expr.span());
+                (quote!((#sign #operand)), twin)
+            }
+            Expr::Binary(binary) => return self.binary(binary),
+            Expr::Assign(assign) => {
+                let (Both { witness: left, twin: place }, right) =
+                    (self.target(&assign.left)?, &assign.right);
+                let (Both { witness: right, twin }, value) = (self.value(right)?, local("value"));
+                let twin = quote!(({ let #value = #twin; #place.write(#value); #language::Value::unit() }));
+                (quote!((#left = #right)), twin)
+            }
+            Expr::Cast(cast) => {
+                let (Both { witness, twin }, ty) = (self.value(&cast.expr)?, &cast.ty);
+                let slot = self.slot(ty.span());
+                (quote!(#slot.note(#witness as #ty)), quote!(#language::cast(#slot, #twin)))
+            }
+            Expr::Tuple(tuple) => {
+                let Both { witness, twin } = self.each(&tuple.elems, Self::value)?;
+                (quote!((#witness)), quote!(#language::Value::tuple(&[#twin])))
+            }
+            Expr::Array(array) => {
+                let Both { witness, twin } = self.each(&array.elems, Self::value)?;
+                (self.admit("element", quote!([#witness]), span), quote!(#language::Value::array(&[#twin])))
+            }
+            Expr::Repeat(repeat) => {
+                let (Both { witness, twin }, len) = (self.value(&repeat.expr)?, &repeat.len);
+                (self.admit("element", quote!([#witness; #len]), span), quote!(#twin.repeated((#len) as u32)))
+            }
+            Expr::Struct(literal) => return self.struct_literal(literal),
+            Expr::Range(range) => {
+                let mut bound = |bound: &Option<Box<Expr>>| bound.as_ref().map(|b| self.value(b)).transpose();
+                let (start, end, limits) = (bound(&range.start)?, bound(&range.end)?, range.limits);
+                let [from, to] = [&start, &end].map(|bound| bound.as_ref().map(|both| &both.witness));
+                let witness = quote!((#from #limits #to));
+                (witness, range_of(start.map(|both| both.twin), limits, end.map(|both| both.twin)))
+            }
+            Expr::Call(call) => return self.call(call),
+            Expr::MethodCall(call) => return self.method_call(call),
+            Expr::Closure(closure) => return self.closure(closure),
+            Expr::Macro(call) => return self.macro_call(&call.mac),
+            Expr::Lit(_) => return unsupported(expr, "a string"),
+            _ => return self.control(expr),
+        };
+        Ok(Both { witness, twin })
+    }
+
+    /// The left side of `=`.
+    fn target(&mut self, expr: &Expr) -> Result<Both> {
+        let language = language();
+        match expr {
+            Expr::Tuple(tuple) => {
+                let Both { witness, twin } = self.each(&tuple.elems, Self::target)?;
+                Ok(Both { witness: quote!((#witness)), twin: quote!(#language::Value::tuple(&[#twin])) })
+            }
+            Expr::Infer(_) => Ok(Both { witness: quote!(_), twin: quote!(#language::Value::unset()) }),
+            Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) => {
+                unsupported(expr, "assigning to this pattern")
+            }
+            _ => self.place(expr),
+        }
+    }
+
+    fn binary(&mut self, binary: &syn::ExprBinary) -> Result<Both> {
+        let (language, sign) = (language(), binary.op);
+        let (left, right) = (self.place(&binary.left)?, self.value(&binary.right)?);
+        let (a, b) = (left.twin, right.twin);
+        let (name, assigns) = match sign {
+            BinOp::And(_) | BinOp::Or(_) => {
+                let (decided, undecided) = (matches!(sign, BinOp::Or(_)), quote!(&|| Some(#b)));
+                let early = quote!(&|| Some(#language::Value::constant(#decided)));
+                let arms = if decided { quote!(#early, #undecided) } else { quote!(#undecided, #early) };
+                let (left, right) = (left.witness, right.witness);
+                let twin = quote!(#language::branch(#a.read(), #arms)?);
+                return Ok(Both { witness: quote!((#left #sign #right)), twin });
+            }
+            _ => {
+                operator_name(sign).ok_or_else(|| Error::new_spanned(sign, "this cannot run on a device"))?
+            }
+        };
+        let admitted =
+            if matches!(name, "Eq" | "Ne" | "Lt" | "Le" | "Gt" | "Ge") { "comparable" } else { "primitive" };
+        let (operator, span) = (format_ident!("{name}"), binary.left.span());
+        let right = self.admit(admitted, right.witness, binary.right.span());
+        Ok(if assigns {
+            let left = left.witness;
+            let left = self.admit(admitted, quote_spanned!(span=> &mut #left), span);
+            let twin = quote!(#language::assign_with(#language::Operator::#operator, #b, #a));
+            Both { witness: quote!((*#left #sign #right)), twin }
+        } else {
+            let left = self.admit(admitted, left.witness, span);
+            let twin = quote!(#language::operate(#language::Operator::#operator, #a.read(), #b));
+            Both { witness: quote!((#left #sign #right)), twin }
+        })
+    }
+
+    fn struct_literal(&mut self, literal: &syn::ExprStruct) -> Result<Both> {
+        let (mut witnesses, mut twins) = (TokenStream::new(), TokenStream::new());
+        for field in &literal.fields {
+            let (Both { witness, twin }, name) = (self.value(&field.expr)?, &field.member);
+            let member = member(name);
+            witnesses.extend(quote!(#name: #witness,));
+            twins.extend(quote!((#member, #twin),));
+        }
+        let (language, path) = (language(), &literal.path);
+        let mut twin = quote!(#language::Value::record::<#language::Member>(&[#twins]));
+        if let Some(rest) = &literal.rest {
+            let Both { witness, twin: rest } = self.value(rest)?;
+            witnesses.extend(quote!(..#witness));
+            twin = quote!(#twin.completed_by(#rest));
+        }
+        Ok(Both { witness: self.admit("element", quote!(#path { #witnesses }), path.span()), twin })
+    }
+}
+
+pub(super) fn constant(path: &impl ToTokens) -> TokenStream {
+    quote_spanned!(path.span()=> ::impel::__private::Constant::traced(#path))
+}
+
+pub(super) fn range_of(
+    start: Option<TokenStream>,
+    limits: RangeLimits,
+    end: Option<TokenStream>,
+) -> TokenStream {
+    let (language, start, end) = (language(), start.into_iter(), end.into_iter());
+    let upper =
+        syn::LitStr::new(if let RangeLimits::Closed(_) = limits { "last" } else { "end" }, Span::call_site());
+    quote!(#language::range(&[#(("start", #start),)* #((#upper, #end),)*]))
+}
+
+/// Whether rustc should evaluate `expr` whole. A cast or a sign decides a literal's type and range.
+fn is_literal(expr: &Expr) -> bool {
+    match expr {
+        Expr::Lit(literal) => !matches!(literal.lit, Lit::Str(_) | Lit::ByteStr(_) | Lit::CStr(_)),
+        Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
+        Expr::Paren(syn::ExprParen { expr, .. })
+        | Expr::Group(syn::ExprGroup { expr, .. })
+        | Expr::Cast(syn::ExprCast { expr, .. }) => is_literal(expr),
+        _ => false,
+    }
+}
+
+/// The variant of `Operator`, and whether the sign assigns.
+fn operator_name(sign: BinOp) -> Option<(&'static str, bool)> {
+    const NAMES: [(&str, &str); 16] = [
+        ("==", "Eq"),
+        ("!=", "Ne"),
+        ("<", "Lt"),
+        ("<=", "Le"),
+        (">", "Gt"),
+        (">=", "Ge"),
+        ("+", "Add"),
+        ("-", "Sub"),
+        ("*", "Mul"),
+        ("/", "Div"),
+        ("%", "Rem"),
+        ("&", "BitAnd"),
+        ("|", "BitOr"),
+        ("^", "BitXor"),
+        ("<<", "Shl"),
+        (">>", "Shr"),
+    ];
+    let sign = sign.to_token_stream().to_string();
+    let find = |sign: &str| NAMES.iter().find(|entry| entry.0 == sign).map(|entry| entry.1);
+    find(&sign).map(|name| (name, false)).or_else(|| Some((find(sign.strip_suffix('=')?)?, true)))
+}

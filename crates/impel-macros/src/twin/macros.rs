@@ -1,0 +1,106 @@
+//! `assert!`, `panic!` and their kin, and `matches!`.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::parse::ParseStream;
+use syn::punctuated::Punctuated;
+use syn::{Arm, Error, Expr, Lit, Macro, Result, Token, parse_quote};
+
+use super::{Both, Translator, language, unsupported};
+
+/// The arguments of a macro that an operator may use.
+pub struct MacroCall {
+    pub arguments: Vec<Expr>,
+    /// The pattern and guard of `matches!`.
+    pub arm: Option<Arm>,
+}
+
+impl MacroCall {
+    pub fn parse(call: &Macro) -> Result<Self> {
+        if name(call) != "matches" {
+            let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
+            return Ok(Self { arguments: arguments.into_iter().collect(), arm: None });
+        }
+        call.parse_body_with(|input: ParseStream| {
+            let (subject, _) = (input.parse()?, input.parse::<Token![,]>()?);
+            let pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
+            let guard =
+                input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?.into_iter();
+            input.parse::<Option<Token![,]>>()?;
+            Ok(Self { arguments: vec![subject], arm: Some(parse_quote!(#pattern #(if #guard)* => true,)) })
+        })
+    }
+}
+
+impl ToTokens for MacroCall {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let arguments = &self.arguments;
+        tokens.extend(quote!(#(#arguments),*));
+        if let Some(Arm { pat, guard, .. }) = &self.arm {
+            let guard = guard.iter().map(|(_, guard)| guard);
+            tokens.extend(quote!(, #pat #(if #guard)*));
+        }
+    }
+}
+
+impl Translator {
+    pub(super) fn macro_call(&mut self, call: &Macro) -> Result<Both> {
+        let (language, name) = (language(), name(call));
+        let (sign, operands) = match name.trim_start_matches("debug_") {
+            "assert" => (quote!(), 1),
+            "assert_eq" => (quote!(==), 2),
+            "assert_ne" => (quote!(!=), 2),
+            "panic" | "unreachable" | "matches" => (quote!(), 0),
+            _ => return unsupported(&call.path, &format!("`{name}!`")),
+        };
+        let MacroCall { arguments, arm } = MacroCall::parse(call)?;
+        if let (Some(arm), Some(subject)) = (arm, arguments.first()) {
+            return self.control(&parse_quote!(match (#subject) { #arm _ => false }));
+        }
+        let Some((operands, message)) = arguments.split_at_checked(operands) else {
+            return Err(Error::new_spanned(call, "this needs more arguments"));
+        };
+        let (preamble, message) = match (&name[..], message.first().map(template)) {
+            ("panic", message) => (String::new(), message.or(Some("explicit panic".into()))),
+            ("unreachable", message) => ("internal error: entered unreachable code".into(), message),
+            (_, message) if operands.len() == 2 => (format!("assertion `left {sign} right` failed"), message),
+            (_, message) => (String::new(), message),
+        };
+        let cause = match message {
+            Some(message) if preamble.is_empty() => quote!(#message),
+            Some(message) => quote!(concat!(#preamble, ": ", #message)),
+            None if preamble.is_empty() => quote!(concat!("assertion failed: ", stringify!(#(#operands)*))),
+            None => quote!(#preamble),
+        };
+        let condition = match operands {
+            [] => {
+                return Ok(Both { witness: quote!((loop {})), twin: quote!(#language::fail(#cause, &[])?) });
+            }
+            [left, right] => parse_quote!((#left) #sign (#right)),
+            _ => operands[0].clone(),
+        };
+        let Both { witness, twin } = self.value(&condition)?;
+        let is_on = if name.starts_with("debug_") { quote!(cfg!(debug_assertions)) } else { quote!(true) };
+        let twin = quote!(({
+            if #is_on {
+                #language::fail_if(!#twin, #cause, &[]);
+            }
+            #language::Value::unit()
+        }));
+        Ok(Both { witness: quote!((if (#witness) {})), twin })
+    }
+}
+
+fn name(call: &Macro) -> String {
+    call.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
+}
+
+/// A message as it was written. A GPU does not format, and `{0}` and `{1}` mean something else in a cause.
+fn template(message: &Expr) -> String {
+    match message {
+        Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => {
+            text.value().replace("{0}", "{}").replace("{1}", "{}")
+        }
+        other => other.to_token_stream().to_string(),
+    }
+}

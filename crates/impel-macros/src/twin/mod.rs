@@ -1,0 +1,121 @@
+//! Translates Rust into its twin, which traces it, and its witness, which tells the twin the types.
+//!
+//! `impel_ir::language` has everything that the two call. In a twin each expression is a `Value`, and `?` ends
+//! the tracing of a branch that control has left.
+
+mod call;
+mod control;
+mod expression;
+mod macros;
+mod pattern;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::{Error, Ident, Lifetime, Member, PatIdent};
+
+pub use macros::MacroCall;
+pub use pattern::bindings;
+
+/// One piece of code in both forms.
+pub struct Both {
+    pub witness: TokenStream,
+    pub twin: TokenStream,
+}
+
+pub struct Translator {
+    /// Whether this is a user's code, which has run-time checks and may hold anything that rustc accepts.
+    is_user: bool,
+    function: Option<Ident>,
+    slots: Vec<Ident>,
+    /// Every variable declared so far.
+    variables: Vec<PatIdent>,
+    /// What `break`, `continue` and `return` can leave, outermost first.
+    exits: Vec<Exit>,
+}
+
+struct Exit {
+    kind: ExitKind,
+    label: Option<Lifetime>,
+    is_used: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum ExitKind {
+    Function,
+    Loop,
+    Turn,
+    Block,
+}
+
+impl Translator {
+    pub fn new(is_user: bool, function: Option<Ident>) -> Self {
+        Self { is_user, function, slots: Vec::new(), variables: Vec::new(), exits: Vec::new() }
+    }
+
+    /// A block that holds the witness statement, and evaluates `twin`.
+    pub fn finish(self, witness: TokenStream, twin: TokenStream) -> TokenStream {
+        let (slots, language, flow) = (self.slots, language(), local("flow"));
+        quote!({
+            #[allow(unused, unreachable_code, non_snake_case, clippy::all, clippy::pedantic, clippy::restriction)]
+            let #flow = {
+                use #language::Associated as _;
+                #(let #slots = #language::Slot::EMPTY;)*
+                if false {
+                    #witness;
+                }
+                #twin
+            };
+            #flow
+        })
+    }
+
+    fn slot(&mut self, span: Span) -> Ident {
+        let slot = Ident::new(&format!("slot{}", self.slots.len()), Span::mixed_site().located_at(span));
+        self.slots.push(slot.clone());
+        slot
+    }
+
+    /// In a user's witness, passes `witness` through the function that admits only supported types.
+    fn admit(&self, function: &str, witness: TokenStream, span: Span) -> TokenStream {
+        let function = Ident::new(function, span);
+        match self.is_user {
+            true => quote::quote_spanned!(span=> ::impel::__private::#function(#witness)),
+            false => quote!((#witness)),
+        }
+    }
+}
+
+fn language() -> TokenStream {
+    quote!(::impel::__private)
+}
+
+/// A name that the user's code cannot see.
+pub fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+/// By Rust's convention, constants and types begin with a capital, and variables and functions do not.
+pub fn is_variable(name: &Ident) -> bool {
+    !name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)
+}
+
+pub fn member(member: &Member) -> TokenStream {
+    let language = language();
+    match member {
+        Member::Named(name) => {
+            let name = name.unraw().to_string();
+            quote!(#language::Member::Name(#name))
+        }
+        Member::Unnamed(syn::Index { index, .. }) => quote!(#language::Member::Index(#index)),
+    }
+}
+
+pub fn method_name(name: &Ident) -> TokenStream {
+    let (language, name) = (language(), name.unraw().to_string());
+    quote!({ #language::name(#name) })
+}
+
+fn unsupported<T>(tokens: impl ToTokens, what: &str) -> syn::Result<T> {
+    Err(Error::new_spanned(tokens, format!("{what} cannot run on a device")))
+}

@@ -1,0 +1,145 @@
+//! Patterns: whether one matches, and what it binds.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::punctuated::Punctuated;
+use syn::visit::{self, Visit};
+use syn::{Expr, Lit, Pat, PatIdent, Result, Token};
+
+use super::expression::{constant, range_of};
+use super::{Translator, is_variable, language, member, unsupported};
+
+/// The variables that `pattern` declares.
+pub fn bindings(pattern: &Pat) -> Vec<PatIdent> {
+    struct Collector(Vec<PatIdent>);
+
+    impl Visit<'_> for Collector {
+        fn visit_pat_ident(&mut self, binding: &PatIdent) {
+            self.0.extend(Some(binding.clone()).filter(|binding| is_variable(&binding.ident)));
+            visit::visit_pat_ident(self, binding);
+        }
+    }
+
+    let mut collector = Collector(Vec::new());
+    collector.visit_pat(pattern);
+    collector.0
+}
+
+impl Translator {
+    /// The twin's `let` statements for `pattern`, matched against `place`.
+    pub(super) fn bind(&mut self, pattern: &Pat, place: TokenStream) -> Result<TokenStream> {
+        let mut statements = TokenStream::new();
+        match pattern {
+            Pat::Ident(binding) if is_variable(&binding.ident) => {
+                let name = &binding.ident;
+                statements = match (binding.by_ref, binding.mutability) {
+                    (None, None) => quote!(let #name = #place.read();),
+                    (None, Some(_)) => quote!(let #name = #place.read().variable();),
+                    (Some(_), None) => quote!(let #name = #place.borrow();),
+                    (Some(_), Some(_)) => quote!(let #name = #place.borrow_mut();),
+                };
+                self.variables.push(binding.clone());
+            }
+            Pat::Or(_) if let Some(binding) = bindings(pattern).first() => {
+                return unsupported(binding, "a binding inside alternatives");
+            }
+            _ => {}
+        }
+        for (inner, place) in parts(pattern, &place)? {
+            statements.extend(self.bind(inner, place)?);
+        }
+        Ok(statements)
+    }
+
+    /// The twin's test of whether `pattern` matches `place`, unless it always does.
+    pub(super) fn test(&self, pattern: &Pat, place: TokenStream) -> Result<Option<TokenStream>> {
+        let language = language();
+        let equals = |constant: TokenStream| Some(quote!(#language::is_equal(#place, #constant)));
+        let mut test = match pattern {
+            Pat::Ident(name) if !is_variable(&name.ident) => equals(constant(&name.ident)),
+            Pat::Path(path) => equals(constant(path)),
+            Pat::Lit(literal) => equals(bound(&Expr::Lit(literal.clone()), &place)?),
+            Pat::Range(range) => {
+                let bound = |end: &Option<Box<Expr>>| end.as_ref().map(|end| bound(end, &place)).transpose();
+                let range = range_of(bound(&range.start)?, range.limits, bound(&range.end)?);
+                Some(quote!(#language::is_within(#place, #range)))
+            }
+            Pat::Or(alternatives) => {
+                let tests = alternatives.cases.iter().map(|case| self.test(case, place.clone()));
+                tests.collect::<Result<Option<Vec<_>>>>()?.map(|tests| quote!((#(#tests)|*)))
+            }
+            Pat::Slice(slice) => {
+                let len = slice.elems.iter().filter(|item| !matches!(item, Pat::Rest(_))).count();
+                let (or_more, len) = (len < slice.elems.len(), len as i64);
+                Some(quote!(#language::has_len(#place, #len, #or_more)))
+            }
+            _ => None,
+        };
+        for (inner, place) in parts(pattern, &place)? {
+            if let Some(inner) = self.test(inner, place)? {
+                test = Some(both_hold(test, inner));
+            }
+        }
+        Ok(test)
+    }
+}
+
+/// `first && second`.
+pub(super) fn both_hold(first: Option<TokenStream>, second: TokenStream) -> TokenStream {
+    let (language, Some(first)) = (language(), first) else { return second };
+    quote!(#language::branch(#first, &|| Some(#second), &|| Some(#language::Value::constant(false)))?)
+}
+
+/// The patterns directly inside `pattern` that must all match, each with its part of `place`.
+fn parts<'a>(pattern: &'a Pat, place: &TokenStream) -> Result<Vec<(&'a Pat, TokenStream)>> {
+    let language = language();
+    Ok(match pattern {
+        Pat::Ident(binding) => match binding.subpat.as_ref().map(|(_, inner)| &**inner) {
+            Some(Pat::Rest(_)) => return unsupported(binding, "naming the rest of an array"),
+            inner => inner.map(|inner| (inner, place.clone())).into_iter().collect(),
+        },
+        Pat::Paren(syn::PatParen { pat, .. }) | Pat::Type(syn::PatType { pat, .. }) => {
+            vec![(pat, place.clone())]
+        }
+        Pat::Reference(reference) => vec![(&reference.pat, quote!(#place.dereference()))],
+        Pat::Tuple(syn::PatTuple { elems, .. })
+        | Pat::TupleStruct(syn::PatTupleStruct { elems, .. })
+        | Pat::Slice(syn::PatSlice { elems, .. }) => positional(elems, place),
+        Pat::Struct(fields) => (fields.fields.iter().map(|field| (&*field.pat, member(&field.member))))
+            .map(|(inner, member)| (inner, quote!(#language::part(#place, #member))))
+            .collect(),
+        Pat::Wild(_) | Pat::Path(_) | Pat::Lit(_) | Pat::Range(_) | Pat::Or(_) => Vec::new(),
+        _ => return unsupported(pattern, "this pattern"),
+    })
+}
+
+fn positional<'a>(items: &'a Punctuated<Pat, Token![,]>, place: &TokenStream) -> Vec<(&'a Pat, TokenStream)> {
+    let language = language();
+    let rest = items.iter().position(|item| matches!(item, Pat::Rest(_))).unwrap_or(items.len());
+    let part = |index: usize| match (index as u32, (items.len() - index) as i64) {
+        (from_start, _) if index < rest => quote!(#language::part(#place, #from_start)),
+        (_, from_end) => quote!(#language::last_part(#place, #from_end)),
+    };
+    items
+        .iter()
+        .enumerate()
+        .filter(|&(index, _)| index != rest)
+        .map(|(index, item)| (item, part(index)))
+        .collect()
+}
+
+/// A literal or a constant in a pattern. A literal takes its type from `place`.
+fn bound(expr: &Expr, place: &TokenStream) -> Result<TokenStream> {
+    let Expr::Lit(literal) = expr else { return Ok(constant(expr)) };
+    let bits = match &literal.lit {
+        Lit::Int(number) => {
+            number.base10_parse().or_else(|_| number.base10_parse().map(i128::cast_unsigned))?
+        }
+        Lit::Byte(byte) => byte.value().into(),
+        Lit::Char(character) => character.value().into(),
+        Lit::Bool(truth) => truth.value.into(),
+        _ => return unsupported(literal, "matching on this kind of literal"),
+    };
+    let language = language();
+    Ok(quote!(#language::pattern_literal(#place, #bits)))
+}
