@@ -94,7 +94,7 @@ impl Error {
 pub struct Fault {
     /// What happened, worded like a panic.
     pub cause: String,
-    /// The operator's source file.
+    /// The operator's source file. It is empty for a plain closure, which only the panic hook can place.
     pub file: &'static str,
     /// The line in that file.
     pub line: u32,
@@ -102,6 +102,9 @@ pub struct Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} at {}:{}", self.cause, self.file, self.line)
+        match self.file {
+            "" => self.cause.fmt(f),
+            file => write!(f, "{} at {file}:{}", self.cause, self.line),
+        }
     }
 }

@@ -1,18 +1,103 @@
 //! Parallel algorithms with your own closures, on GPUs and on every CPU core.
+//!
+//! ```
+//! use impel::prelude::*;
+//!
+//! let dev = Device::best()?;
+//! let x = dev.upload(&[3.0f32, 1.0, 2.0])?;
+//! let limit = 1.5;
+//! let total = x.iter().filter(op!(|v| v > limit)).map(op!(|v| v * v)).sum()?;
+//! assert_eq!(total, 13.0);
+//! # Ok::<(), impel::Error>(())
+//! ```
+//!
+//! | to | see |
+//! |---|---|
+//! | choose where work runs | [`Device`] |
+//! | hold data there | [`DeviceVec`], [`DeviceSlice`], [`Element`] |
+//! | write what runs there | [`op!`], [`macro@device`] |
+//! | run algorithms | [`Chain`], [`ExactChain`], [`IndexedChain`], [`InPlace`], [`Device::parallel_for`] |
+//! | run them on ordinary slices | [`Par`] |
 
+// The macros name this crate, and its kernels use them.
+extern crate self as impel;
+
+mod cpu;
 mod device;
 mod error;
+mod gpu;
+pub mod iter;
+mod key;
 mod memory;
+mod number;
+mod operator;
+mod plan;
+mod slice;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use device::{Counters, Device, Placement};
 pub use error::{Error, Fault, Result};
+pub use gpu::Shape;
 pub use impel_ir::Element;
+/// ```
+/// use impel::prelude::*;
+///
+/// #[derive(Clone, Copy, Debug, PartialEq, Element)]
+/// struct Particle { position: [f32; 3], is_alive: bool }
+///
+/// let particle = Particle { position: [1.0, 2.0, 3.0], is_alive: true };
+/// assert_eq!(Device::best()?.upload(&[particle])?.read(0)?, particle);
+/// # Ok::<(), impel::Error>(())
+/// ```
+pub use impel_macros::Element;
+/// The function stays an ordinary one for the host. Its body is in the language of [`op!`].
+///
+/// ```
+/// use impel::prelude::*;
+///
+/// #[device]
+/// fn gcd(mut a: u32, mut b: u32) -> u32 {
+///     while b != 0 {
+///         (a, b) = (b, a % b);
+///     }
+///     a
+/// }
+///
+/// let v = Device::best()?.upload(&[12u32, 18, 42])?;
+/// assert_eq!(v.iter().reduce(op!(|a, b| gcd(a, b)))?, Some(gcd(12, 18)));
+/// # Ok::<(), impel::Error>(())
+/// ```
+///
+pub use impel_macros::device;
+#[doc = include_str!("../docs/operators.md")]
+pub use impel_macros::op;
+pub use iter::{Chain, ExactChain, IndexedChain, IntoChain};
+pub use key::Key;
 pub use memory::{
     Allocator, AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceRef, DeviceRefMut, DeviceSlice,
     DeviceSliceMut, DeviceVec, Pool,
 };
+pub use number::{Integer, Number};
+pub use operator::{Atomics, HasAtomic, OnDevice, OnHost, Op, Op2, Shared, View};
+pub use slice::{InPlace, Par};
+
+/// What most programs need.
+pub mod prelude {
+    pub use crate::{
+        Chain, Device, DeviceSlice, DeviceSliceMut, DeviceVec, Element, ExactChain, InPlace, IndexedChain,
+        Key, Number, Op, Op2, Par, device, op,
+    };
+}
+
+/// What the macros expand to.
+#[doc(hidden)]
+pub mod __private {
+    pub use impel_ir::language::*;
+    pub use impel_ir::{Field, Layout, Member, Plain};
+
+    pub use crate::operator::{Capture, Captures, dispatch};
+}
 
 /// A panic under one of our locks leaves its data consistent, so the lock stays usable.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

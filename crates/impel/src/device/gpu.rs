@@ -36,10 +36,6 @@ pub(crate) struct Gpu<'a> {
 }
 
 impl<'a> Gpu<'a> {
-    pub(crate) fn device(self) -> &'a Device {
-        self.device
-    }
-
     pub(crate) fn target(self) -> &'a Target {
         &self.stream.context.target
     }

@@ -61,7 +61,7 @@ impl History {
     }
 
     /// Forgets any poison, once no contents are left.
-    pub(crate) fn clear(&mut self) {
+    pub(crate) fn clear(&self) {
         lock(&self.0).runs.clear();
     }
 

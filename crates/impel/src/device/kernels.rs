@@ -15,6 +15,7 @@ pub(crate) struct LoadedKernel {
     pub(super) function: Arc<dyn Function>,
     pub(super) name: String,
     pub(super) threads: u32,
+    pub(crate) block_items: u32,
     pub(super) argument_bytes: u32,
     /// `None` if it cannot fault.
     pub(super) fault_sites: Option<Arc<[FaultSite]>>,
@@ -38,7 +39,7 @@ impl KernelCache {
     pub(super) fn load(
         &self,
         key: &[u64],
-        Program { kernel, faults }: Program,
+        Program { kernel, block_items, faults }: Program,
         driver: &dyn Driver,
         tally: &Tally,
     ) -> Result<Arc<LoadedKernel>> {
@@ -53,7 +54,8 @@ impl KernelCache {
             }
         };
         let fault_sites = (!faults.is_empty()).then(|| faults.into());
-        let loaded = Arc::new(LoadedKernel { function, name, threads, argument_bytes, fault_sites });
+        let loaded =
+            Arc::new(LoadedKernel { function, name, threads, block_items, argument_bytes, fault_sites });
         self.by_key.write().unwrap_or_else(PoisonError::into_inner).insert(key.into(), loaded.clone());
         Ok(loaded)
     }

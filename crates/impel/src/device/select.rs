@@ -47,8 +47,12 @@ impl Device {
     /// Every CPU core, through the current rayon pool.
     #[doc(alias("omp", "tbb", "host"))]
     pub fn cpu() -> Self {
+        Self::static_cpu().clone()
+    }
+
+    pub(crate) fn static_cpu() -> &'static Self {
         static CPU: LazyLock<Device> = LazyLock::new(|| Handle::of_host(true));
-        CPU.clone()
+        &CPU
     }
 
     /// The calling thread alone. It shares its memory with [`cpu`](Self::cpu), so their vectors mix.

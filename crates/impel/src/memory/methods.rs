@@ -6,7 +6,8 @@ use std::ops::RangeBounds;
 
 use super::reference::{DeviceRef, DeviceRefMut};
 use super::{AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceSlice, DeviceSliceMut, DeviceVec, transfer};
-use crate::{Device, Element, Error, Result};
+use crate::iter::{Iter, IterMut};
+use crate::{Atomics, Device, Element, Error, HasAtomic, IntoChain, Result, Shared};
 
 #[track_caller]
 fn in_range<T>(result: Result<T>) -> T {
@@ -67,6 +68,11 @@ macro_rules! reading_methods {
         /// As [`split_at`](Self::split_at), with an error in place of the panic.
         pub fn try_split_at(&self, mid: usize) -> Result<(DeviceSlice<$views, T>, DeviceSlice<$views, T>)> {
             Ok((self.try_slice(..mid)?, self.try_slice(mid..)?))
+        }
+
+        /// A chain of the items.
+        pub fn iter(&self) -> Iter<$views, T> {
+            self.as_slice().into_chain()
         }
 
         /// A reference to the item at `index`, if there is one.
@@ -146,6 +152,24 @@ macro_rules! writing_methods {
             mid: usize,
         ) -> Result<(DeviceSliceMut<'_, T>, DeviceSliceMut<'_, T>)> {
             self.as_mut_slice().try_into_split_at(mid)
+        }
+
+        /// A chain of `&mut` to each item.
+        pub fn iter_mut(&mut self) -> IterMut<'_, T> {
+            self.as_mut_slice().into_chain()
+        }
+
+        /// The items as atomics, for operators to capture.
+        pub fn as_atomic(&mut self) -> Atomics<'_, T>
+        where
+            T: HasAtomic,
+        {
+            Atomics::new(self.as_mut_slice())
+        }
+
+        /// The items in a form that operators can capture, and load and store at any index.
+        pub fn as_shared(&mut self) -> Shared<'_, T> {
+            Shared::new(self.as_mut_slice())
         }
 
         /// An exclusive reference to the item at `index`, if there is one.

@@ -4,6 +4,7 @@
 //! `usage(access)`, and `host_items()` for code that runs on the CPU. An algorithm makes a new vector with
 //! `DeviceVec::with_capacity`, overwrites its `spare_mut(count)`, and then calls `set_len`.
 
+mod allocation;
 mod allocator;
 mod methods;
 mod pool;
@@ -15,6 +16,8 @@ mod vec;
 
 use std::alloc::Layout;
 
+use allocation::Allocation;
+pub(crate) use allocation::Lease;
 pub use allocator::{Allocator, Pool};
 pub(crate) use pool::{ALIGNMENT, BlockCache, Heap, HostHeap};
 pub use ptr::DevicePtr;

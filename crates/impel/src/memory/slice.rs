@@ -2,8 +2,10 @@
 
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
 
-use crate::device::{Access, History, Use};
+use super::{Allocation, Lease};
+use crate::device::{Access, Use};
 use crate::{Device, DevicePtr, DeviceVec, Element, Error, Result};
 
 /// A shared view of items on a device, like `&[T]`.
@@ -16,7 +18,7 @@ use crate::{Device, DevicePtr, DeviceVec, Element, Error, Result};
 /// ```
 pub struct DeviceSlice<'a, T> {
     pub(super) device: &'a Device,
-    pub(super) history: Option<&'a History>,
+    pub(super) allocation: Option<&'a Arc<Allocation>>,
     pub(super) ptr: DevicePtr<T>,
     pub(super) len: usize,
     /// Whether this covers its vector's whole length.
@@ -35,7 +37,7 @@ pub struct DeviceSlice<'a, T> {
 /// # Ok::<(), impel::Error>(())
 /// ```
 pub struct DeviceSliceMut<'a, T> {
-    pub(super) view: DeviceSlice<'a, T>,
+    pub(crate) view: DeviceSlice<'a, T>,
     items: PhantomData<&'a mut [T]>,
 }
 
@@ -55,7 +57,7 @@ impl<'a, T: Element> DeviceSlice<'a, T> {
     /// `ptr` is not null, is aligned, and points to `len` valid items in `device`'s memory. They stay there
     /// unchanged for `'a`, and until the work that was given the slice has run.
     pub unsafe fn from_raw_parts(device: &'a Device, ptr: DevicePtr<T>, len: usize) -> Self {
-        Self { device, history: None, ptr, len, is_whole: false, items: PhantomData }
+        Self { device, allocation: None, ptr, len, is_whole: false, items: PhantomData }
     }
 
     /// The same items, to be worked on with the stream and allocator of another handle of their device.
@@ -74,7 +76,16 @@ impl<'a, T: Element> DeviceSlice<'a, T> {
     }
 
     pub(crate) fn usage(&self, access: Access) -> Use<'a> {
-        Use { device: self.device, history: self.history, access, is_whole: self.is_whole }
+        Use {
+            device: self.device,
+            history: self.allocation.map(|allocation| &allocation.history),
+            access,
+            is_whole: self.is_whole,
+        }
+    }
+
+    pub(crate) fn lease(&self, access: Access) -> Lease {
+        Lease { device: self.device.clone(), allocation: self.allocation.cloned(), access }
     }
 
     /// The items if they are in host memory and not poisoned, else none.
@@ -88,7 +99,7 @@ impl<'a, T: Element> DeviceSlice<'a, T> {
 
     /// Whether the items are known not to be poisoned.
     pub(super) fn is_sound(&self) -> bool {
-        self.history.is_none_or(History::is_sound)
+        self.allocation.is_none_or(|allocation| allocation.history.is_sound())
     }
 
     pub(super) fn part(self, range: impl RangeBounds<usize>) -> Result<Self> {

@@ -6,6 +6,7 @@ use std::slice;
 use rayon::prelude::*;
 
 use crate::device::{Access, Backend, Use, Vendor};
+use crate::plan::write_scalars;
 use crate::{Device, DeviceSlice, DeviceSliceMut, Element, Error, Result};
 
 /// One core copies this much in about the time that it takes to wake the others.
@@ -46,13 +47,8 @@ pub(super) fn upload<T: Element>(to: DeviceSliceMut<'_, T>, items: &[T]) -> Resu
 /// The bytes of `items`, in a form that Rust code may look at.
 fn with_zeroed_padding<T: Element>(items: &[T]) -> Vec<u8> {
     let mut bytes = vec![0; size_of_val(items)];
-    for start in (0..bytes.len()).step_by(size_of::<T>().max(1)) {
-        T::scalars(start, &mut |offset, size| {
-            // SAFETY: a scalar lies inside its item, and has no padding.
-            let scalar = unsafe { slice::from_raw_parts(items.as_ptr().cast::<u8>().add(offset), size) };
-            bytes[offset..][..size].copy_from_slice(scalar);
-        });
-    }
+    let slots = bytes.chunks_mut(size_of::<T>().max(1));
+    items.iter().zip(slots).for_each(|(item, slot)| write_scalars(item, slot));
     bytes
 }
 

@@ -1,10 +1,12 @@
 //! The vector that owns device memory. The methods that it shares with slices are in `methods`.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
-use super::ALIGNMENT;
-use crate::device::History;
-use crate::{AsDeviceSlice, Device, DevicePtr, DeviceSlice, DeviceSliceMut, Element, Error, Result};
+use super::Allocation;
+use crate::{
+    AsDeviceSlice, Chain, Device, DevicePtr, DeviceSlice, DeviceSliceMut, Element, Error, InPlace, Result,
+};
 
 /// A growable array in a device's memory, like `Vec<T>`.
 ///
@@ -32,9 +34,7 @@ use crate::{AsDeviceSlice, Device, DevicePtr, DeviceSlice, DeviceSliceMut, Eleme
 /// ```
 #[doc(alias = "device_vector")]
 pub struct DeviceVec<T> {
-    device: Device,
-    history: History,
-    ptr: DevicePtr<T>,
+    allocation: Arc<Allocation>,
     len: usize,
     capacity: usize,
     items: PhantomData<T>,
@@ -52,24 +52,22 @@ impl Device {
 impl<T: Element> DeviceVec<T> {
     /// An empty vector, which has allocated nothing.
     pub fn new(device: &Device) -> Self {
-        Self::from_allocation(device, DevicePtr::from_address(ALIGNMENT.max(align_of::<T>()) as u64), 0)
+        Self::from_allocation(Allocation::empty::<T>(device), 0)
     }
 
     /// An empty vector with room for `capacity` items.
     pub fn with_capacity(device: &Device, capacity: usize) -> Result<Self> {
-        Ok(Self::from_allocation(device, device.allocate(capacity)?, capacity))
+        Ok(Self::from_allocation(Allocation::new::<T>(device, capacity)?, capacity))
     }
 
-    fn from_allocation(device: &Device, ptr: DevicePtr<T>, capacity: usize) -> Self {
+    /// A vector of `len` copies of `value`, like `vec![value; len]`.
+    pub fn from_elem(device: &Device, value: T, len: usize) -> Result<Self> {
+        device.repeat(value, len).collect()
+    }
+
+    fn from_allocation(allocation: Allocation, capacity: usize) -> Self {
         let capacity = if size_of::<T>() == 0 { usize::MAX } else { capacity };
-        Self {
-            device: device.clone(),
-            history: History::new(device),
-            ptr,
-            len: 0,
-            capacity,
-            items: PhantomData,
-        }
+        Self { allocation: Arc::new(allocation), len: 0, capacity, items: PhantomData }
     }
 
     /// How many items fit without a new allocation.
@@ -79,8 +77,9 @@ impl<T: Element> DeviceVec<T> {
 
     /// A shared view of all the items.
     pub fn as_slice(&self) -> DeviceSlice<'_, T> {
-        let (device, history) = (&self.device, Some(&self.history));
-        DeviceSlice { device, history, ptr: self.ptr, len: self.len, is_whole: true, items: PhantomData }
+        let (device, allocation) = (&self.allocation.device, Some(&self.allocation));
+        let ptr = DevicePtr::from_address(self.allocation.address);
+        DeviceSlice { device, allocation, ptr, len: self.len, is_whole: true, items: PhantomData }
     }
 
     /// An exclusive view of all the items.
@@ -101,8 +100,12 @@ impl<T: Element> DeviceVec<T> {
     /// The first `count` slots after the items. They must be overwritten before they are read.
     pub(crate) fn spare_mut(&mut self, count: usize) -> DeviceSliceMut<'_, T> {
         assert!(count <= self.capacity - self.len, "the vector has no room for {count} more items");
-        let spare =
-            DeviceSlice { ptr: self.ptr + self.len, len: count, is_whole: self.len == 0, ..self.as_slice() };
+        let spare = DeviceSlice {
+            ptr: self.as_device_ptr() + self.len,
+            len: count,
+            is_whole: self.len == 0,
+            ..self.as_slice()
+        };
         DeviceSliceMut::new(spare)
     }
 
@@ -146,7 +149,7 @@ impl<T: Element> DeviceVec<T> {
     }
 
     fn reallocate(&mut self, capacity: usize) -> Result<()> {
-        let mut moved = Self::with_capacity(&self.device, capacity)?;
+        let mut moved = Self::with_capacity(self.device(), capacity)?;
         if self.len > 0 {
             moved.extend_from_device_slice(&*self)?;
         }
@@ -158,8 +161,14 @@ impl<T: Element> DeviceVec<T> {
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
         if self.len == 0 {
-            self.history.clear();
+            self.allocation.history.clear();
         }
+    }
+
+    /// Shortens the vector to `len` items, or lengthens it with copies of `value`.
+    pub fn resize(&mut self, len: usize, value: T) -> Result<()> {
+        self.truncate(len);
+        self.extend_with(len - self.len, |mut spare| spare.fill(value))
     }
 
     /// Removes all the items, and with them any poison.
@@ -219,7 +228,7 @@ impl<T: Element> DeviceVec<T> {
     /// Adds items of the same device at the end, without waiting.
     pub fn extend_from_device_slice(&mut self, items: impl AsDeviceSlice<T>) -> Result<()> {
         let items = items.as_device_slice();
-        self.device.check_same(items.device)?;
+        self.device().check_same(items.device)?;
         self.extend_with(items.len, |mut spare| spare.copy_from(items))
     }
 
@@ -251,15 +260,5 @@ impl<T: Element> DeviceVec<T> {
     /// Copies the vector on its device, without waiting.
     pub fn try_clone(&self) -> Result<Self> {
         self.to_device_vec()
-    }
-}
-
-impl<T> Drop for DeviceVec<T> {
-    fn drop(&mut self) {
-        // Memory that another stream may still be using is better lost than lent again.
-        if self.history.retire(&self.device).is_ok() {
-            // SAFETY: the handle allocated this capacity, and its stream now comes after every use.
-            unsafe { self.device.free(self.ptr, self.capacity) };
-        }
     }
 }

@@ -6,4 +6,5 @@ mod devices;
 mod mismatch;
 mod pointers;
 mod streams;
+mod tour;
 mod vector;

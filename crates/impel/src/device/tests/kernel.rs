@@ -76,7 +76,11 @@ pub(super) fn program(gpu: Gpu<'_>, name: &str) -> Program {
         b.when(is_wanted, |b| b.store(flag, value, Access::Atomic(Ordering::Release, Scope::System)));
     });
     let site = |cause: &str, line| FaultSite { cause: cause.into(), file: "halve.rs", line };
-    Program { kernel: b.0, faults: vec![site("never reached", 3), site("{0} leaves {1} over", 7)] }
+    Program {
+        kernel: b.0,
+        block_items: 1,
+        faults: vec![site("never reached", 3), site("{0} leaves {1} over", 7)],
+    }
 }
 
 fn word(value: u32) -> Operand {

@@ -1,0 +1,14 @@
+//! The CPU back end: a chain is cut into chunks, which rayon's threads claim in order.
+//!
+//! Where the cuts fall depends on the input alone, so results do not depend on the threads.
+
+mod compact;
+mod reduce;
+mod relay;
+mod workers;
+
+pub(crate) use compact::compact;
+pub(crate) use reduce::reduce;
+pub(crate) use relay::Relay;
+pub use workers::Chunk;
+pub(crate) use workers::Chunks;

@@ -1,0 +1,92 @@
+//! Combines a chain's items, in the tree that the GPUs use: neighbours first, then neighbouring pairs, and so on.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use smallvec::SmallVec;
+
+use super::Chunks;
+use crate::Result;
+use crate::iter::{Chain, Cursor, Reduction};
+use crate::operator::Mode;
+
+/// The items whose tree is built a level at a time, which vectorises.
+const LEAF_ITEMS: usize = 512;
+/// Larger items gain nothing from vectors, and are folded in a row.
+const MAX_TREE_BYTES: usize = 32;
+
+pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
+    chunks: Chunks,
+    chain: &C,
+    reduction: &Reduction<T, impl Fn(T, T) -> T + Sync>,
+) -> Result<Option<T>> {
+    let Reduction { combine, identity, initial, is_exact } = reduction;
+    let has_gaps = C::IS_FILTERED && identity.is_none();
+    let totals: SmallVec<[_; 8]> = (0..chunks.count()).map(|_| OnceLock::new()).collect();
+    chunks.for_each(&|chunk| {
+        // SAFETY: the chunk is one of this pass.
+        let cursor = unsafe { chain.cursor(chunk) };
+        // SAFETY: either way below asks for each position once.
+        let item = |index| unsafe { cursor.item(index) }.or(*identity);
+        let total = if has_gaps || *is_exact || size_of::<T>() > MAX_TREE_BYTES {
+            (0..chunk.len).filter_map(item).reduce(combine)
+        } else {
+            Some(tree(0..chunk.len, &|index| item(index).expect("the chain has no gaps"), combine))
+        };
+        total.map(|total| totals[chunk.number].set(total));
+    })?;
+
+    let totals: SmallVec<[T; 8]> = totals.into_iter().filter_map(OnceLock::into_inner).collect();
+    let result = OnceLock::new();
+    // The operator may panic here too.
+    Chunks::new(totals.len().min(1), 0, false).for_each(&|_| {
+        let total = match size_of::<T>() {
+            ..=MAX_TREE_BYTES => tree(0..totals.len(), &|index| totals[index], combine),
+            _ => totals[1..].iter().copied().fold(totals[0], combine),
+        };
+        result.get_or_init(|| initial.map_or(total, |initial| combine(initial, total)));
+    })?;
+    Ok(result.into_inner().or(*initial))
+}
+
+/// The total of the items at `positions`, which are not empty.
+fn tree<T: Copy>(positions: Range<usize>, item: &impl Fn(usize) -> T, combine: &impl Fn(T, T) -> T) -> T {
+    let Range { start, end } = positions;
+    if end - start <= LEAF_ITEMS {
+        return leaf(end - start, |index| item(start + index), combine);
+    }
+    let middle = start + (1 << (end - start - 1).ilog2());
+    combine(tree(start..middle, item, combine), tree(middle..end, item, combine))
+}
+
+#[inline(never)]
+fn leaf<T: Copy>(len: usize, item: impl Fn(usize) -> T, combine: &impl Fn(T, T) -> T) -> T {
+    let mut buffers = [[const { MaybeUninit::uninit() }; LEAF_ITEMS / 2]; 2];
+    let [mut level, mut next] = buffers.each_mut();
+    let mut len = halve(len, item, combine, level);
+    while len > 1 {
+        // SAFETY: `halve` wrote `len` items, and asks for no others.
+        len = halve(len, |index| unsafe { level.get_unchecked(index).assume_init() }, combine, next);
+        std::mem::swap(&mut level, &mut next);
+    }
+    // SAFETY: as above.
+    unsafe { level[0].assume_init() }
+}
+
+/// Combines neighbours, and says how many items that leaves.
+#[inline(always)]
+fn halve<T>(
+    len: usize,
+    item: impl Fn(usize) -> T,
+    combine: &impl Fn(T, T) -> T,
+    out: &mut [MaybeUninit<T>],
+) -> usize {
+    for (index, slot) in out[..len / 2].iter_mut().enumerate() {
+        slot.write(combine(item(2 * index), item(2 * index + 1)));
+    }
+    if len % 2 == 1 {
+        out[len / 2].write(item(len - 1));
+    }
+    len.div_ceil(2)
+}

@@ -1,0 +1,55 @@
+//! Items that may be missing: dropped by a filter, past the end, or lost to a fault.
+//!
+//! Operators are never shown a missing item. Where none can be missing, the flags are constants and cost nothing.
+
+use impel_macros::{intrinsic, kernel};
+
+use super::intrinsics::{Item, Registers, speculate, undefined};
+
+#[derive(Clone, Copy)]
+pub(super) struct Maybe<T> {
+    pub(super) value: T,
+    pub(super) is_present: bool,
+}
+
+/// A thread's share of a tile.
+pub(super) type Items = Registers<Maybe<Item>>;
+
+/// An associative operator. Its result is missing if it faults.
+pub(super) type Combine<T> = fn(T, T) -> Maybe<T>;
+
+#[kernel]
+pub(super) fn present<T>(value: T) -> Maybe<T> {
+    Maybe { value, is_present: true }
+}
+
+#[intrinsic]
+pub(super) fn combine_by<T>(op: impl Fn(T, T) -> Maybe<T>) -> Combine<T> {
+    op
+}
+
+#[kernel]
+impl<T: Copy> Maybe<T> {
+    pub(super) fn only_if(self, condition: bool) -> Self {
+        Maybe { value: self.value, is_present: self.is_present & condition }
+    }
+
+    pub(super) fn or(self, otherwise: T) -> T {
+        if self.is_present { self.value } else { otherwise }
+    }
+
+    /// The total of this and the item after it.
+    pub(super) fn then(self, next: Self, op: Combine<T>) -> Self {
+        if self.is_present & next.is_present {
+            op(self.value, next.value)
+        } else {
+            Maybe { value: next.or(self.value), is_present: self.is_present | next.is_present }
+        }
+    }
+}
+
+#[kernel]
+pub(super) fn and_then<T: Copy, R: Copy>(item: Maybe<T>, op: fn(T) -> Maybe<R>) -> Maybe<R> {
+    let missing = Maybe { value: undefined(), is_present: false };
+    speculate(item.is_present, || op(item.value), missing).only_if(item.is_present)
+}

@@ -1,0 +1,37 @@
+//! The GPU back end. Its kernels are the Rust under `#[kernel]`, which is traced, never run.
+//!
+//! A block takes a [tile](tile) of the chain's positions, and the [pipeline] turns that into items in registers.
+//! The three passes differ in what they then do: [`write`](mod@write), [`compact`](mod@compact) or
+//! [`reduce`](mod@reduce). A [scan] is a stage like `map`, so any chain is one kernel.
+//!
+//! Whatever is known while tracing folds away: a `Tiling`, whether a tile is full, whether an item can be
+//! missing. So one source gives both the unguarded code for full tiles and the guarded code for the last.
+
+mod compact;
+mod intrinsics;
+mod launch;
+mod look_back;
+mod maybe;
+mod pipeline;
+mod reduce;
+mod scan;
+mod tile;
+mod tuning;
+mod warp;
+mod write;
+
+pub(crate) use compact::compact;
+pub(crate) use reduce::{Reduction, reduce};
+pub use tuning::Shape;
+pub(crate) use write::write;
+
+/// Traces a call of a `#[kernel]` function from ordinary code, whose arguments are `Value`s.
+macro_rules! trace_call {
+    ($function:ident($($argument:expr),* $(,)?)) => {{
+        // Only the twin runs, but it is the function that rustc would call unused.
+        let _ = $function;
+        $function::twin(impel_ir::language::Slot::EMPTY, &[$($argument),*])
+    }};
+}
+
+use trace_call;

@@ -1,0 +1,199 @@
+//! Turns a plan's nodes into the code that makes a tile's items.
+
+use std::rc::Rc;
+
+use impel_ir::Access;
+use impel_ir::trace::{self, Flow, Value};
+use impel_macros::kernel;
+
+use super::intrinsics::*;
+use super::maybe::{Items, Maybe, and_then};
+use super::scan::scan;
+use super::tile::{Column, Tile, column};
+use super::trace_call;
+use crate::operator::Reader;
+use crate::plan::{self, Argument, Node, Operator, Output, Plan, Type};
+
+/// A plan within a trace. Its methods give closures and values to pass to a kernel.
+#[derive(Clone)]
+pub(super) struct Pipeline {
+    nodes: Rc<[Node]>,
+    outputs: Rc<[Output]>,
+    /// Points to the first byte of the plan's arguments.
+    arguments: Value,
+}
+
+impl Pipeline {
+    pub(super) fn new(plan: &Plan<'_>, arguments: Value) -> Self {
+        Self { nodes: plan.nodes.as_slice().into(), outputs: plan.outputs.as_slice().into(), arguments }
+    }
+
+    /// `fn(Tile) -> Items`.
+    pub(super) fn produce(&self) -> Value {
+        let this = self.clone();
+        Value::closure(move |arguments| this.trace(arguments[0]))
+    }
+
+    /// `fn(Tile, Items)`, which stores each item at its own position in the outputs.
+    pub(super) fn store_tile(&self) -> Value {
+        self.for_each_output(|column, part, arguments| {
+            trace_call!(store_part(column, arguments[0], arguments[1], part))
+        })
+    }
+
+    /// `fn(u64, Item)`, which stores the item at that position in the outputs.
+    pub(super) fn store_item(&self) -> Value {
+        self.for_each_output(|column, part, arguments| {
+            trace_call!(store_one(column, arguments[0], part.call(&arguments[1..])?))
+        })
+    }
+
+    fn for_each_output(&self, store: fn(Value, Value, &[Value]) -> Flow) -> Value {
+        let this = self.clone();
+        Value::closure(move |arguments| {
+            this.outputs.iter().try_fold(Value::unit(), |_, &Output { column, part }| {
+                let part = Value::closure(move |item| Some(part.fields().fold(item[0], Value::field)));
+                store(this.column(column)?, part, arguments)
+            })
+        })
+    }
+
+    /// A function from the operator's parameters to a `Maybe` of its result.
+    pub(super) fn operator(&self, Operator { twin, captures }: Operator) -> Value {
+        let captures = Reader { start: self.arguments, offset: captures };
+        Value::closure(move |parameters| {
+            twin.call(captures, parameters).map(|(value, is_ok)| maybe(value, is_ok))
+        })
+    }
+
+    /// A `Maybe` that is known while tracing to be present or missing.
+    pub(super) fn optional(&self, ty: Type, argument: Option<Argument>) -> Value {
+        let value = argument.map_or_else(|| Value::zero(&(ty.layout)()), |argument| self.argument(argument));
+        maybe(value, Value::constant(argument.is_some()))
+    }
+
+    fn argument(&self, Argument { ty, offset }: Argument) -> Value {
+        Reader { start: self.arguments, offset }.next((ty.layout)())
+    }
+
+    fn column(&self, plan::Column { ty, address, is_reversed, is_aligned }: plan::Column) -> Flow {
+        let edge = trace::global(self.argument(address), (ty.layout)(), Access::Plain);
+        trace_call!(column(pointer(edge), Value::constant(is_reversed), Value::constant(is_aligned)))
+    }
+
+    fn trace(&self, tile: Value) -> Flow {
+        let (mut stack, mut updated, mut board_words) = (Vec::new(), Vec::new(), 0);
+        for &node in self.nodes.iter() {
+            let mut input = || stack.pop().expect("a stage follows its input");
+            let items = match node {
+                Node::Read(column) => trace_call!(read(tile, self.column(column)?)),
+                Node::Update(column) => {
+                    let column = self.column(column)?;
+                    let copies = trace_call!(copy_in(tile, column))?.variable();
+                    updated.push((column, copies));
+                    trace_call!(generate(tile, Value::closure(move |k| Some(copies.at(k[0]).borrow_mut()))))
+                }
+                Node::Count { first, is_reversed } => {
+                    let first = self.argument(first);
+                    let number = Value::closure(move |position| {
+                        let steps = position[0].convert(first.ty());
+                        Some(if is_reversed { first - steps } else { first + steps })
+                    });
+                    trace_call!(tabulate(tile, number))
+                }
+                Node::Repeat(value) => {
+                    let value = self.argument(value);
+                    trace_call!(generate(tile, Value::closure(move |_| Some(value))))
+                }
+                Node::Zip => {
+                    let second = input();
+                    trace_call!(zip(input(), second))
+                }
+                Node::Map(operator) => trace_call!(map(input(), self.operator(operator))),
+                Node::Filter(operator) => trace_call!(filter(input(), self.operator(operator))),
+                Node::Scan { operator, ty, initial } => {
+                    let earlier_words = Value::constant(board_words);
+                    board_words += words(ty);
+                    trace_call!(scan(
+                        tile,
+                        earlier_words,
+                        input(),
+                        self.optional(ty, initial),
+                        self.operator(operator)
+                    ))
+                }
+            };
+            stack.push(items?);
+        }
+        for (column, copies) in updated {
+            trace_call!(copy_out(tile, column, copies.read()))?;
+        }
+        stack.pop()
+    }
+}
+
+/// The words on a board for a total of this type.
+pub(super) fn words(ty: Type) -> u32 {
+    ty.size.div_ceil(4) as u32
+}
+
+fn maybe(value: Value, is_present: Value) -> Value {
+    Value::record(&[("value", value), ("is_present", is_present)])
+}
+
+#[kernel]
+fn read(tile: Tile, column: Column) -> Items {
+    let values = column.load(tile);
+    tile.items(|k| values[k])
+}
+
+#[kernel]
+fn copy_in(tile: Tile, column: Column) -> Registers<Item> {
+    column.load(tile)
+}
+
+#[kernel]
+fn copy_out(tile: Tile, column: Column, values: Registers<Item>) {
+    column.store(tile, values);
+}
+
+#[kernel]
+fn store_part(column: Column, tile: Tile, items: Items, part: fn(Item) -> Item) {
+    column.store(tile, registers(tile.count(), |k| part(items[k].value)));
+}
+
+#[kernel]
+fn store_one(column: Column, position: u64, item: Item) {
+    column.edge.add(position).write(item);
+}
+
+#[kernel]
+fn generate(tile: Tile, item: fn(u32) -> Item) -> Items {
+    tile.items(item)
+}
+
+#[kernel]
+fn tabulate(tile: Tile, item_at: fn(u64) -> Item) -> Items {
+    tile.items(|k| item_at(tile.position(k)))
+}
+
+#[kernel]
+fn zip(a: Items, b: Items) -> Registers<Maybe<(Item, Item)>> {
+    registers(a.count(), |k| Maybe {
+        value: (a[k].value, b[k].value),
+        is_present: a[k].is_present & b[k].is_present,
+    })
+}
+
+#[kernel]
+fn map(items: Items, op: fn(Item) -> Maybe<Item>) -> Items {
+    registers(items.count(), |k| and_then(items[k], op))
+}
+
+#[kernel]
+fn filter(items: Items, op: fn(Item) -> Maybe<bool>) -> Items {
+    registers(items.count(), |k| {
+        let verdict = and_then(items[k], op);
+        items[k].only_if(verdict.is_present & verdict.value)
+    })
+}

@@ -1,0 +1,222 @@
+//! The pass that combines all the items, in one launch.
+//!
+//! Every step combines neighbours in a balanced tree: a run, the lanes of a row, the rows, the warps, the tiles of
+//! a block, and the blocks. All their counts are powers of two, so together they are one tree over the positions,
+//! whatever the tuning and the warp's width. The CPU builds the same one.
+
+use impel_ir::Access;
+use impel_ir::trace::{self, Value};
+use impel_macros::kernel;
+
+use super::intrinsics::*;
+use super::launch::{Inputs, Pass, report_fault, scan_words};
+use super::maybe::{Combine, Items, Maybe, present};
+use super::tile::{Grid, Tile, Tiling, draw_ticket, with_tile};
+use super::trace_call;
+use super::tuning::Shape;
+use super::warp::{lane, warp, warp_reduce, warps};
+use crate::device::Gpu;
+use crate::plan::{Argument, Operator, Plan, Type};
+use crate::{Element, Result};
+
+/// A block takes more tiles, to spread the cost of handing in its total, until a multiprocessor has about this
+/// many blocks to run.
+const BLOCKS_PER_MULTIPROCESSOR: u64 = 32;
+/// Totals of larger items would not fit shared memory, several tiles to a block.
+const MAX_BATCHED_BYTES: usize = 32;
+
+#[derive(Clone, Copy, Hash)]
+pub(crate) struct Reduction {
+    pub(crate) ty: Type,
+    pub(crate) operator: Operator,
+    pub(crate) identity: Option<Argument>,
+    pub(crate) initial: Option<Argument>,
+}
+
+#[derive(Clone, Copy, Element)]
+struct Parameters {
+    /// Room for the total of each block, and of each group of them.
+    partials: u64,
+    /// A zeroed counter for each group.
+    arrivals: u64,
+    answer: u64,
+    flag: u64,
+    flag_value: u32,
+    tiles_each: u32,
+}
+
+/// The bytes of the total, unless there are no items.
+pub(crate) fn reduce(gpu: Gpu<'_>, plan: &Plan<'_>, reduction: Reduction) -> Result<Option<Vec<u8>>> {
+    if plan.len == 0 {
+        return gpu.submit(&plan.uses(), |_| Ok(None));
+    }
+    let (Reduction { ty, operator, identity, initial }, target) = (reduction, gpu.target());
+    let (board_words, shape) = (scan_words(plan), Shape::for_reduce(target, plan, ty));
+    let most_tiles =
+        if board_words.is_none() && ty.size <= MAX_BATCHED_BYTES { target.warp_width } else { 1 };
+    let pass = Pass::new::<Parameters>(gpu, plan, ("reduce", reduction), shape, |inputs| {
+        let Inputs { pipeline, grid, tiling, parameters } = inputs;
+        let (is_ordered, most_tiles) = (Value::constant(board_words.is_some()), Value::constant(most_tiles));
+        let (op, identity) = (pipeline.operator(operator), pipeline.optional(ty, identity));
+        let produce = pipeline.produce();
+        let finish = Value::closure(move |total| {
+            let answer = trace::global(parameters.field("answer"), (ty.layout)(), Access::Plain);
+            trace_call!(hand_to_host(
+                parameters,
+                pointer(answer),
+                pipeline.optional(ty, initial),
+                total[0],
+                op
+            ))
+        });
+        trace_call!(reduce_tiles(
+            grid, tiling, parameters, is_ordered, most_tiles, produce, identity, op, finish
+        ))
+    })?;
+
+    let wanted = pass.tiles() / (BLOCKS_PER_MULTIPROCESSOR * u64::from(target.multiprocessors));
+    let tiles_each = wanted.next_power_of_two().min(most_tiles.into()) as u32;
+    let blocks = pass.blocks(tiles_each)?;
+    let shrink = |&count: &usize| (count > 1).then(|| count.div_ceil(shape.threads() as usize));
+    let groups: usize = std::iter::successors(Some(blocks as usize), shrink).skip(1).sum();
+    let answer = gpu.submit(&plan.uses(), |batch| {
+        // A flag follows each total, in memory as in the answer.
+        let answer = batch.answer(ty.size + 1)?;
+        let (partials, arrivals) = match groups {
+            0 => (0, 0),
+            _ => (batch.scratch((blocks as usize + groups) * (ty.size + 16))?, batch.zeroed(groups * 4)?),
+        };
+        let (flag, flag_value) = (answer.flag_address(), answer.flag_value());
+        let parameters =
+            Parameters { partials, arrivals, answer: answer.address(), flag, flag_value, tiles_each };
+        // SAFETY: the scratch has room for that many blocks and groups, and the answer for a total.
+        unsafe { pass.launch(batch, blocks, board_words, &parameters) }.map(|()| answer)
+    })?;
+    let mut total = answer.wait()?;
+    Ok((total.pop() == Some(1)).then_some(total))
+}
+
+#[kernel]
+#[expect(clippy::too_many_arguments, reason = "all but the first three are known while tracing")]
+fn reduce_tiles(
+    grid: Grid,
+    tiling: Tiling,
+    parameters: Parameters,
+    is_ordered: bool,
+    most_tiles: u32,
+    produce: fn(Tile) -> Items,
+    identity: Maybe<Item>,
+    op: Combine<Item>,
+    finish: fn(Maybe<Item>),
+) {
+    let ticket = draw_ticket(grid, is_ordered);
+    let warp_totals = shared(identity, most_tiles * warps());
+    let first_tile = ticket.number as u64 * parameters.tiles_each as u64;
+    let tiles =
+        (grid.len.div_ceil(tiling.tile_items() as u64) - first_tile).min(parameters.tiles_each as u64) as u32;
+    for step in 0..tiles {
+        let total = with_tile(grid, tiling, ticket, first_tile + step as u64, |tile| {
+            let items = produce(tile);
+            let item = |k| if identity.is_present { present(items[k].or(identity.value)) } else { items[k] };
+            let run_total = |row| tree(registers(tile.run, |k| item(row * tile.run + k)), op);
+            let rows = registers(tile.rows, |row| warp_reduce(run_total(row), warp_width(), op));
+            speculate(lane() == 0, || tree(rows, op), rows[0])
+        });
+        if lane() == 0 {
+            warp_totals.add(step * warps() + warp()).write(total);
+        }
+    }
+    barrier();
+    let own =
+        if thread() < tiles * warps() { warp_totals.add(thread()).read() } else { identity.only_if(false) };
+    combine_blocks(parameters, ticket.number, own, op, finish);
+}
+
+/// The total of a power of two values.
+#[kernel]
+fn tree(mut values: Registers<Maybe<Item>>, op: Combine<Item>) -> Maybe<Item> {
+    for level in unrolled(values.count().ilog2()) {
+        for k in unrolled(values.count() >> (level + 1)) {
+            values[k] = values[2 * k].then(values[2 * k + 1], op);
+        }
+    }
+    values[0]
+}
+
+/// Totals a value from each thread of each block. Blocks hand in their totals in groups of a block's threads,
+/// and the last of a group to arrive goes on to total it, until one is left to `finish`.
+#[kernel]
+fn combine_blocks(
+    parameters: Parameters,
+    number: u32,
+    mut own: Maybe<Item>,
+    op: Combine<Item>,
+    finish: fn(Maybe<Item>),
+) {
+    let (mut partials, mut arrivals) =
+        (global_like(own, parameters.partials), global::<u32>(parameters.arrivals));
+    let (mut index, mut count) = (number, blocks());
+    let (warp_totals, is_last) = (shared(own, warps()), shared(false, 1));
+    loop {
+        let total = block_reduce(own, warp_totals, op);
+        report_fault();
+        barrier();
+        if count == 1 {
+            if thread() == 0 {
+                finish(total);
+            }
+            return;
+        }
+        let group = index / threads();
+        let members = (count - group * threads()).min(threads());
+        if thread() == 0 {
+            partials.add(index).write(total);
+            is_last.write(arrivals.add(group).fetch_add_ordered(1) == members - 1);
+        }
+        barrier();
+        if !is_last.read() {
+            return;
+        }
+        if thread() == 0 {
+            arrivals.add(group).relaxed().write(0);
+        }
+        own = if thread() < members {
+            partials.add(group * threads() + thread()).read()
+        } else {
+            own.only_if(false)
+        };
+        partials = partials.add(count);
+        (index, count) = (group, count.div_ceil(threads()));
+        arrivals = arrivals.add(count);
+    }
+}
+
+/// Gives thread 0 the total of the block's values.
+#[kernel]
+fn block_reduce(own: Maybe<Item>, warp_totals: Pointer<Maybe<Item>>, op: Combine<Item>) -> Maybe<Item> {
+    let total = warp_reduce(own, warp_width(), op);
+    if lane() == 0 {
+        warp_totals.add(warp()).write(total);
+    }
+    barrier();
+    if warp() == 0 {
+        warp_reduce(warp_totals.add(lane() % warps()).read().only_if(lane() < warps()), warps(), op)
+    } else {
+        total
+    }
+}
+
+#[kernel]
+fn hand_to_host(
+    parameters: Parameters,
+    answer: Pointer<Item>,
+    initial: Maybe<Item>,
+    total: Maybe<Item>,
+    op: Combine<Item>,
+) {
+    let total = initial.then(total, op);
+    answer.write(total.value);
+    answer.add(1).as_flag().write(total.is_present);
+    report_fault();
+    global::<u32>(parameters.flag).releasing_to_host().write(parameters.flag_value);
+}

@@ -1,0 +1,176 @@
+//! Which positions a thread has, and how it reads and writes them.
+//!
+//! A tile is cut into one stretch a warp, a stretch into rows, and a row into one run a lane. A run is as long as
+//! a wide access, so a warp moves each row in one coalesced step.
+
+use impel_macros::kernel;
+
+use super::intrinsics::*;
+use super::maybe::{Items, Maybe};
+use super::warp::{lane, warp};
+use crate::Element;
+
+/// How a thread's items are arranged.
+#[derive(Clone, Copy, Element)]
+pub(super) struct Tiling {
+    pub(super) run: u32,
+    pub(super) rows: u32,
+}
+
+/// The tiles of a launch.
+#[derive(Clone, Copy, Element)]
+pub(super) struct Grid {
+    /// The positions of the whole pass.
+    pub(super) len: u64,
+    /// The address of the ticket counter, which the boards follow.
+    pub(super) tagged: u64,
+    /// The entries of each board.
+    pub(super) entries: u32,
+}
+
+/// A block's turn in a launch.
+#[derive(Clone, Copy)]
+pub(super) struct Ticket {
+    pub(super) number: u32,
+    /// Tells this launch's words on a board from those that earlier launches left. It is never 0.
+    pub(super) epoch: u32,
+}
+
+/// One thread's view of a tile.
+#[derive(Clone, Copy)]
+pub(super) struct Tile {
+    pub(super) grid: Grid,
+    pub(super) ticket: Ticket,
+    pub(super) run: u32,
+    pub(super) rows: u32,
+    is_full: bool,
+    /// The position of the thread's first item.
+    first: u64,
+    /// How far the tile goes on from there.
+    reach: i32,
+}
+
+#[kernel]
+impl Tiling {
+    pub(super) fn tile_items(self) -> u32 {
+        threads() * self.run * self.rows
+    }
+}
+
+/// A block that waits for others needs them to have started, so its turn comes from a counter and not from
+/// its own number. The last block to draw moves the counter on to the next epoch.
+#[kernel]
+pub(super) fn draw_ticket(grid: Grid, is_ordered: bool) -> Ticket {
+    if !is_ordered || blocks() == 1 {
+        return Ticket { number: block(), epoch: 1 };
+    }
+    let (counter, drawn) = (global::<u64>(grid.tagged), shared(0u64, 1));
+    if thread() == 0 {
+        let ticket = counter.fetch_add(1);
+        if ticket as u32 == blocks() - 1 {
+            counter.fetch_add((1 << 32) - blocks() as u64);
+        }
+        drawn.write(ticket);
+    }
+    barrier();
+    let ticket = drawn.read();
+    Ticket { number: ticket as u32, epoch: (ticket >> 32) as u32 + 1 }
+}
+
+/// Runs `body` on the tile with this number. It is traced twice: a full tile's code has no guards.
+#[kernel]
+pub(super) fn with_tile<T>(
+    grid: Grid,
+    tiling: Tiling,
+    ticket: Ticket,
+    number: u64,
+    body: impl Fn(Tile) -> T,
+) -> T {
+    let Tiling { run, rows } = tiling;
+    let start = number * tiling.tile_items() as u64;
+    let own = (warp() * warp_width() * rows + lane()) * run;
+    let (first, reach) = (start + own as u64, (grid.len - start) as i32 - own as i32);
+    let run_body = |is_full| overlay(|| body(Tile { grid, ticket, run, rows, is_full, first, reach }));
+    if grid.len - start >= tiling.tile_items() as u64 { run_body(true) } else { run_body(false) }
+}
+
+#[kernel]
+impl Tile {
+    /// How many items the thread has.
+    pub(super) fn count(self) -> u32 {
+        self.run * self.rows
+    }
+
+    /// How far the thread's item `k` is from its first.
+    fn distance(self, k: u32) -> u32 {
+        k / self.run * self.run * warp_width() + k % self.run
+    }
+
+    pub(super) fn position(self, k: u32) -> u64 {
+        self.first + self.distance(k) as u64
+    }
+
+    fn has(self, k: u32) -> bool {
+        self.is_full || (self.distance(k) as i32) < self.reach
+    }
+
+    /// The thread's items, of which those past the end are missing.
+    pub(super) fn items(self, item: impl Fn(u32) -> Item) -> Items {
+        registers(self.count(), |k| Maybe { value: item(k), is_present: self.has(k) })
+    }
+}
+
+/// A slice that goes in step with the chain's positions.
+#[derive(Clone, Copy)]
+pub(super) struct Column {
+    /// Its start, or its end if it is reversed.
+    pub(super) edge: Pointer<Item>,
+    is_reversed: bool,
+    is_aligned: bool,
+}
+
+#[kernel]
+pub(super) fn column(edge: Pointer<Item>, is_reversed: bool, is_aligned: bool) -> Column {
+    Column { edge, is_reversed, is_aligned }
+}
+
+#[kernel]
+impl Column {
+    /// The lowest address among the thread's `count` items from `k` on.
+    fn at(self, tile: Tile, k: u32, count: u32) -> Pointer<Item> {
+        if self.is_reversed {
+            self.edge.add(-(tile.first as i64)).add(-((tile.distance(k) + count) as i64))
+        } else {
+            self.edge.add(tile.first).add(tile.distance(k))
+        }
+    }
+
+    /// Where in its run, in memory, the thread's item `k` is.
+    fn slot(self, tile: Tile, k: u32) -> u32 {
+        if self.is_reversed { tile.run - 1 - k % tile.run } else { k % tile.run }
+    }
+
+    pub(super) fn load(self, tile: Tile) -> Registers<Item> {
+        if tile.is_full && self.is_aligned {
+            let runs = registers(tile.rows, |row| self.at(tile, row * tile.run, tile.run).read_run(tile.run));
+            registers(tile.count(), |k| runs[k / tile.run][self.slot(tile, k)])
+        } else {
+            registers(tile.count(), |k| if tile.has(k) { self.at(tile, k, 1).read() } else { undefined() })
+        }
+    }
+
+    pub(super) fn store(self, tile: Tile, items: Registers<Item>) {
+        if tile.is_full && self.is_aligned {
+            for row in unrolled(tile.rows) {
+                let run = registers(tile.run, |k| items[row * tile.run + self.slot(tile, k)]);
+                self.at(tile, row * tile.run, tile.run).write_run(run);
+            }
+        } else {
+            for k in unrolled(tile.count()) {
+                if tile.has(k) {
+                    self.at(tile, k, 1).write(items[k]);
+                }
+            }
+        }
+    }
+}

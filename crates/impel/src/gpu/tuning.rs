@@ -1,0 +1,157 @@
+//! The shapes of blocks: one table by architecture, scaled by the size of the items.
+
+use super::tile::Tiling;
+use crate::device::Target;
+use crate::plan::{Column, Node, Plan, Type};
+use crate::{Error, Result};
+
+/// What a kind of pass gives each block.
+#[derive(Clone, Copy)]
+struct Budget {
+    threads: u32,
+    /// The bytes of items that each thread has at once.
+    bytes: u32,
+    /// Blocks that should fit one multiprocessor together, or 0 to leave it to the compiler.
+    resident_blocks: u32,
+}
+
+struct Row {
+    /// The start of the architectures' names.
+    prefix: &'static str,
+    write: Budget,
+    reduce: Budget,
+    /// For any pass with a scan in it. Large tiles keep the bus busy while blocks wait for each other.
+    scan: Budget,
+    compact: Budget,
+}
+
+const fn budget(threads: u32, bytes: u32, resident_blocks: u32) -> Budget {
+    Budget { threads, bytes, resident_blocks }
+}
+
+/// The first row that matches is used. The last fits any GPU with 48 KB of shared memory.
+const TABLE: [Row; 2] = [
+    Row {
+        prefix: "sm_90",
+        write: budget(256, 32, 0),
+        reduce: budget(256, 64, 0),
+        scan: budget(256, 128, 0),
+        compact: budget(256, 128, 0),
+    },
+    Row {
+        prefix: "",
+        write: budget(256, 32, 0),
+        reduce: budget(256, 64, 0),
+        scan: budget(256, 64, 0),
+        compact: budget(256, 64, 0),
+    },
+];
+
+/// The widest access of a thread, in bytes.
+const WIDE_BYTES: usize = 16;
+/// A run is never longer than this many bytes, or its accesses would be too far apart to coalesce.
+const MAX_RUN_BYTES: usize = 48;
+const REGISTER_BYTES: usize = 4;
+const MAX_ITEMS: u32 = 64;
+
+/// How a GPU cuts work into blocks. See [`Device::parallel_for_with`](crate::Device::parallel_for_with).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Shape {
+    threads: u32,
+    run: u32,
+    rows: u32,
+    resident_blocks: u32,
+    is_fixed: bool,
+}
+
+impl Shape {
+    /// Blocks of `threads` threads, a multiple of 64 up to 1024, that each take `items` items, from 1 to 64.
+    pub fn new(threads: u32, items: u32) -> Result<Self> {
+        if !(64..=1024).contains(&threads) || !threads.is_multiple_of(64) || !(1..=MAX_ITEMS).contains(&items)
+        {
+            let limits = "threads must be a multiple of 64 up to 1024, and items from 1 to 64";
+            return Err(Error::Unsupported(format!(
+                "a shape of {threads} threads with {items} items; {limits}"
+            )));
+        }
+        Ok(Self { threads, run: 1, rows: items, resident_blocks: 0, is_fixed: true })
+    }
+
+    pub(super) fn threads(self) -> u32 {
+        self.threads
+    }
+
+    pub(super) fn tiling(self) -> Tiling {
+        Tiling { run: self.run, rows: self.rows }
+    }
+
+    pub(super) fn resident_blocks(self) -> u32 {
+        self.resident_blocks
+    }
+
+    /// Whether the user chose it.
+    pub(super) fn is_fixed(self) -> bool {
+        self.is_fixed
+    }
+
+    pub(super) fn for_write(target: &Target, plan: &Plan<'_>) -> Self {
+        let columns = || plan.inputs().chain(plan.outputs.iter().map(|output| output.column));
+        let written = plan.outputs.iter().map(|output| output.column.ty.size).sum();
+        if plan.scans().next().is_some() {
+            return Self::fitted(row(target).scan, plan, longest_run(columns()), written);
+        }
+        // With runs of one, accesses coalesce even if they are unaligned, or an operator makes them by index.
+        let is_indexed =
+            plan.has_captured_slices() && plan.nodes.iter().any(|node| matches!(node, Node::Count { .. }));
+        let is_narrow =
+            is_indexed || columns().next().is_none() || columns().any(|column| !column.is_aligned);
+        let weight = if columns().next().is_none() { 2 * REGISTER_BYTES } else { written };
+        Self::fitted(row(target).write, plan, if is_narrow { 1 } else { longest_run(columns()) }, weight)
+    }
+
+    pub(super) fn for_reduce(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
+        let budget = if plan.scans().next().is_some() { row(target).scan } else { row(target).reduce };
+        // Items are combined as they are made, so only large ones weigh on the registers.
+        let weight = if plan.inputs().next().is_none() { ty.size.max(REGISTER_BYTES) } else { ty.size / 8 };
+        Self::fitted(budget, plan, longest_run(plan.inputs()), weight)
+    }
+
+    pub(super) fn for_compact(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
+        Self::fitted(row(target).compact, plan, longest_run(plan.inputs()), ty.size.max(REGISTER_BYTES))
+    }
+
+    /// As many items as the budget holds. Each takes `weight` bytes, or more if the plan's stages need that.
+    fn fitted(budget: Budget, plan: &Plan<'_>, run: u32, weight: usize) -> Self {
+        let loaded = plan.inputs().map(|column| column.ty.size).sum();
+        let scanned = plan.scans().map(|ty| ty.size.max(REGISTER_BYTES));
+        let weight = scanned.fold(weight.max(loaded).max(1), usize::max);
+        let items = 1 << (budget.bytes / weight as u32).clamp(1, MAX_ITEMS).ilog2();
+        let Budget { threads, resident_blocks, .. } = budget;
+        Self { threads, run: run.min(items), rows: items / run.min(items), resident_blocks, is_fixed: false }
+    }
+}
+
+fn row(target: &Target) -> &'static Row {
+    if let Some(row) = experiment() {
+        return row;
+    }
+    TABLE.iter().find(|row| target.architecture.starts_with(row.prefix)).expect("the last row matches all")
+}
+
+fn experiment() -> Option<&'static Row> {
+    static ROW: std::sync::LazyLock<Option<Row>> = std::sync::LazyLock::new(|| {
+        let v: Vec<u32> = std::env::var("X_TUNE").ok()?.split(',').map(|n| n.parse().unwrap()).collect();
+        let b = budget(v[0], v[1], v[2]);
+        Some(Row { prefix: "", write: b, reduce: b, scan: b, compact: b })
+    });
+    ROW.as_ref()
+}
+
+/// The longest run that is not too long for any column, and whole wide accesses for the widest.
+fn longest_run(columns: impl Iterator<Item = Column>) -> u32 {
+    let run = |size: usize| match WIDE_BYTES >> size.trailing_zeros().min(WIDE_BYTES.ilog2()) {
+        run if run * size <= MAX_RUN_BYTES => run as u32,
+        _ => 1,
+    };
+    columns.map(|column| run(column.ty.size)).min().unwrap_or(4)
+}

@@ -1,0 +1,304 @@
+//! What every chain can do.
+
+use super::destination::Discard;
+use super::{Collection, Cursor, Data, Filter, Map, Mode, Scan, pass};
+use crate::cpu::Chunk;
+use crate::plan::{Plan, Window};
+use crate::{Device, Key, Number, OnDevice, Op, Op2, Result};
+
+/// A lazy sequence of items, like an [`Iterator`] whose items are all worked on at once.
+///
+/// Nothing runs until a method that returns a [`Result`] is called. That runs the whole chain as one pass: on a
+/// GPU, one kernel. It waits only if it gives the host a value or a length.
+///
+/// Chains begin at [`DeviceVec::iter`](crate::DeviceVec::iter), [`iter_mut`](crate::DeviceVec::iter_mut),
+/// [`Device::range`] and [`Device::repeat`], or for ordinary slices at [`Par`](crate::Par).
+///
+/// ```
+/// use impel::prelude::*;
+///
+/// fn odd_squares(numbers: impl Chain<Item = u32>) -> impl Chain<Item = u32> {
+///     numbers.filter(op!(|n| n % 2 == 1)).map(op!(|n| n * n))
+/// }
+///
+/// assert_eq!(odd_squares(Device::best()?.range(0..6)).sum()?, 1 + 9 + 25);
+/// # Ok::<(), impel::Error>(())
+/// ```
+#[must_use = "a chain does nothing until it is consumed"]
+pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
+    /// What the chain yields.
+    type Item;
+
+    #[doc(hidden)]
+    const IS_FILTERED: bool;
+
+    /// The handle that the chain runs on.
+    #[doc(hidden)]
+    fn runner(&self) -> &Device;
+
+    /// How many items the source has, before any filter.
+    #[doc(hidden)]
+    fn positions(&self) -> usize;
+
+    /// Checks the chain, and adds it to `plan`.
+    #[doc(hidden)]
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()>;
+
+    /// # Safety
+    /// The chain has been described without error, and its memory is the host's. The chunks of a pass are
+    /// disjoint and lie within its positions.
+    #[doc(hidden)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item>;
+
+    /// Applies `op` to each item.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let v = Device::best()?.upload(&[1u8, 200, 100])?;
+    /// assert_eq!(v.iter().map(op!(|b| b as u32)).sum()?, 301);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("transform", "transform_iterator", "tabulate"))]
+    fn map<R, F: Op<Self::Item, R, M>>(self, op: F) -> Map<Self, F, R> {
+        Map::new(self, op)
+    }
+
+    /// Keeps the items for which `op` is true, in their order.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let v = Device::best()?.upload(&[5, -1, 3])?;
+    /// assert_eq!(v.iter().filter(op!(|n| n > 0)).collect()?.to_vec()?, [5, 3]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("copy_if", "remove_copy_if"))]
+    fn filter<F: Op<Self::Item, bool, M>>(self, op: F) -> Filter<Self, F>
+    where
+        Self::Item: Copy,
+    {
+        Filter { base: self, op }
+    }
+
+    /// Yields, for each item, the total under `op` of the items up to and including it.
+    ///
+    /// `op` must be associative. It need not commute, and needs no identity. Totals have the items' type, so
+    /// widen narrow ones with [`map`](Self::map) first. Floats give the same bits on each run on one kind of
+    /// device.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let v = Device::best()?.upload(&[3, 1, 4, 1])?;
+    /// assert_eq!(v.iter().inclusive_scan(op!(|a, b| a.max(b))).collect()?.to_vec()?, [3, 3, 4, 4]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("transform_inclusive_scan", "cumsum", "prefix_sum"))]
+    fn inclusive_scan<F: Op2<Self::Item, Self::Item, Self::Item, M>>(self, op: F) -> Scan<Self, F, Self::Item>
+    where
+        Self::Item: Data<M>,
+    {
+        Scan::new(self, None, op)
+    }
+
+    /// Yields, for each item, the total under `op` of `initial` and the items before it.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let lengths = Device::best()?.upload(&[2, 0, 3])?;
+    /// assert_eq!(lengths.iter().exclusive_scan(0, op!(|a, b| a + b)).collect()?.to_vec()?, [0, 2, 2]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias = "transform_exclusive_scan")]
+    fn exclusive_scan<F: Op2<Self::Item, Self::Item, Self::Item, M>>(
+        self,
+        initial: Self::Item,
+        op: F,
+    ) -> Scan<Self, F, Self::Item>
+    where
+        Self::Item: Data<M>,
+    {
+        Scan::new(self, Some(initial), op)
+    }
+
+    /// Calls `op` once on each item, in no particular order.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = Device::best()?.upload(&[1, 2])?;
+    /// v.iter_mut().for_each(op!(|n| *n *= 10))?;
+    /// assert_eq!(v.to_vec()?, [10, 20]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias = "for_each_n")]
+    fn for_each<F: Op<Self::Item, (), M>>(self, op: F) -> Result<()> {
+        pass::write(&self.map(op), Discard, None)
+    }
+
+    /// Stores the items in a new vector. After a filter, it waits for their number.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.range(1..4).collect()?.to_vec()?, [1, 2, 3]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    fn collect(self) -> Result<M::Vec<Self::Item>>
+    where
+        Self::Item: Data<M>,
+        M::Vec<Self::Item>: Collection<Self::Item, M>,
+    {
+        pass::collect(&self)
+    }
+
+    /// Replaces the contents of `vec` with the items, reusing its memory.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let mut evens = DeviceVec::new(&dev);
+    /// dev.range(0..5).filter(op!(|n| n % 2 == 0)).collect_into_vec(&mut evens)?;
+    /// assert_eq!(evens.to_vec()?, [0, 2, 4]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    fn collect_into_vec(self, vec: &mut M::Vec<Self::Item>) -> Result<()>
+    where
+        Self::Item: Data<M>,
+        M::Vec<Self::Item>: Collection<Self::Item, M>,
+    {
+        pass::collect_into(&self, vec)
+    }
+
+    /// Stores the halves of each pair in two new vectors.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let (n, half) = Device::best()?.range(1..3).map(op!(|n| (n, n as f32 / 2.0))).unzip()?;
+    /// assert_eq!((n.to_vec()?, half.to_vec()?), (vec![1, 2], vec![0.5, 1.0]));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    fn unzip<A, B>(self) -> Result<(M::Vec<A>, M::Vec<B>)>
+    where
+        Self: Chain<M, Item = (A, B)>,
+        (A, B): Data<M>,
+        (M::Vec<A>, M::Vec<B>): Collection<(A, B), M>,
+    {
+        pass::collect(&self)
+    }
+
+    /// The total of the items under `op`, or `None` if there are none.
+    ///
+    /// `op` must be associative. It need not commute, and needs no identity.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.range(1..6).reduce(op!(|a, b| a * b))?, Some(120));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias = "transform_reduce")]
+    fn reduce<F: Op2<Self::Item, Self::Item, Self::Item, M>>(self, op: F) -> Result<Option<Self::Item>>
+    where
+        Self::Item: Data<M>,
+    {
+        pass::reduce_with(&self, None, op)
+    }
+
+    /// As [`reduce`](Self::reduce), with `initial` before the first item. It is used once, so it need not be an
+    /// identity.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.repeat(1, 1000).fold(10, op!(|a, b| a + b))?, 1010);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    fn fold<F: Op2<Self::Item, Self::Item, Self::Item, M>>(
+        self,
+        initial: Self::Item,
+        op: F,
+    ) -> Result<Self::Item>
+    where
+        Self::Item: Data<M>,
+    {
+        Ok(pass::reduce_with(&self, Some(initial), op)?.unwrap_or(initial))
+    }
+
+    /// The sum of the items. Integers wrap.
+    ///
+    /// Floats are added in pairs by their position in the source, then those sums in pairs, and so on. That is
+    /// more accurate than adding in a row, and gives the same bits on every device.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.upload(&[0.5, 0.25])?.iter().sum()?, 0.75);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias = "inner_product")]
+    fn sum(self) -> Result<Self::Item>
+    where
+        Self::Item: Number,
+    {
+        pass::sum(&self)
+    }
+
+    /// The number of items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.upload(b"a b c")?.iter().filter(op!(|b| b == b' ')).count()?, 2);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias = "count_if")]
+    fn count(self) -> Result<usize> {
+        pass::sum(&super::map::Ones(self))
+    }
+
+    /// The first of the least items in the [default order](Key), or `None` if there are none.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.upload(&[2.0, f32::NAN, 1.0])?.iter().min()?, Some(1.0));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias = "min_element")]
+    fn min(self) -> Result<Option<Self::Item>>
+    where
+        Self::Item: Key,
+    {
+        pass::extreme::<false, _, _>(&self)
+    }
+
+    /// The first of the greatest items in the [default order](Key), in which NaN is greatest, or `None` if there
+    /// are none.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.upload(&[2, 7, 1])?.iter().max()?, Some(7));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias = "max_element")]
+    fn max(self) -> Result<Option<Self::Item>>
+    where
+        Self::Item: Key,
+    {
+        pass::extreme::<true, _, _>(&self)
+    }
+}
+
+/// A chain, or something that has an obvious one: a slice, or a reference to a vector.
+///
+/// `Via` only tells the impl for chains from the others, and is always inferred.
+pub trait IntoChain<M: Mode = OnDevice, Via = ()> {
+    /// The chain.
+    type Chain: Chain<M>;
+
+    /// Makes it.
+    fn into_chain(self) -> Self::Chain;
+}
+
+/// Marks the conversion of a chain to itself.
+pub enum Itself {}
+
+impl<M: Mode, C: Chain<M>> IntoChain<M, Itself> for C {
+    type Chain = C;
+
+    fn into_chain(self) -> C {
+        self
+    }
+}

@@ -1,0 +1,184 @@
+//! Chains over slices.
+
+use std::marker::PhantomData;
+
+use super::{Chain, Cursor, Data, ExactChain, IndexedChain, IntoChain, Mode, Promised};
+use crate::cpu::Chunk;
+use crate::device::{Access, Use};
+use crate::plan::{self, Node, Plan, Window};
+use crate::{Device, DevicePtr, DeviceSlice, DeviceSliceMut, DeviceVec, Element, OnDevice, OnHost, Result};
+
+/// A slice of either mode. Whoever holds it says how it may be used.
+pub struct Column<'a, T, M> {
+    usage: Use<'a>,
+    start: DevicePtr<T>,
+    pub(super) len: usize,
+    mode: PhantomData<fn() -> M>,
+}
+
+impl<T, M> Copy for Column<'_, T, M> {}
+
+impl<T, M> Clone for Column<'_, T, M> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<'a, T: Element> Column<'a, T, OnDevice> {
+    pub(super) fn of(slice: DeviceSlice<'a, T>) -> Self {
+        Self {
+            usage: slice.usage(Access::Read),
+            start: slice.as_device_ptr(),
+            len: slice.len(),
+            mode: PhantomData,
+        }
+    }
+}
+
+impl<T> Column<'_, T, OnHost> {
+    pub(super) fn of_host(start: *const T, len: usize) -> Self {
+        let usage =
+            Use { device: Device::static_cpu(), history: None, access: Access::Read, is_whole: false };
+        Self {
+            usage,
+            start: DevicePtr::from_address(start.expose_provenance() as u64),
+            len,
+            mode: PhantomData,
+        }
+    }
+}
+
+impl<'a, T: Data<M>, M> Column<'a, T, M> {
+    pub(super) fn device(&self) -> &'a Device {
+        self.usage.device
+    }
+
+    pub(super) fn describe<'p>(self, access: Access, window: &Window, plan: &mut Plan<'p>) -> plan::Column
+    where
+        'a: 'p,
+    {
+        plan.touch(Use { access, ..self.usage });
+        plan.column(T::TYPE, self.start.address(), window)
+    }
+
+    #[inline(always)]
+    pub(super) fn host_pointer(&self, index: usize) -> *mut T {
+        self.start.as_raw().wrapping_add(index)
+    }
+}
+
+/// The items of a slice, by value.
+#[must_use = "a chain does nothing until it is consumed"]
+pub struct Iter<'a, T, M = OnDevice>(Column<'a, T, M>, PhantomData<&'a [T]>);
+
+impl<T, M> Copy for Iter<'_, T, M> {}
+
+impl<T, M> Clone for Iter<'_, T, M> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+/// `&mut` to each item of a slice.
+#[must_use = "a chain does nothing until it is consumed"]
+pub struct IterMut<'a, T, M = OnDevice>(pub(crate) Column<'a, T, M>, PhantomData<&'a mut [T]>);
+
+impl<T, M> IterMut<'_, T, M> {
+    /// The items as they are, and the place that they are in. A pass may write over each item that it has read.
+    pub(crate) fn in_place(&mut self) -> (Iter<'_, T, M>, Column<'_, T, M>) {
+        (Iter(self.0, PhantomData), self.0)
+    }
+
+    pub(crate) fn reborrow(&mut self) -> IterMut<'_, T, M> {
+        IterMut(self.0, PhantomData)
+    }
+}
+
+impl<T: Data<M>, M: Mode> Chain<M> for Iter<'_, T, M> {
+    type Item = T;
+    const IS_FILTERED: bool = false;
+
+    fn runner(&self) -> &Device {
+        self.0.device()
+    }
+
+    fn positions(&self) -> usize {
+        self.0.len
+    }
+
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        let column = self.0.describe(Access::Read, &window, plan);
+        plan.nodes.push(Node::Read(column));
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<T> {
+        let start = self.0.host_pointer(chunk.start);
+        // SAFETY: the chunk is inside the slice, and the index inside the chunk.
+        Promised(move |index| Some(unsafe { start.add(index).read() }))
+    }
+}
+
+impl<'s, T: Data<M>, M: Mode> Chain<M> for IterMut<'s, T, M> {
+    type Item = &'s mut T;
+    const IS_FILTERED: bool = false;
+
+    fn runner(&self) -> &Device {
+        self.0.device()
+    }
+
+    fn positions(&self) -> usize {
+        self.0.len
+    }
+
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        let column = self.0.describe(Access::Update, &window, plan);
+        plan.nodes.push(Node::Update(column));
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<&'s mut T> {
+        let start = self.0.host_pointer(chunk.start);
+        // SAFETY: the item is inside the slice, and a chain with effects yields each once.
+        Promised(move |index| Some(unsafe { &mut *start.add(index) }))
+    }
+}
+
+impl<T: Data<M>, M: Mode> ExactChain<M> for Iter<'_, T, M> {}
+impl<T: Data<M>, M: Mode> ExactChain<M> for IterMut<'_, T, M> {}
+impl<T: Data<M>, M: Mode> IndexedChain<M> for Iter<'_, T, M> {}
+impl<T: Data<M>, M: Mode> IndexedChain<M> for IterMut<'_, T, M> {}
+
+macro_rules! into_chain {
+    ($mode:ident, $bound:path; $($source:ty => $chain:ident, |$items:ident| $column:expr;)*) => {$(
+        impl<'a, T: $bound> IntoChain<$mode> for $source {
+            type Chain = $chain<'a, T, $mode>;
+
+            fn into_chain(self) -> Self::Chain {
+                let $items = self;
+                $chain($column, PhantomData)
+            }
+        }
+    )*};
+}
+
+into_chain! {
+    OnDevice, Element;
+    &'a DeviceVec<T> => Iter, |vec| Column::of(vec.as_slice());
+    DeviceSlice<'a, T> => Iter, |slice| Column::of(slice);
+    &'a DeviceSlice<'_, T> => Iter, |slice| Column::of(*slice);
+    &'a DeviceSliceMut<'_, T> => Iter, |slice| Column::of(slice.as_slice());
+    &'a mut DeviceVec<T> => IterMut, |vec| Column::of(vec.as_slice());
+    DeviceSliceMut<'a, T> => IterMut, |slice| Column::of(slice.view);
+    &'a mut DeviceSliceMut<'_, T> => IterMut, |slice| Column::of(slice.view);
+}
+
+into_chain! {
+    OnHost, Data<OnHost>;
+    &'a [T] => Iter, |slice| Column::of_host(slice.as_ptr(), slice.len());
+    &'a Vec<T> => Iter, |vec| Column::of_host(vec.as_ptr(), vec.len());
+    &'a mut [T] => IterMut, |slice| Column::of_host(slice.as_mut_ptr(), slice.len());
+    &'a mut Vec<T> => IterMut, |vec| Column::of_host(vec.as_mut_ptr(), vec.len());
+}

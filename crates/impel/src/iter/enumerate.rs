@@ -1,0 +1,34 @@
+use super::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, range, same_source};
+use crate::Result;
+use crate::cpu::Chunk;
+use crate::plan::{Node, Plan, Window};
+
+/// See [`ExactChain::enumerate`].
+#[must_use = "a chain does nothing until it is consumed"]
+#[derive(Clone, Copy)]
+pub struct Enumerate<C>(pub(super) C);
+
+impl<M: Mode, C: ExactChain<M>> Chain<M> for Enumerate<C> {
+    type Item = (usize, C::Item);
+    const IS_FILTERED: bool = false;
+
+    same_source!(0);
+
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        range::describe(0usize, &window, plan);
+        self.0.describe(window, plan)?;
+        plan.nodes.push(Node::Zip);
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
+        // SAFETY: the caller's promise is passed on.
+        let (start, base) = (chunk.start, unsafe { self.0.cursor(chunk) });
+        // SAFETY: as above.
+        Promised(move |index| Some((start + index, unsafe { base.item(index) }?)))
+    }
+}
+
+impl<M: Mode, C: ExactChain<M>> ExactChain<M> for Enumerate<C> {}
+impl<M: Mode, C: IndexedChain<M>> IndexedChain<M> for Enumerate<C> {}

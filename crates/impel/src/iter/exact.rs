@@ -1,0 +1,109 @@
+//! What chains can do that know their length, or can start anywhere.
+
+use super::{Chain, Data, Destination, Enumerate, IntoChain, Mode, Rev, Section, Zip, pass};
+use crate::{OnDevice, Result};
+
+/// A chain that knows its length: one with no filter in it.
+#[diagnostic::on_unimplemented(
+    message = "the length of this chain is not known until it has run",
+    note = "do this before the `filter`, or `collect` first"
+)]
+pub trait ExactChain<M: Mode = OnDevice>: Chain<M> {
+    /// The number of items.
+    fn len(&self) -> usize {
+        self.positions()
+    }
+
+    /// Whether there are no items.
+    fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Pairs the items with those of `other`. Running the result fails unless both have one length and device.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let (a, b) = (dev.upload(&[1, 2])?, dev.upload(&[10, 20])?);
+    /// assert_eq!(a.iter().zip(&b).map(op!(|(a, b)| a * b)).sum()?, 50);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias = "zip_iterator")]
+    fn zip<Via, I: IntoChain<M, Via, Chain: ExactChain<M>>>(self, other: I) -> Zip<Self, I::Chain> {
+        Zip(self, other.into_chain())
+    }
+
+    /// Pairs each item with its index.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let v = Device::best()?.upload(&[4, 9, 2])?;
+    /// assert_eq!(v.iter().enumerate().map(op!(|(i, n)| (n, i))).max()?, Some((9, 1)));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    fn enumerate(self) -> Enumerate<Self> {
+        Enumerate(self)
+    }
+
+    /// Keeps at most the first `count` items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.range(1..100).take(3).sum()?, 6);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    fn take(self, count: usize) -> Section<Self> {
+        Section { positions: 0..count.min(self.len()), base: self }
+    }
+
+    /// Stores the items in memory that exists: a vector or slice of the same length, or for tuples, a tuple of
+    /// those.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let (mut a, mut b) = (dev.upload(&[0; 2])?, dev.upload(&[false; 3])?);
+    /// dev.range(5..7).map(op!(|n| (n, n == 6))).write_to((&mut a, b.slice_mut(1..)))?;
+    /// assert_eq!((a.to_vec()?, b.to_vec()?), (vec![5, 6], vec![false, false, true]));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("copy", "sequence"))]
+    fn write_to(self, mut destination: impl Destination<Self::Item, M>) -> Result<()>
+    where
+        Self::Item: Data<M>,
+    {
+        pass::write(&self, destination.sink(), None)
+    }
+}
+
+/// A chain that can start at any item: one with no filter or scan in it.
+#[diagnostic::on_unimplemented(
+    message = "this chain can only be run from its start",
+    note = "do this before the `filter` or the scan, or `collect` first"
+)]
+pub trait IndexedChain<M: Mode = OnDevice>: ExactChain<M> {
+    /// Drops at most the first `count` items, without evaluating them.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let v = Device::best()?.upload(&[1, 4, 9])?;
+    /// let steps = v.iter().skip(1).zip(v.iter().take(2)).map(op!(|(next, n)| next - n));
+    /// assert_eq!(steps.collect()?.to_vec()?, [3, 5]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    fn skip(self, count: usize) -> Section<Self> {
+        Section { positions: count.min(self.len())..self.len(), base: self }
+    }
+
+    /// Yields the items from the last to the first.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.range(1..4).rev().collect()?.to_vec()?, [3, 2, 1]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("reverse_iterator", "reverse_copy"))]
+    fn rev(self) -> Rev<Self> {
+        Rev(self)
+    }
+}

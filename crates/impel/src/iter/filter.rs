@@ -1,0 +1,37 @@
+use super::{Chain, Cursor, Mode, Promised, same_source};
+use crate::Op;
+use crate::Result;
+use crate::cpu::Chunk;
+use crate::plan::{Node, Plan, Window};
+
+/// See [`Chain::filter`].
+#[must_use = "a chain does nothing until it is consumed"]
+#[derive(Clone, Copy)]
+pub struct Filter<C, F> {
+    pub(super) base: C,
+    pub(super) op: F,
+}
+
+impl<M: Mode, C: Chain<M, Item: Copy>, F: Op<C::Item, bool, M>> Chain<M> for Filter<C, F> {
+    type Item = C::Item;
+    const IS_FILTERED: bool = true;
+
+    same_source!(base);
+
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        self.base.describe(window, plan)?;
+        let operator = plan.operator(M::describe::<C::Item, (), bool>(|item, _| (self.op)(item))?);
+        plan.nodes.push(Node::Filter(operator));
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
+        // SAFETY: the caller's promise is passed on.
+        let base = unsafe { self.base.cursor(chunk) };
+        // SAFETY: as above.
+        Promised(move |index| {
+            unsafe { base.item(index) }.filter(|&item| M::value((self.op)(M::argument(item))))
+        })
+    }
+}

@@ -1,0 +1,75 @@
+use std::marker::PhantomData;
+
+use impel_ir::trace::Value;
+
+use super::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, same_source};
+use crate::Op;
+use crate::Result;
+use crate::cpu::Chunk;
+use crate::operator::Description;
+use crate::plan::{Node, Plan, Window};
+
+/// See [`Chain::map`].
+#[must_use = "a chain does nothing until it is consumed"]
+#[derive(Clone, Copy)]
+pub struct Map<C, F, R> {
+    base: C,
+    op: F,
+    result: PhantomData<fn() -> R>,
+}
+
+impl<C, F, R> Map<C, F, R> {
+    pub(super) fn new(base: C, op: F) -> Self {
+        Self { base, op, result: PhantomData }
+    }
+}
+
+impl<M: Mode, C: Chain<M>, F: Op<C::Item, R, M>, R> Chain<M> for Map<C, F, R> {
+    type Item = R;
+    const IS_FILTERED: bool = C::IS_FILTERED;
+
+    same_source!(base);
+
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        self.base.describe(window, plan)?;
+        let operator = plan.operator(M::describe::<C::Item, (), R>(|item, _| (self.op)(item))?);
+        plan.nodes.push(Node::Map(operator));
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
+        // SAFETY: the caller's promise is passed on.
+        let base = unsafe { self.base.cursor(chunk) };
+        // SAFETY: as above.
+        Promised(move |index| Some(M::value((self.op)(M::argument(unsafe { base.item(index) }?)))))
+    }
+}
+
+impl<M: Mode, C: ExactChain<M>, F: Op<C::Item, R, M>, R> ExactChain<M> for Map<C, F, R> {}
+impl<M: Mode, C: IndexedChain<M>, F: Op<C::Item, R, M>, R> IndexedChain<M> for Map<C, F, R> {}
+
+/// A 1 for each item.
+pub(super) struct Ones<C>(pub(super) C);
+
+impl<M: Mode, C: Chain<M>> Chain<M> for Ones<C> {
+    type Item = usize;
+    const IS_FILTERED: bool = C::IS_FILTERED;
+
+    same_source!(0);
+
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        self.0.describe(window, plan)?;
+        let operator = plan.operator(Description::built_in(|_, _| Some(Value::constant(1usize))));
+        plan.nodes.push(Node::Map(operator));
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
+        // SAFETY: the caller's promise is passed on.
+        let base = unsafe { self.0.cursor(chunk) };
+        // SAFETY: as above.
+        Promised(move |index| unsafe { base.item(index) }.map(|_| 1))
+    }
+}

@@ -1,0 +1,76 @@
+//! Lazy chains: a source, any number of stages, and a method that runs them all in one pass.
+//!
+//! The types here are what [`Chain`]'s methods return, and seldom need naming.
+//!
+//! # Inside
+//!
+//! Each stage does two things. It describes itself to a plan, which checks the pass and is all that a GPU needs.
+//! And it gives the CPU a cursor over a chunk, which rustc inlines into one loop.
+
+mod chain;
+mod column;
+mod destination;
+mod enumerate;
+mod exact;
+mod filter;
+mod map;
+mod pass;
+mod range;
+mod repeat;
+mod rev;
+mod scan;
+mod section;
+mod zip;
+
+pub use chain::{Chain, IntoChain};
+pub use column::{Iter, IterMut};
+pub(crate) use destination::Sink;
+pub use destination::{Collection, Destination};
+pub use enumerate::Enumerate;
+pub use exact::{ExactChain, IndexedChain};
+pub use filter::Filter;
+pub use map::Map;
+pub(crate) use pass::{Reduction, write};
+pub use range::Range;
+pub use repeat::Repeat;
+pub use rev::Rev;
+pub use scan::Scan;
+pub use section::Section;
+pub use zip::Zip;
+
+pub use crate::operator::{Data, Mode};
+
+/// Evaluates a chain over one chunk, on the CPU.
+#[doc(hidden)]
+pub trait Cursor<T> {
+    /// The item at `index` in the chunk, unless a filter drops it.
+    ///
+    /// # Safety
+    /// `index` is inside the chunk, and is not asked for twice.
+    unsafe fn item(&self, index: usize) -> Option<T>;
+}
+
+/// A closure as a cursor. Its `unsafe` blocks may count on the promise that [`Cursor::item`] asks for.
+struct Promised<F>(F);
+
+impl<T, F: Fn(usize) -> Option<T>> Cursor<T> for Promised<F> {
+    #[inline(always)]
+    unsafe fn item(&self, index: usize) -> Option<T> {
+        self.0(index)
+    }
+}
+
+/// The methods of [`Chain`] for a stage that has the device and the positions of the chain in `$base`.
+macro_rules! same_source {
+    ($base:tt) => {
+        fn runner(&self) -> &crate::Device {
+            self.$base.runner()
+        }
+
+        fn positions(&self) -> usize {
+            self.$base.positions()
+        }
+    };
+}
+
+use same_source;

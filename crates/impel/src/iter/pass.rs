@@ -1,0 +1,214 @@
+//! Runs a chain on its device. There are three kinds of pass, and each back end has all three: write, compact
+//! and reduce.
+
+use impel_ir::trace::{Flow, Value, branch};
+
+use super::{Chain, Collection, Cursor, Data, Mode, Sink};
+use crate::cpu::{self, Chunks};
+use crate::device::Backend;
+use crate::key::trace_precedes;
+use crate::operator::Description;
+use crate::plan::{Part, Plan, Type, Window};
+use crate::{Device, Error, Key, Number, OnDevice, Op2, Result, Shape, gpu};
+
+/// Up to this many bytes, a filter's output gets room for every item at once. Beyond it, counting first costs
+/// less than the memory might.
+const OPTIMISTIC_BYTES: usize = 2 << 30;
+/// Spare capacity below this is not worth a copy.
+const NEGLIGIBLE_BYTES: usize = 1 << 16;
+
+fn describe<M: Mode>(chain: &impl Chain<M>) -> Result<Plan<'_>> {
+    let mut plan = Plan::default();
+    plan.len = chain.positions();
+    chain.describe(Window::whole(plan.len), &mut plan)?;
+    plan.uses().iter().try_for_each(|usage| chain.runner().check_same(usage.device))?;
+    Ok(plan)
+}
+
+/// Runs a pass on the CPU, whose chunks buffer `buffered` bytes an item besides those of their scans.
+fn on_host<M: Mode, R>(
+    device: &Device,
+    plan: &Plan<'_>,
+    buffered: usize,
+    pass: impl FnOnce(Chunks) -> Result<R>,
+) -> Result<R> {
+    let is_parallel = matches!(device.backend(), Backend::Host { parallel: true });
+    let chunks = Chunks::new(plan.len, buffered + plan.scans().map(|ty| ty.size).sum::<usize>(), is_parallel);
+    if M::IS_HOST { pass(chunks) } else { device.on_host(&plan.uses(), || pass(chunks)) }
+}
+
+fn gpu_of<M: Mode>(device: &Device) -> Option<crate::device::Gpu<'_>> {
+    if let Backend::Gpu(gpu) = device.backend()
+        && !M::IS_HOST
+    {
+        Some(gpu)
+    } else {
+        None
+    }
+}
+
+/// Puts each item at its own position in `sink`.
+pub(crate) fn write<M: Mode, C: Chain<M>>(
+    chain: &C,
+    sink: impl Sink<Item = C::Item>,
+    shape: Option<Shape>,
+) -> Result<()> {
+    write_planned(chain, describe(chain)?, sink, shape)
+}
+
+fn write_planned<'a, M: Mode, C: Chain<M>>(
+    chain: &C,
+    mut plan: Plan<'a>,
+    sink: impl Sink<Item = C::Item> + 'a,
+    shape: Option<Shape>,
+) -> Result<()> {
+    sink.describe(plan.len, Part::default(), &mut plan)?;
+    if let Some(gpu) = gpu_of::<M>(chain.runner()) {
+        return gpu::write(gpu, &plan, shape);
+    }
+    on_host::<M, _>(chain.runner(), &plan, 0, |chunks| {
+        chunks.for_each(&|chunk| {
+            // SAFETY: the chain is described, and the chunk is one of this pass.
+            let (cursor, sink, start) = (unsafe { chain.cursor(chunk) }, sink, chunk.start);
+            for index in 0..chunk.len {
+                // SAFETY: each index comes once, and the sink is as long as the chain.
+                unsafe { cursor.item(index).map(|item| sink.write(start + index, item)) };
+            }
+        })
+    })
+}
+
+/// Puts the items side by side in `sink` until its `room` is used up, and counts them all.
+fn compact<'a, M: Mode, C: Chain<M, Item: Data<M>>>(
+    chain: &C,
+    mut plan: Plan<'a>,
+    sink: impl Sink<Item = C::Item> + 'a,
+    room: usize,
+) -> Result<usize> {
+    sink.describe(room, Part::default(), &mut plan)?;
+    match gpu_of::<M>(chain.runner()) {
+        Some(gpu) => gpu::compact(gpu, &plan, C::Item::TYPE, room),
+        None => on_host::<M, _>(chain.runner(), &plan, size_of::<C::Item>(), |chunks| {
+            cpu::compact(chunks, chain, &sink, room)
+        }),
+    }
+}
+
+pub(super) fn collect<M: Mode, C: Chain<M, Item: Data<M>>, V: Collection<C::Item, M>>(
+    chain: &C,
+) -> Result<V> {
+    let mut vec = V::empty(chain.runner());
+    let len = fill(chain, &mut vec)?;
+    if len < vec.room() / 4
+        && size_of::<C::Item>() > 0
+        && vec.room() * size_of::<C::Item>() > NEGLIGIBLE_BYTES
+    {
+        match vec.shrink() {
+            Err(Error::OutOfMemory { .. }) | Ok(()) => {}
+            Err(other) => return Err(other),
+        }
+    }
+    Ok(vec)
+}
+
+pub(super) fn collect_into<M: Mode, C: Chain<M, Item: Data<M>>>(
+    chain: &C,
+    vec: &mut impl Collection<C::Item, M>,
+) -> Result<()> {
+    vec.check_device(chain.runner())?;
+    fill(chain, vec).map(drop)
+}
+
+/// Replaces the contents of `vec` with the chain's items, and counts them.
+fn fill<M: Mode, C: Chain<M, Item: Data<M>>>(
+    chain: &C,
+    vec: &mut impl Collection<C::Item, M>,
+) -> Result<usize> {
+    let plan = describe(chain)?;
+    let most = plan.len;
+    let len = if C::IS_FILTERED {
+        let can_rerun = !M::IS_HOST && !plan.has_effects();
+        let is_modest = most.saturating_mul(size_of::<C::Item>()) <= OPTIMISTIC_BYTES;
+        let room = match (is_modest || !can_rerun).then(|| vec.slots(most).map(drop)) {
+            Some(Err(error)) if !can_rerun => return Err(error),
+            _ => vec.room().min(most),
+        };
+        let len = compact(chain, plan, vec.slots(room)?, room)?;
+        if len <= room { len } else { compact(chain, describe(chain)?, vec.slots(len)?, len)?.min(len) }
+    } else {
+        write_planned(chain, plan, vec.slots(most)?, None)?;
+        most
+    };
+    // SAFETY: the pass has written that many, or poisoned them all.
+    unsafe { vec.assume_filled(len) };
+    Ok(len)
+}
+
+/// How to combine items.
+pub(crate) struct Reduction<T, F> {
+    pub(crate) combine: F,
+    /// Stands in for the items that a filter drops.
+    pub(crate) identity: Option<T>,
+    /// Comes before the first item.
+    pub(crate) initial: Option<T>,
+    /// Whether the grouping is known not to matter.
+    pub(crate) is_exact: bool,
+}
+
+/// `K` is the mode in which the items are known to be data.
+fn reduce<M: Mode, K, C: Chain<M, Item = T>, T: Data<K>>(
+    chain: &C,
+    reduction: Reduction<T, impl Fn(T, T) -> T + Sync>,
+    operator: Description,
+) -> Result<Option<T>> {
+    let mut plan = describe(chain)?;
+    let operator = plan.operator(operator);
+    let Some(gpu) = gpu_of::<M>(chain.runner()) else {
+        return on_host::<M, _>(chain.runner(), &plan, 0, |chunks| cpu::reduce(chunks, chain, &reduction));
+    };
+    let [identity, initial] =
+        [reduction.identity, reduction.initial].map(|value| Some(value?.push(&mut plan.arguments)));
+    let ty: Type = T::TYPE;
+    let total = gpu::reduce(gpu, &plan, gpu::Reduction { ty, operator, identity, initial })?;
+    // SAFETY: on a GPU the items are elements, and the kernel wrote one.
+    Ok(total.map(|bytes| unsafe { bytes.as_ptr().cast::<T>().read_unaligned() }).or(reduction.initial))
+}
+
+pub(super) fn reduce_with<M: Mode, T: Data<M>>(
+    chain: &impl Chain<M, Item = T>,
+    initial: Option<T>,
+    op: impl Op2<T, T, T, M>,
+) -> Result<Option<T>> {
+    let combine = |a, b| M::value::<T>(op(M::argument::<T>(a), M::argument::<T>(b)));
+    let reduction = Reduction { combine, identity: None, initial, is_exact: false };
+    reduce::<M, M, _, _>(chain, reduction, M::describe::<T, T, T>(&op)?)
+}
+
+fn operands(arguments: &[Value]) -> (Value, Value) {
+    (arguments[1].field(0), arguments[1].field(1))
+}
+
+pub(super) fn sum<M: Mode, T: Number>(chain: &impl Chain<M, Item = T>) -> Result<T> {
+    let reduction =
+        Reduction { combine: T::plus, identity: Some(T::EMPTY_SUM), initial: None, is_exact: T::IS_EXACT };
+    let add = Description::built_in(|_, arguments| Some(operands(arguments).0 + operands(arguments).1));
+    Ok(reduce::<M, OnDevice, _, _>(chain, reduction, add)?.unwrap_or(T::EMPTY_SUM))
+}
+
+pub(super) fn extreme<const IS_MAX: bool, M: Mode, K: Key>(
+    chain: &impl Chain<M, Item = K>,
+) -> Result<Option<K>> {
+    fn twin<const IS_MAX: bool, K: Key>(arguments: &[Value]) -> Flow {
+        let (a, b) = operands(arguments);
+        let is_better = if IS_MAX { trace_precedes::<K>(a, b) } else { trace_precedes::<K>(b, a) };
+        branch(is_better, &|| Some(b), &|| Some(a))
+    }
+
+    let combine = |a: K, b: K| if IS_MAX && a.precedes(&b) || !IS_MAX && b.precedes(&a) { b } else { a };
+    let reduction = Reduction { combine, identity: None, initial: None, is_exact: false };
+    reduce::<M, OnDevice, _, _>(
+        chain,
+        reduction,
+        Description::built_in(|_, arguments| twin::<IS_MAX, K>(arguments)),
+    )
+}

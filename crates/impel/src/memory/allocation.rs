@@ -1,0 +1,55 @@
+//! The memory behind a vector.
+
+use std::alloc::Layout;
+use std::sync::Arc;
+
+use super::{ALIGNMENT, array_layout};
+use crate::device::{Access, History, Use};
+use crate::{Device, Result};
+
+pub(crate) struct Allocation {
+    pub(super) device: Device,
+    pub(super) history: History,
+    pub(super) address: u64,
+    layout: Layout,
+}
+
+impl Allocation {
+    pub(super) fn empty<T>(device: &Device) -> Self {
+        Self::at(device, ALIGNMENT.max(align_of::<T>()) as u64, Layout::new::<()>())
+    }
+
+    pub(super) fn new<T>(device: &Device, capacity: usize) -> Result<Self> {
+        let layout = array_layout::<T>(capacity, ALIGNMENT)?;
+        Ok(Self::at(device, device.handle().allocate(layout)?, layout))
+    }
+
+    fn at(device: &Device, address: u64, layout: Layout) -> Self {
+        Self { device: device.clone(), history: History::new(device), address, layout }
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // Memory that another stream may still be using is better lost than lent again.
+        if self.history.retire(&self.device).is_ok() {
+            // SAFETY: the handle allocated it, and its stream now comes after every use.
+            unsafe { self.device.handle().deallocate(self.address, self.layout) };
+        }
+    }
+}
+
+/// Keeps a captured slice's memory until its call is on the stream. An operator's type does not show what it
+/// borrows, so a borrow could not do that.
+pub(crate) struct Lease {
+    pub(super) device: Device,
+    pub(super) allocation: Option<Arc<Allocation>>,
+    pub(super) access: Access,
+}
+
+impl Lease {
+    pub(crate) fn usage(&self) -> Use<'_> {
+        let history = self.allocation.as_ref().map(|allocation| &allocation.history);
+        Use { device: &self.device, history, access: self.access, is_whole: false }
+    }
+}

@@ -1,0 +1,102 @@
+//! Integers that operators update atomically.
+
+use std::ops::Index;
+use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize};
+
+use impel_ir::language::Indexable;
+use impel_ir::trace::Value;
+
+use super::capture::Captured;
+use super::view::Position;
+use super::{Capture, Description, Reader, View};
+use crate::device::Access;
+use crate::{DeviceSliceMut, Element};
+
+/// A type that devices can update atomically.
+pub trait HasAtomic: Element {
+    /// The type of `std` with the same size and alignment.
+    type Atomic: Sync + 'static;
+}
+
+macro_rules! atomics {
+    ($($ty:ty => $atomic:ty),*) => {$(
+        impl HasAtomic for $ty {
+            type Atomic = $atomic;
+        }
+    )*};
+}
+
+atomics!(
+    u32 => AtomicU32, u64 => AtomicU64, usize => AtomicUsize,
+    i32 => AtomicI32, i64 => AtomicI64, isize => AtomicIsize
+);
+
+/// Items that operators index as `std`'s atomics, with `load`, `store` and the `fetch_` methods.
+///
+/// ```
+/// use std::sync::atomic::Ordering::Relaxed;
+/// use impel::prelude::*;
+///
+/// let dev = Device::best()?;
+/// let mut counts = dev.upload(&[0u32; 3])?;
+/// let bins = counts.as_atomic();
+/// dev.parallel_for(0..10, op!(|i| { bins[i % 3].fetch_add(1, Relaxed); }))?;
+/// assert_eq!(counts.to_vec()?, [4, 3, 3]);
+/// # Ok::<(), impel::Error>(())
+/// ```
+pub struct Atomics<'a, T: HasAtomic>(View<'a, T, T::Atomic>);
+
+impl<T: HasAtomic> Copy for Atomics<'_, T> {}
+
+impl<T: HasAtomic> Clone for Atomics<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<'a, T: HasAtomic> Atomics<'a, T> {
+    pub(crate) fn new(slice: DeviceSliceMut<'a, T>) -> Self {
+        const { assert!(size_of::<T>() == size_of::<T::Atomic>() && align_of::<T>() == align_of::<T::Atomic>()) };
+        let (start, len) = (slice.as_device_ptr().cast::<T::Atomic>(), slice.view.host_items().len());
+        // SAFETY: the borrow is exclusive, the layouts are equal, and `len` is 0 unless the memory is the host's.
+        Self(View { slice: slice.view, items: unsafe { std::slice::from_raw_parts(start.as_raw(), len) } })
+    }
+}
+
+impl<T: HasAtomic, P: Position> Index<P> for Atomics<'_, T> {
+    type Output = T::Atomic;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, index: P) -> &T::Atomic {
+        &self.0[index]
+    }
+}
+
+impl<T: HasAtomic> Indexable for Atomics<'_, T> {}
+
+impl<T: HasAtomic> Capture for Atomics<'_, T> {
+    type Inside<'a>
+        = Self
+    where
+        Self: 'a;
+
+    fn capture_for_device(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: HasAtomic> Captured for Atomics<'_, T> {
+    fn describe(&self, description: &mut Description) {
+        description.push_slice(self.0.slice, Access::Update);
+    }
+
+    fn trace(reader: &mut Reader) -> Value {
+        reader.next_slice::<T>(impel_ir::Access::Plain)
+    }
+
+    #[inline(always)]
+    fn is_on_host(&self) -> bool {
+        self.0.items.len() == self.0.slice.len()
+    }
+}

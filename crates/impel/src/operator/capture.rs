@@ -1,0 +1,102 @@
+//! How the things around an operator get into it.
+
+use impel_ir::trace::{self, Value};
+use impel_ir::{Access, Layout};
+
+use super::Description;
+use crate::plan::Arguments;
+use crate::{DeviceSlice, Element, device};
+
+/// Something that an operator can use from outside.
+#[diagnostic::on_unimplemented(
+    message = "an operator cannot capture `{Self}`",
+    note = "it can capture elements, and device vectors and slices"
+)]
+pub trait Capture {
+    /// What the operator sees.
+    type Inside<'a>
+    where
+        Self: 'a;
+
+    /// Makes the operator's copy.
+    fn capture_for_device(&self) -> Self::Inside<'_>;
+}
+
+impl<T: Element> Capture for T {
+    type Inside<'a> = T;
+
+    #[inline(always)]
+    fn capture_for_device(&self) -> T {
+        *self
+    }
+}
+
+/// What an operator holds. `trace` reads back what `describe` writes.
+pub trait Captured: Copy {
+    fn describe(&self, description: &mut Description);
+    fn trace(reader: &mut Reader) -> Value;
+
+    /// Whether the CPU sees all of it.
+    #[inline(always)]
+    fn is_on_host(&self) -> bool {
+        true
+    }
+}
+
+impl<T: Element> Captured for T {
+    fn describe(&self, description: &mut Description) {
+        description.captured.push(self);
+    }
+
+    fn trace(reader: &mut Reader) -> Value {
+        reader.next(T::layout())
+    }
+}
+
+/// A list of captures.
+#[derive(Clone, Copy)]
+pub struct Captures<First, Rest>(pub First, pub Rest);
+
+impl<First: Captured, Rest: Captured> Captured for Captures<First, Rest> {
+    fn describe(&self, description: &mut Description) {
+        self.0.describe(description);
+        self.1.describe(description);
+    }
+
+    fn trace(reader: &mut Reader) -> Value {
+        Value::tuple(&[First::trace(reader), Rest::trace(reader)])
+    }
+
+    #[inline(always)]
+    fn is_on_host(&self) -> bool {
+        self.0.is_on_host() && self.1.is_on_host()
+    }
+}
+
+impl Description {
+    pub(super) fn push_slice<T: Element>(&mut self, slice: DeviceSlice<'_, T>, access: device::Access) {
+        self.captured.push(&[slice.address(), slice.len() as u64]);
+        self.leases.push(slice.lease(access));
+    }
+}
+
+/// Reads a kernel's arguments in order.
+#[derive(Clone, Copy)]
+pub struct Reader {
+    /// Points to their first byte.
+    pub(crate) start: Value,
+    pub(crate) offset: u32,
+}
+
+impl Reader {
+    pub(crate) fn next(&mut self, layout: Layout) -> Value {
+        let offset = Arguments::place(self.offset, layout.align());
+        self.offset = offset + layout.size();
+        self.start.offset(Value::constant(offset)).cast(layout).target().read()
+    }
+
+    pub(super) fn next_slice<T: Element>(&mut self, access: Access) -> Value {
+        let (address, len) = (self.next(u64::layout()), self.next(u64::layout()));
+        trace::global(address, T::layout(), access).slice(len)
+    }
+}

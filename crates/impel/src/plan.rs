@@ -1,0 +1,204 @@
+//! A chain as data, with no types left in it: what to check before it runs, and what a GPU builds it from.
+//!
+//! The nodes decide the kernel's code. Everything that can change without a new kernel is in the arguments.
+
+use std::ops::Range;
+
+use impel_ir::Layout;
+use smallvec::SmallVec;
+
+use crate::Element;
+use crate::device::{Access, Use};
+use crate::memory::Lease;
+use crate::operator::{Description, Twin};
+
+/// Wide accesses need their memory aligned to this.
+const WIDE_ALIGNMENT: u64 = 16;
+
+/// An element type.
+#[derive(Clone, Copy, Hash)]
+pub struct Type {
+    pub(crate) size: usize,
+    pub(crate) layout: fn() -> Layout,
+}
+
+impl Type {
+    pub(crate) const fn of<T: Element>() -> Self {
+        Self { size: size_of::<T>(), layout: T::layout }
+    }
+
+    /// A type that only the CPU meets, and so only by its size.
+    pub(crate) const fn opaque<T>() -> Self {
+        Self { size: size_of::<T>(), layout: <()>::layout }
+    }
+}
+
+/// A value among the arguments.
+#[derive(Clone, Copy, Hash)]
+pub struct Argument {
+    pub(crate) ty: Type,
+    pub(crate) offset: u32,
+}
+
+/// An operator, and where its captures are among the arguments.
+#[derive(Clone, Copy, Hash)]
+pub(crate) struct Operator {
+    pub(crate) twin: Twin,
+    pub(crate) captures: u32,
+}
+
+/// A slice that is read or written in step with the chain.
+#[derive(Clone, Copy, Hash)]
+pub(crate) struct Column {
+    pub(crate) ty: Type,
+    /// Where it starts, or ends if it is reversed.
+    pub(crate) address: Argument,
+    pub(crate) is_reversed: bool,
+    pub(crate) is_aligned: bool,
+}
+
+/// A step of a chain. They come in postfix order.
+#[derive(Clone, Copy, Hash)]
+pub(crate) enum Node {
+    Read(Column),
+    /// Yields `&mut` to each item.
+    Update(Column),
+    Count {
+        first: Argument,
+        is_reversed: bool,
+    },
+    Repeat(Argument),
+    Zip,
+    Map(Operator),
+    Filter(Operator),
+    /// It is exclusive if it has an initial value.
+    Scan {
+        operator: Operator,
+        ty: Type,
+        initial: Option<Argument>,
+    },
+}
+
+/// A column that takes a part of each final item.
+#[derive(Clone, Copy, Hash)]
+pub(crate) struct Output {
+    pub(crate) column: Column,
+    pub(crate) part: Part,
+}
+
+/// A path through nested tuples, as hexadecimal digits that are one more than the field numbers.
+#[derive(Clone, Copy, Default, Hash)]
+pub struct Part(u128);
+
+impl Part {
+    pub(crate) fn field(self, index: u32) -> Self {
+        Self(self.0 * 16 + u128::from(index) + 1)
+    }
+
+    pub(crate) fn fields(self) -> impl Iterator<Item = u32> {
+        (0..32).rev().filter_map(move |digit| ((self.0 >> (4 * digit)) as u32 % 16).checked_sub(1))
+    }
+}
+
+/// Which of a stage's positions are wanted, and in which direction.
+#[derive(Clone)]
+pub struct Window {
+    pub(crate) positions: Range<usize>,
+    pub(crate) is_reversed: bool,
+}
+
+impl Window {
+    pub(crate) fn whole(len: usize) -> Self {
+        Self { positions: 0..len, is_reversed: false }
+    }
+}
+
+/// Values, as a kernel will read them.
+#[derive(Default)]
+pub struct Arguments(pub(crate) SmallVec<[u8; 128]>);
+
+impl Arguments {
+    /// Where a value with this alignment goes if the arguments so far end at `end`.
+    pub(crate) fn place(end: u32, align: u32) -> u32 {
+        end.next_multiple_of(align.min(16))
+    }
+
+    pub(crate) fn push<T: Element>(&mut self, value: &T) -> Argument {
+        let offset = Self::place(self.0.len() as u32, align_of::<T>() as u32);
+        self.0.resize(offset as usize + size_of::<T>(), 0);
+        write_scalars(value, &mut self.0[offset as usize..]);
+        Argument { ty: Type::of::<T>(), offset }
+    }
+}
+
+/// Copies all of `value` but its padding, which is not bytes.
+pub(crate) fn write_scalars<T: Element>(value: &T, bytes: &mut [u8]) {
+    T::scalars(0, &mut |offset, size| {
+        // SAFETY: `Element` promises a scalar there, and a scalar's bytes are all initialised.
+        let scalar =
+            unsafe { std::slice::from_raw_parts((&raw const *value).cast::<u8>().add(offset), size) };
+        bytes[offset..offset + size].copy_from_slice(scalar);
+    });
+}
+
+/// One pass over a chain.
+#[derive(Default)]
+pub struct Plan<'a> {
+    pub(crate) len: usize,
+    pub(crate) nodes: SmallVec<[Node; 6]>,
+    pub(crate) outputs: SmallVec<[Output; 2]>,
+    pub(crate) arguments: Arguments,
+    uses: SmallVec<[Use<'a>; 4]>,
+    leases: Vec<Lease>,
+}
+
+impl<'a> Plan<'a> {
+    pub(crate) fn touch(&mut self, usage: Use<'a>) {
+        self.uses.push(usage);
+    }
+
+    /// The `window` of a slice at `address`.
+    pub(crate) fn column(&mut self, ty: Type, address: u64, window: &Window) -> Column {
+        let Window { ref positions, is_reversed } = *window;
+        let edge = address + (if is_reversed { positions.end } else { positions.start } * ty.size) as u64;
+        let is_aligned = edge.is_multiple_of(WIDE_ALIGNMENT);
+        Column { ty, address: self.arguments.push(&edge), is_reversed, is_aligned }
+    }
+
+    pub(crate) fn operator(&mut self, Description { twin, captured, mut leases }: Description) -> Operator {
+        self.leases.append(&mut leases);
+        let bytes = &mut self.arguments.0;
+        if !captured.0.is_empty() {
+            bytes.resize(bytes.len().next_multiple_of(16), 0);
+        }
+        let captures = bytes.len() as u32;
+        bytes.extend_from_slice(&captured.0);
+        Operator { twin, captures }
+    }
+
+    /// Every slice that the pass touches.
+    pub(crate) fn uses(&self) -> SmallVec<[Use<'_>; 8]> {
+        self.uses.iter().copied().chain(self.leases.iter().map(Lease::usage)).collect()
+    }
+
+    /// Whether an operator reaches memory by its own indices.
+    pub(crate) fn has_captured_slices(&self) -> bool {
+        !self.leases.is_empty()
+    }
+
+    /// Whether running the pass twice would show.
+    pub(crate) fn has_effects(&self) -> bool {
+        self.uses().iter().any(|usage| usage.access == Access::Update)
+    }
+
+    /// The item type of each scan.
+    pub(crate) fn scans(&self) -> impl Iterator<Item = Type> {
+        self.nodes.iter().filter_map(|node| if let Node::Scan { ty, .. } = node { Some(*ty) } else { None })
+    }
+
+    /// The columns that are read.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = Column> {
+        let column = |node: &Node| if let Node::Read(c) | Node::Update(c) = node { Some(*c) } else { None };
+        self.nodes.iter().filter_map(column)
+    }
+}

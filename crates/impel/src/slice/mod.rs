@@ -1,0 +1,7 @@
+//! Algorithms that change a slice where it is, and the way in for ordinary slices.
+
+mod in_place;
+mod par;
+
+pub use in_place::InPlace;
+pub use par::Par;
