@@ -1,0 +1,129 @@
+//! What every family of cases shares: generated data, the clock, and the checks. `peers/harness.cuh` is its twin.
+
+use std::error::Error;
+use std::fmt::Debug;
+use std::time::Instant;
+
+use impel::prelude::*;
+
+pub type Outcome = Result<(), Box<dyn Error>>;
+
+/// A case's name, and the function that runs it.
+pub type Entry = (&'static str, fn(&Case) -> Outcome);
+
+#[derive(Clone, Copy)]
+pub enum Clock {
+    /// The median of many warm calls.
+    Median,
+    /// One call that has to find or compile its kernel.
+    FirstCall,
+}
+
+/// One case at one size.
+pub struct Case<'a> {
+    pub name: &'a str,
+    pub n: usize,
+    pub dev: &'a Device,
+    pub clock: Clock,
+    pub is_checked: bool,
+}
+
+impl Case<'_> {
+    /// Times a call that leaves its result on the device, and waits for it. Says how often it was made.
+    pub fn time(&self, mut call: impl FnMut() -> impel::Result<()>) -> impel::Result<usize> {
+        let mut calls = 0;
+        self.time_value(|| {
+            calls += 1;
+            call().and_then(|()| self.dev.sync())
+        })?;
+        Ok(calls)
+    }
+
+    /// Times a call until the host has its result.
+    pub fn time_value<T>(&self, mut call: impl FnMut() -> impel::Result<T>) -> impel::Result<T> {
+        let (implementation, calls) = match self.clock {
+            Clock::FirstCall => ("impel-first-call", 1),
+            Clock::Median => ("impel", if self.n <= 1 << 24 { 101 } else { 15 }),
+        };
+        let mut samples = Vec::with_capacity(calls);
+        let result = loop {
+            self.dev.sync()?;
+            let start = Instant::now();
+            let result = call()?;
+            samples.push(start.elapsed());
+            if samples.len() == calls {
+                break result;
+            }
+        };
+        samples.sort();
+        println!("{},{implementation},{},{:.1}", self.name, self.n, samples[calls / 2].as_secs_f64() * 1e6);
+        Ok(result)
+    }
+
+    /// Fails unless the items are those expected.
+    pub fn check<T: Element + PartialEq + Debug>(&self, found: DeviceSlice<T>, expected: impl Iterator<Item = T>) -> Outcome {
+        self.check_by(found, expected, |found, expected| found == *expected)
+    }
+
+    pub fn check_by<T: Element + Debug, U: Debug>(
+        &self,
+        found: DeviceSlice<T>,
+        mut expected: impl Iterator<Item = U>,
+        agree: impl Fn(T, &U) -> bool,
+    ) -> Outcome {
+        if !self.is_checked {
+            return Ok(());
+        }
+        for (index, found) in found.to_vec()?.into_iter().enumerate() {
+            match expected.next() {
+                Some(expected) if agree(found, &expected) => {}
+                expected => return Err(format!("item {index} is {found:?}, not {expected:?}").into()),
+            }
+        }
+        expected.next().map_or(Ok(()), |missing| Err(format!("the output ends before {missing:?}").into()))
+    }
+
+    /// Fails unless a single result agrees with the one expected.
+    pub fn check_value<T: Debug, U: Debug>(&self, found: T, expected: impl FnOnce() -> U, agree: fn(&T, &U) -> bool) -> Outcome {
+        match self.is_checked.then(expected) {
+            Some(expected) if !agree(&found, &expected) => Err(format!("got {found:?}, not {expected:?}").into()),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Item `index` of a stream of SplitMix64 values, reduced by `modulus` unless that is zero.
+#[device]
+fn draw(index: u64, seed: u64, modulus: u64) -> u64 {
+    let mut bits = ((seed << 40) + index).wrapping_add(0x9e37_79b9_7f4a_7c15);
+    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^= bits >> 31;
+    if modulus == 0 { bits } else { bits % modulus }
+}
+
+/// A type of generated data. Integers take every value of their type, and floats the whole numbers below 100.
+pub trait Drawn: Number + Debug {
+    const SEED: u64;
+
+    fn on_device(dev: &Device, len: usize, seed: u64) -> impel::Result<DeviceVec<Self>>;
+    fn on_host(len: usize, seed: u64) -> impl Iterator<Item = Self>;
+}
+
+macro_rules! drawn {
+    ($($ty:ty: $seed:literal, $modulus:literal;)*) => {$(
+        impl Drawn for $ty {
+            const SEED: u64 = $seed;
+
+            fn on_device(dev: &Device, len: usize, seed: u64) -> impel::Result<DeviceVec<Self>> {
+                dev.range(0..len as u64).map(op!(|index| draw(index, seed, $modulus) as $ty)).collect()
+            }
+
+            fn on_host(len: usize, seed: u64) -> impl Iterator<Item = Self> {
+                (0..len as u64).map(move |index| draw(index, seed, $modulus) as $ty)
+            }
+        }
+    )*};
+}
+
+drawn! { u8: 1, 0; u32: 1, 0; u64: 1, 0; f32: 2, 100; f64: 2, 100; }
