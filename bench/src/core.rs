@@ -70,7 +70,9 @@ fn copy(case: &Case) -> Outcome {
 
 fn saxpy(case: &Case, (x_skew, y_skew): Skew) -> Outcome {
     let (x, mut y, a) = (input::<f32>(case, x_skew)?, input::<f32>(case, y_skew)?, 2.0);
-    let calls = case.time(|| y.slice_mut(y_skew..).iter_mut().zip(x.slice(x_skew..)).for_each(op!(|(y, x)| *y += a * x)))?;
+    let calls = case.time(|| {
+        y.slice_mut(y_skew..).iter_mut().zip(x.slice(x_skew..)).for_each(op!(|(y, x)| *y += a * x))
+    })?;
     let pairs = host::<f32>(case, x_skew).zip(host::<f32>(case, y_skew));
     case.check(y.slice(y_skew..), pairs.map(|(x, y)| y + calls as f32 * a * x))
 }
@@ -92,8 +94,14 @@ fn max(case: &Case) -> Outcome {
     case.check_value(case.time_value(|| items.iter().max())?, || host::<u32>(case, 0).max(), PartialEq::eq)
 }
 
-fn scan<T: Drawn>(case: &Case, (from_skew, to_skew): Skew, op: impl Op2<T, T, T>, add: fn(T, T) -> T) -> Outcome {
-    let (from, mut to) = (input::<T>(case, from_skew)?, DeviceVec::from_elem(case.dev, T::ZERO, case.n + to_skew)?);
+fn scan<T: Drawn>(
+    case: &Case,
+    (from_skew, to_skew): Skew,
+    op: impl Op2<T, T, T>,
+    add: fn(T, T) -> T,
+) -> Outcome {
+    let (from, mut to) =
+        (input::<T>(case, from_skew)?, DeviceVec::from_elem(case.dev, T::ZERO, case.n + to_skew)?);
     case.time(|| from.slice(from_skew..).iter().inclusive_scan(&op).write_to(to.slice_mut(to_skew..)))?;
     case.check(to.slice(to_skew..), running(host(case, from_skew), add))
 }
@@ -123,7 +131,8 @@ fn filter_map_scan(case: &Case) -> Outcome {
 
 fn zip_map_filter_sum(case: &Case) -> Outcome {
     let (a, b) = (input::<f32>(case, 0)?, f32::on_device(case.dev, case.n, 3)?);
-    let total = case.time_value(|| a.iter().zip(&b).map(op!(|(a, b)| a * b)).filter(op!(|x| x > 2000.0)).sum())?;
+    let total =
+        case.time_value(|| a.iter().zip(&b).map(op!(|(a, b)| a * b)).filter(op!(|x| x > 2000.0)).sum())?;
     let products = host::<f32>(case, 0).zip(f32::on_host(case.n, 3)).map(|(a, b)| f64::from(a * b));
     case.check_value(total.into(), || products.filter(|&x| x > 2000.0).sum(), |&a, &b| is_close(a, b))
 }

@@ -61,7 +61,11 @@ impl Case<'_> {
     }
 
     /// Fails unless the items are those expected.
-    pub fn check<T: Element + PartialEq + Debug>(&self, found: DeviceSlice<T>, expected: impl Iterator<Item = T>) -> Outcome {
+    pub fn check<T: Element + PartialEq + Debug>(
+        &self,
+        found: DeviceSlice<T>,
+        expected: impl Iterator<Item = T>,
+    ) -> Outcome {
         self.check_by(found, expected, |found, expected| found == *expected)
     }
 
@@ -84,9 +88,16 @@ impl Case<'_> {
     }
 
     /// Fails unless a single result agrees with the one expected.
-    pub fn check_value<T: Debug, U: Debug>(&self, found: T, expected: impl FnOnce() -> U, agree: fn(&T, &U) -> bool) -> Outcome {
+    pub fn check_value<T: Debug, U: Debug>(
+        &self,
+        found: T,
+        expected: impl FnOnce() -> U,
+        agree: fn(&T, &U) -> bool,
+    ) -> Outcome {
         match self.is_checked.then(expected) {
-            Some(expected) if !agree(&found, &expected) => Err(format!("got {found:?}, not {expected:?}").into()),
+            Some(expected) if !agree(&found, &expected) => {
+                Err(format!("got {found:?}, not {expected:?}").into())
+            }
             _ => Ok(()),
         }
     }

@@ -32,7 +32,8 @@ fn run() -> Result<(), Box<dyn Error>> {
     eprintln!("bench: on {dev}");
     for n in sizes.unwrap_or(SIZES.to_vec()) {
         for (name, run) in &cases {
-            run(&Case { name, n, dev: &dev, clock, is_checked }).map_err(|error| format!("{name}, {n}: {error}"))?;
+            run(&Case { name, n, dev: &dev, clock, is_checked })
+                .map_err(|error| format!("{name}, {n}: {error}"))?;
         }
     }
     Ok(())

@@ -14,21 +14,28 @@ impl Kernel {
 
 fn cost_of(list: &[Statement]) -> u32 {
     let own = |statement: &Statement| match statement {
-        Statement::Assign(_, Expression::Copy(_) | Expression::Reinterpret(_)) | Statement::Block(..) => 0,
-        Statement::Assign(_, Expression::Unary(operation, _)) => match operation {
-            Unary::Sqrt => DIVISION,
-            _ if *operation as u8 >= Unary::Cbrt as u8 => MATH_FUNCTION,
-            _ => 1,
-        },
-        Statement::Assign(_, Expression::Binary(operation, _, right)) => match (operation, right) {
-            (Binary::Powf | Binary::Atan2 | Binary::Hypot, _) => MATH_FUNCTION,
-            (Binary::Div | Binary::Rem, Operand::Constant(divisor)) if !divisor.ty().is_float() => 2,
-            (Binary::Div | Binary::Rem, _) => DIVISION,
-            _ => 1,
-        },
+        Statement::Assign(_, expression) => expression.cost(),
         _ => 1,
     };
     list.iter()
         .map(|statement| own(statement) + statement.lists().map(|list| cost_of(list)).sum::<u32>())
         .sum()
+}
+
+impl Expression {
+    pub(crate) fn cost(&self) -> u32 {
+        match *self {
+            Self::Copy(_) | Self::Reinterpret(_) => 0,
+            Self::Unary(Unary::Sqrt, _) => DIVISION,
+            Self::Unary(operation, _) if operation as u8 >= Unary::Cbrt as u8 => MATH_FUNCTION,
+            Self::Binary(Binary::Powf | Binary::Atan2 | Binary::Hypot, ..) => MATH_FUNCTION,
+            Self::Binary(Binary::Div | Binary::Rem, _, Operand::Constant(divisor))
+                if !divisor.ty().is_float() =>
+            {
+                2
+            }
+            Self::Binary(Binary::Div | Binary::Rem, ..) => DIVISION,
+            _ => 1,
+        }
+    }
 }

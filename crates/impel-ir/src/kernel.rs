@@ -156,7 +156,7 @@ pub enum Update {
 }
 
 /// A computation with no effect on memory.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Expression {
     /// The operand itself.
     Copy(Operand),
@@ -182,7 +182,7 @@ pub enum Expression {
 }
 
 /// Where a thread is in its launch. Consecutive threads make up a warp.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Position {
     /// The thread's number in its block.
     Thread,
@@ -193,7 +193,7 @@ pub enum Position {
 }
 
 /// Which lane a shuffle reads. A lane whose source is outside the warp keeps its own value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shuffle {
     /// The given lane, which is below the warp's width.
     From,
@@ -206,7 +206,7 @@ pub enum Shuffle {
 }
 
 /// Operations on one operand. Each is the Rust operator or method of its name, and integers wrap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "Rust defines them")]
 pub enum Unary {
     Neg,
@@ -249,7 +249,7 @@ pub enum Unary {
 }
 
 /// Operations on two operands. Each is the Rust operator or method of its name, and integers wrap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "Rust defines them")]
 pub enum Binary {
     Add,

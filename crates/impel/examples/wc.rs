@@ -36,7 +36,11 @@ fn begins_word(text: &[u8], index: usize) -> bool {
 
 fn count(text: &DeviceVec<u8>) -> impel::Result<Counts> {
     let lines = text.iter().filter(op!(|byte| byte == b'\n')).count()?;
-    let words = text.iter().enumerate().filter(op!(|(i, byte)| byte.is_ascii_graphic() && begins_word(&text, i))).count()?;
+    let words = text
+        .iter()
+        .enumerate()
+        .filter(op!(|(i, byte)| byte.is_ascii_graphic() && begins_word(&text, i)))
+        .count()?;
 
     // The scan carries the start of each line to all its bytes.
     let line_starts = text
@@ -49,7 +53,8 @@ fn count(text: &DeviceVec<u8>) -> impel::Result<Counts> {
 }
 
 fn make_up_text(dev: &Device) -> impel::Result<DeviceVec<u8>> {
-    let hashes = dev.range(0..MADE_UP_BYTES).map(op!(|i| i.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_pow(3) >> 56));
+    let hashes =
+        dev.range(0..MADE_UP_BYTES).map(op!(|i| i.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_pow(3) >> 56));
     let bytes = hashes.map(op!(|hash| match hash {
         0..4 => b'\n',
         4..44 => b' ',
@@ -75,7 +80,10 @@ fn run() -> Result<(), Box<dyn Error>> {
     println!("{lines} {words} {}", text.len());
     println!("longest line: {longest_line} bytes");
     println!("device: {dev}");
-    println!("throughput: {:.1} GB/s, with the text already on the device", text.len() as f64 / seconds / 1e9);
+    println!(
+        "throughput: {:.1} GB/s, with the text already on the device",
+        text.len() as f64 / seconds / 1e9
+    );
     Ok(())
 }
 

@@ -1,13 +1,14 @@
 //! The kernel under construction on this thread.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::control::Flow;
 use super::fault::Faults;
 use super::value::Node;
-use crate::{Expression, Kernel, Label, Operand, Program, Register, Scalar, Statement};
+use crate::{Binary, Expression, Kernel, Label, Operand, Program, Register, Scalar, Statement};
 
 /// How a kernel will be launched.
 #[derive(Clone, Copy, Debug, Default)]
@@ -73,6 +74,7 @@ pub(super) struct Builder {
     pub(super) kernel: Kernel,
     pub(super) nodes: Vec<Node>,
     pub(super) variables: Vec<Variable>,
+    computed: HashMap<(Scalar, Expression), (Register, RegionId)>,
     regions: Vec<Region>,
     /// The regions around the current statement, outermost first.
     pub(super) open: Vec<RegionId>,
@@ -82,8 +84,6 @@ pub(super) struct Builder {
     pub(super) faults: Faults,
     pub(super) checks: Checks,
     pub(super) depth: u32,
-    /// The bytes of shared memory that are taken now. The kernel has the most that ever were.
-    pub(super) shared_taken: u32,
 }
 
 /// What the code traced so far has done that an observer could notice.
@@ -162,11 +162,19 @@ pub(super) fn emit(statement: Statement) {
     with(|builder| builder.push(Step::Simple(statement)));
 }
 
-/// A new register that holds `expression`.
+/// A register that holds `expression`: a new one, unless the same has been computed on the way here.
 pub(super) fn compute(ty: Scalar, expression: Expression) -> Operand {
-    let register = with(|builder| builder.register(ty));
-    emit(Statement::Assign(register, expression));
-    Operand::Register(register)
+    let can_repeat =
+        !matches!(expression, Expression::Copy(_) | Expression::Shuffle(..) | Expression::Ballot(_));
+    Operand::Register(with(|builder| match builder.computed.get(&(ty, expression)) {
+        Some(&(register, region)) if can_repeat && builder.open.contains(&region) => register,
+        _ => {
+            let register = builder.register(ty);
+            builder.push(Step::Simple(Statement::Assign(register, expression)));
+            builder.computed.insert((ty, expression), (register, builder.current()));
+            register
+        }
+    }))
 }
 
 impl Builder {
@@ -192,6 +200,22 @@ impl Builder {
     pub(super) fn follows(&self, region: RegionId) -> bool {
         let mut outwards = self.open.iter().rev();
         outwards.find(|&&open| open == region || self.regions[open.0].repeats) == Some(&region)
+    }
+
+    /// How many operations the region has, if it is a plain row of those that are cheap and cannot go wrong.
+    pub(super) fn straight_length(&self, region: RegionId) -> Option<usize> {
+        let Region { steps, exit: None, .. } = &self.regions[region.0] else { return None };
+        let length = |step: &Step| match step {
+            Step::Inline(inner) | Step::Block(_, inner) => self.straight_length(*inner),
+            Step::Simple(Statement::Assign(_, expression)) => match expression {
+                Expression::Shuffle(..) | Expression::Ballot(_) => None,
+                Expression::Binary(Binary::Div | Binary::Rem, ..) => None,
+                Expression::Binary(Binary::Shl | Binary::Shr, _, Operand::Register(_)) => None,
+                _ => Some(expression.cost() as usize),
+            },
+            _ => None,
+        };
+        steps.iter().map(length).sum()
     }
 
     fn flatten(&mut self, region: RegionId, list: &mut Vec<Statement>) {

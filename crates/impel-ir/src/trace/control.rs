@@ -8,6 +8,9 @@ use crate::{Expression, Label, Operand, Statement};
 /// The deepest nest of calls. Calls are inlined, so this is what stops recursion.
 const MAX_DEPTH: u32 = 100;
 
+/// A branch this short becomes a selection. The vendor's compiler would do the same, but takes longer over it.
+const MAX_SELECTED_OPERATIONS: usize = 8;
+
 /// An expression's value, or `None` if control never gets past it.
 pub type Flow = Option<Value>;
 
@@ -66,8 +69,36 @@ pub fn branch(condition: Value, then: &dyn Fn() -> Flow, otherwise: &dyn Fn() ->
 
 /// A [`branch`] that traces both arms, whatever is known.
 pub(super) fn fork(condition: Value, then: &dyn Fn() -> Flow, otherwise: &dyn Fn() -> Flow) -> Flow {
-    let (then, otherwise) = (arm(then), arm(otherwise));
+    let ((then, is_first_harmless), (otherwise, is_second_harmless)) = (watch(then), watch(otherwise));
+    let length = |(region, _): Arm| with(|builder| builder.straight_length(region));
+    if let ((Some(a), Some(b)), (Some(first), Some(second))) =
+        ((then.1, otherwise.1), (length(then), length(otherwise)))
+        && is_first_harmless
+        && is_second_harmless
+        && first + second <= MAX_SELECTED_OPERATIONS
+        && is_selectable(a, b)
+    {
+        [then.0, otherwise.0]
+            .into_iter()
+            .for_each(|region| with(|builder| builder.push(Step::Inline(region))));
+        return Some(select(condition, a, b));
+    }
     join(condition, then, otherwise)
+}
+
+fn is_selectable(a: Value, b: Value) -> bool {
+    match (a.node(), b.node()) {
+        (Node::Scalar(_), Node::Scalar(_)) => true,
+        (first @ Node::Record(_), second) if first.matches(&second) => {
+            first.children().into_iter().zip(second.children()).all(|(a, b)| is_selectable(a, b))
+        }
+        _ => false,
+    }
+}
+
+/// Whether `body` could run on any values with no one the wiser. It adds nothing to the kernel.
+pub fn is_harmless(body: &dyn Fn() -> Flow) -> bool {
+    watch(body).1
 }
 
 /// `if condition { then }`.
@@ -153,11 +184,16 @@ pub(super) fn count_up(count: u32, body: impl Fn(Value)) {
     });
 }
 
-/// `if condition { then } else { otherwise }` on scalars, with no branch.
+/// `if condition { then } else { otherwise }` on scalars or structs of them, with no branch.
 pub fn select(condition: Value, then: Value, otherwise: Value) -> Value {
     match condition.known() {
         Some(0) => otherwise,
         Some(_) => then,
+        None if !then.is_scalar() => {
+            let pairs = then.node().children().into_iter().zip(otherwise.node().children());
+            then.node().with_children(&pairs.map(|(a, b)| select(condition, a, b)).collect::<Vec<_>>())
+        }
+        None if then.operand() == otherwise.operand() => then,
         None => {
             compute(then.ty(), Expression::Select(condition.operand(), then.operand(), otherwise.operand()))
                 .into()

@@ -26,20 +26,11 @@ pub fn global(address: Value, layout: Layout, access: Access) -> Value {
 /// A pointer to `count` new items of the block's shared memory.
 pub fn shared(layout: Layout, count: u32) -> Value {
     let offset = with(|builder| {
-        let start = builder.shared_taken;
-        builder.shared_taken = (start + layout.size() * count).next_multiple_of(16);
-        builder.kernel.shared_bytes = builder.kernel.shared_bytes.max(builder.shared_taken);
+        let start = builder.kernel.shared_bytes;
+        builder.kernel.shared_bytes = (start + layout.size() * count).next_multiple_of(16);
         start
     });
     Location::fixed(Space::Shared, offset, layout).pointer()
-}
-
-/// Traces `body`, and then offers the shared memory that it took to later code.
-pub fn overlay<R>(body: impl FnOnce() -> R) -> R {
-    let taken = with(|builder| builder.shared_taken);
-    let result = body();
-    with(|builder| builder.shared_taken = taken);
-    result
 }
 
 /// A pointer to one of the launch's arguments.

@@ -16,8 +16,8 @@ mod words;
 
 pub use arithmetic::Beside;
 pub use builder::{Checks, Launch, Unsupported, checks, launch, record, unsupported};
-pub use control::{Exit, Flow, block, branch, frame, repeat, select, speculate, when};
+pub use control::{Exit, Flow, block, branch, frame, is_harmless, repeat, select, speculate, when};
 pub use fault::{attempt, fail, fail_if, pending_fault};
-pub use memory::{argument, global, overlay, shared};
+pub use memory::{argument, global, shared};
 pub use threads::{ballot, position, synchronize};
 pub use value::Value;

@@ -8,7 +8,7 @@ use super::launch::{Inputs, Pass, scan_words};
 use super::look_back::look_back;
 use super::maybe::{Items, combine_by, present};
 use super::pipeline::words;
-use super::tile::{Grid, Tile, Tiling, draw_ticket, with_tile};
+use super::tile::{Grid, Tile, Tiling, draw_ticket, tile};
 use super::trace_call;
 use super::tuning::Shape;
 use super::warp::{lane, warp, warp_prefixes};
@@ -63,35 +63,33 @@ fn compact_tiles(
     store: fn(u64, Item),
 ) {
     let ticket = draw_ticket(grid, true);
-    let end = with_tile(grid, tiling, ticket, ticket.number as u64, |tile| {
-        let items = produce(tile);
-        let (ranks, kept) = rank_in_warp(tile, items);
-        let find_start =
-            || look_back(tile, earlier_words, present(kept as u64), combine_by(|a, b| present(a + b))).or(0);
-        if is_staged {
-            let staged =
-                shared(items[0].value, tiling.tile_items()).add(warp() * warp_width() * tile.count());
-            for_each_present(items, |k| staged.add(ranks[k]).write(items[k].value));
-            let start = find_start();
-            let fitting = room.saturating_sub(start).min(kept as u64) as u32;
-            let mut rank = lane();
-            while rank < fitting {
-                store(start + rank as u64, staged.add(rank).read());
-                rank += warp_width();
-            }
-            start + kept as u64
-        } else {
-            let start = find_start();
-            for_each_present(items, |k| {
-                if start + (ranks[k] as u64) < room {
-                    store(start + ranks[k] as u64, items[k].value);
-                }
-            });
-            start + kept as u64
+    let tile = tile(grid, tiling, ticket, ticket.number as u64);
+    let items = produce(tile);
+    let (ranks, kept) = rank_in_warp(tile, items);
+    let find_start =
+        || look_back(tile, earlier_words, present(kept as u64), combine_by(|a, b| present(a + b))).or(0);
+    let start = if is_staged {
+        let staged = shared(items[0].value, tiling.tile_items()).add(warp() * warp_width() * tile.count());
+        for_each_present(items, |k| staged.add(ranks[k]).write(items[k].value));
+        let start = find_start();
+        let fitting = room.saturating_sub(start).min(kept as u64) as u32;
+        let mut rank = lane();
+        while rank < fitting {
+            store(start + rank as u64, staged.add(rank).read());
+            rank += warp_width();
         }
-    });
+        start
+    } else {
+        let start = find_start();
+        for_each_present(items, |k| {
+            if start + (ranks[k] as u64) < room {
+                store(start + ranks[k] as u64, items[k].value);
+            }
+        });
+        start
+    };
     if ticket.number == blocks() - 1 && thread() == threads() - 1 {
-        global::<u64>(answer).write(end);
+        global::<u64>(answer).write(start + kept as u64);
     }
 }
 

@@ -93,10 +93,16 @@ pub(super) fn speculate<T>(condition: bool, then: impl Fn() -> T, otherwise: T) 
     trace::speculate(condition, &|| then.call(&[]), otherwise)?
 }
 
-/// Runs `body`, whose shared memory later code may reuse.
+/// Whether `body` can neither fault, nor loop, nor touch memory. It is not run.
 #[intrinsic]
-pub(super) fn overlay<T>(body: impl FnOnce() -> T) -> T {
-    trace::overlay(|| body.call(&[]))?
+pub(super) fn is_harmless<T>(body: impl Fn() -> T) -> bool {
+    Value::constant(trace::is_harmless(&|| body.call(&[])))
+}
+
+/// Whether `condition` is known while tracing to hold.
+#[intrinsic]
+pub(super) fn is_surely(condition: bool) -> bool {
+    Value::constant(condition.known() == Some(1))
 }
 
 /// Calls `report` with the site and details of the thread's last fault, if code so far can fault, and clears it.

@@ -83,7 +83,7 @@ impl Pipeline {
 
     fn trace(&self, tile: Value) -> Flow {
         let (mut stack, mut updated, mut board_words) = (Vec::new(), Vec::new(), 0);
-        for &node in self.nodes.iter() {
+        for (index, &node) in self.nodes.iter().enumerate() {
             let mut input = || stack.pop().expect("a stage follows its input");
             let items = match node {
                 Node::Read(column) => trace_call!(read(tile, self.column(column)?)),
@@ -113,11 +113,13 @@ impl Pipeline {
                 Node::Filter(operator) => trace_call!(filter(input(), self.operator(operator))),
                 Node::Scan { operator, ty, initial } => {
                     let earlier_words = Value::constant(board_words);
+                    let is_filtered = self.nodes[..index].iter().any(|node| matches!(node, Node::Filter(_)));
                     board_words += words(ty);
                     trace_call!(scan(
                         tile,
                         earlier_words,
                         input(),
+                        Value::constant(is_filtered),
                         self.optional(ty, initial),
                         self.operator(operator)
                     ))

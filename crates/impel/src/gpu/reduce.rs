@@ -11,7 +11,7 @@ use impel_macros::kernel;
 use super::intrinsics::*;
 use super::launch::{Inputs, Pass, report_fault, scan_words};
 use super::maybe::{Combine, Items, Maybe, present};
-use super::tile::{Grid, Tile, Tiling, draw_ticket, with_tile};
+use super::tile::{Grid, Tile, Tiling, draw_ticket, specialise, tile};
 use super::trace_call;
 use super::tuning::Shape;
 use super::warp::{lane, warp, warp_reduce, warps};
@@ -115,7 +115,7 @@ fn reduce_tiles(
     let tiles =
         (grid.len.div_ceil(tiling.tile_items() as u64) - first_tile).min(parameters.tiles_each as u64) as u32;
     for step in 0..tiles {
-        let total = with_tile(grid, tiling, ticket, first_tile + step as u64, |tile| {
+        let total = specialise(tile(grid, tiling, ticket, first_tile + step as u64), !is_ordered, |tile| {
             let items = produce(tile);
             let item = |k| if identity.is_present { present(items[k].or(identity.value)) } else { items[k] };
             let run_total = |row| tree(registers(tile.run, |k| item(row * tile.run + k)), op);

@@ -4,7 +4,7 @@ use impel_macros::kernel;
 
 use super::intrinsics::*;
 use super::look_back::look_back;
-use super::maybe::{Combine, Items, Maybe};
+use super::maybe::{Combine, Items, Maybe, present};
 use super::tile::Tile;
 use super::warp::warp_prefixes;
 
@@ -14,10 +14,14 @@ use super::warp::warp_prefixes;
 pub(super) fn scan(
     tile: Tile,
     earlier_words: u32,
-    items: Items,
+    input: Items,
+    is_filtered: bool,
     initial: Maybe<Item>,
     op: Combine<Item>,
 ) -> Items {
+    // What comes after the end changes no total before it, so an operator that cannot show it needs no guards.
+    let is_dense = !is_filtered && is_harmless(|| op(input[0].value, input[0].value));
+    let items = registers(tile.count(), |k| if is_dense { present(input[k].value) } else { input[k] });
     let run_totals = registers(tile.rows, |row| {
         let mut total = items[row * tile.run];
         for k in unrolled(tile.run - 1) {
@@ -38,6 +42,6 @@ pub(super) fn scan(
         if !initial.is_present {
             running = running.then(items[k], op);
         }
-        running.only_if(items[k].is_present)
+        running.only_if(input[k].is_present)
     })
 }

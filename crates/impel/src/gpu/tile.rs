@@ -77,21 +77,25 @@ pub(super) fn draw_ticket(grid: Grid, is_ordered: bool) -> Ticket {
     Ticket { number: ticket as u32, epoch: (ticket >> 32) as u32 + 1 }
 }
 
-/// Runs `body` on the tile with this number. It is traced twice: a full tile's code has no guards.
 #[kernel]
-pub(super) fn with_tile<T>(
-    grid: Grid,
-    tiling: Tiling,
-    ticket: Ticket,
-    number: u64,
-    body: impl Fn(Tile) -> T,
-) -> T {
-    let Tiling { run, rows } = tiling;
-    let start = number * tiling.tile_items() as u64;
-    let own = (warp() * warp_width() * rows + lane()) * run;
-    let (first, reach) = (start + own as u64, (grid.len - start) as i32 - own as i32);
-    let run_body = |is_full| overlay(|| body(Tile { grid, ticket, run, rows, is_full, first, reach }));
-    if grid.len - start >= tiling.tile_items() as u64 { run_body(true) } else { run_body(false) }
+pub(super) fn tile(grid: Grid, tiling: Tiling, ticket: Ticket, number: u64) -> Tile {
+    let (Tiling { run, rows }, size) = (tiling, tiling.tile_items() as u64);
+    let (own, left) = ((warp() * warp_width() * rows + lane()) * run, grid.len - number * size);
+    let (first, reach) = (number * size + own as u64, left.min(size) as i32 - own as i32);
+    Tile { grid, ticket, run, rows, is_full: left >= size, first, reach }
+}
+
+/// Runs `body` on `tile`. With `is_specialised` it is traced twice, so that a full tile's code has no guards.
+/// Otherwise only its loads and stores are, which is for bodies that would take too long to compile twice.
+#[kernel]
+pub(super) fn specialise<T>(tile: Tile, is_specialised: bool, body: impl Fn(Tile) -> T) -> T {
+    if !is_specialised {
+        body(tile)
+    } else if tile.is_full {
+        body(Tile { is_full: true, ..tile })
+    } else {
+        body(Tile { is_full: false, ..tile })
+    }
 }
 
 #[kernel]
@@ -111,7 +115,7 @@ impl Tile {
     }
 
     fn has(self, k: u32) -> bool {
-        self.is_full || (self.distance(k) as i32) < self.reach
+        is_surely(self.is_full) || (self.distance(k) as i32) < self.reach
     }
 
     /// The thread's items, of which those past the end are missing.

@@ -5,7 +5,7 @@ use impel_macros::kernel;
 
 use super::launch::{Inputs, Pass, scan_words};
 use super::maybe::Items;
-use super::tile::{Grid, Tile, Tiling, draw_ticket, with_tile};
+use super::tile::{Grid, Tile, Tiling, draw_ticket, specialise, tile};
 use super::trace_call;
 use super::tuning::Shape;
 use crate::Result;
@@ -56,5 +56,6 @@ fn write_tiles(
     store: fn(Tile, Items),
 ) {
     let ticket = draw_ticket(grid, is_ordered);
-    with_tile(grid, tiling, ticket, first_tile + ticket.number as u64, |tile| store(tile, produce(tile)));
+    let tile = tile(grid, tiling, ticket, first_tile + ticket.number as u64);
+    specialise(tile, !is_ordered, |tile| store(tile, produce(tile)));
 }
