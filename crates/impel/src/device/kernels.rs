@@ -49,7 +49,7 @@ impl KernelCache {
         let function = match &mut *lock(&compilation) {
             Some(function) => function.clone(),
             vacant => {
-                debug::dump(&name, &source);
+                debug::dump(&kernel, driver.dialect(), &source);
                 vacant.insert(driver.load(kernel, &source, tally)?).clone()
             }
         };

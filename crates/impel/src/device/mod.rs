@@ -92,7 +92,7 @@ use crate::{Allocator, Error, Result};
 ///
 /// | variable | effect |
 /// |---|---|
-/// | `IMPEL_DEVICE` | Chooses [`best`](Self::best): `cuda`, `cuda:1`, `hip`, `hip:0`, `cpu`, `seq`, `sim` or `sim:64`. |
+/// | `IMPEL_DEVICE` | Chooses [`best`](Self::best): `gpu`, `cuda`, `cuda:1`, `hip`, `cpu`, `seq`, `sim` or `sim:gfx942`. |
 /// | `IMPEL_TRACE=1` | Waits after each kernel, and reports its name, size and time on standard error. |
 /// | `IMPEL_DUMP=DIR` | Writes each kernel's generated source to that directory. |
 #[derive(Clone)]

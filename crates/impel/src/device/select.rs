@@ -1,6 +1,7 @@
 //! Choosing a device.
 
 use std::env;
+use std::str::FromStr;
 use std::sync::LazyLock;
 
 use impel_driver::Vendor;
@@ -17,7 +18,12 @@ impl Device {
     pub fn best() -> Result<Self> {
         static BEST: LazyLock<Result<Device>> =
             LazyLock::new(|| match env::var_os("IMPEL_DEVICE").filter(|setting| !setting.is_empty()) {
-                Some(setting) => named(&setting.to_string_lossy()),
+                Some(setting) => setting.to_string_lossy().parse().map_err(|error| match error {
+                    Error::NoDevice(why) => {
+                        Error::NoDevice(format!("IMPEL_DEVICE cannot be followed: {why}"))
+                    }
+                    other => other,
+                }),
                 None => Ok(fastest()),
             });
         BEST.clone()
@@ -81,21 +87,29 @@ fn fastest() -> Device {
     device
 }
 
-fn named(setting: &str) -> Result<Device> {
-    let (kind, number) = match setting.split_once(':') {
-        Some((kind, number)) => (kind, Some(number.parse::<usize>())),
-        None => (setting, None),
-    };
-    match (kind, number.transpose()) {
-        ("cuda", Ok(ordinal)) => Device::cuda(ordinal.unwrap_or(0)),
-        ("hip", Ok(ordinal)) => Device::hip(ordinal.unwrap_or(0)),
-        ("cpu", Ok(None)) => Ok(Device::cpu()),
-        ("seq", Ok(None)) => Ok(Device::seq()),
-        ("sim", Ok(None | Some(32))) => Ok(Device::simulator()),
-        ("sim", Ok(Some(64))) => Ok(Device::simulator_with(64, 0)),
-        _ => Err(Error::NoDevice(format!(
-            "IMPEL_DEVICE is `{setting}`. Set it to cuda, cuda:N, hip, hip:N, cpu, seq, sim or sim:64"
-        ))),
+/// Opens a device by name: `gpu`, `cuda`, `cuda:1`, `hip`, `hip:1`, `cpu`, `seq`, `sim` or `sim:gfx942`.
+///
+/// ```
+/// assert_eq!("seq".parse::<impel::Device>()?.name(), "seq");
+/// # Ok::<(), impel::Error>(())
+/// ```
+impl FromStr for Device {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let (kind, detail) = name.split_once(':').map_or((name, None), |(kind, detail)| (kind, Some(detail)));
+        match (kind, detail, detail.map_or(Ok(0), str::parse)) {
+            ("gpu", None, _) => Self::gpu(),
+            ("cuda", _, Ok(ordinal)) => Self::cuda(ordinal),
+            ("hip", _, Ok(ordinal)) => Self::hip(ordinal),
+            ("cpu", None, _) => Ok(Self::cpu()),
+            ("seq", None, _) => Ok(Self::seq()),
+            ("sim", None, _) => Ok(Self::simulator()),
+            ("sim", Some(architecture), _) => Self::simulator_of(architecture, 0),
+            _ => Err(Error::NoDevice(format!(
+                "`{name}` is none of gpu, cuda, cuda:N, hip, hip:N, cpu, seq, sim and sim:ARCHITECTURE"
+            ))),
+        }
     }
 }
 
@@ -104,16 +118,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_setting_names_a_device() {
-        for (setting, name) in [("cpu", "cpu"), ("seq", "seq"), ("sim", "sim:32"), ("sim:64", "sim:64")] {
-            assert!(named(setting).unwrap().name().starts_with(name), "{setting}");
+    fn a_name_opens_its_device() {
+        for (name, opened) in
+            [("cpu", "cpu"), ("seq", "seq"), ("sim", "sim:sm_90"), ("sim:gfx942", "sim:gfx942")]
+        {
+            assert!(name.parse::<Device>().unwrap().name().starts_with(opened), "{name}");
         }
     }
 
     #[test]
-    fn a_bad_setting_is_an_error_that_quotes_it() {
-        for setting in ["gpu0", "cuda:", "cuda:-1", "cpu:2", "sim:16"] {
-            assert!(named(setting).unwrap_err().to_string().contains(&format!("`{setting}`")), "{setting}");
+    fn a_bad_name_is_an_error_that_quotes_it() {
+        for name in ["gpu0", "cuda:", "cuda:-1", "cpu:2", "sim:16"] {
+            let quoted = format!("`{}`", name.trim_start_matches("sim:"));
+            assert!(name.parse::<Device>().unwrap_err().to_string().contains(&quoted), "{name}");
         }
     }
 }

@@ -1,80 +1,68 @@
 //! The simulator behind the runtime's traits. Its work is complete as soon as it is queued.
 
-use std::any::Any;
 use std::slice;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 
 use impel_ir::simulator::{Program, Simulator};
 use impel_ir::{Dialect, Kernel};
 
+use super::Device;
 use super::counters::Tally;
 use super::driver::{Driver, Event, Function, Mapped, Queue, Target, Vendor, own};
 use super::gpu::Context;
 use super::handle::Handle;
-use super::{Backend, Device};
 use crate::memory::Heap;
-use crate::{Error, Result, lock};
+use crate::{Error, Result};
 
 const TOTAL_MEMORY: u64 = 1 << 30;
-const MAX_SHARED_BYTES: u32 = 48 << 10;
+
+/// The start of an architecture's name, with its dialect, warp width and shared memory. The first match counts.
+const FAMILIES: [(&str, Dialect, u32, u32); 4] = [
+    ("sm_90", Dialect::Cuda, 32, 227 << 10),
+    ("sm_", Dialect::Cuda, 32, 64 << 10),
+    ("gfx9", Dialect::Hip, 64, 64 << 10),
+    ("gfx1", Dialect::Hip, 32, 64 << 10),
+];
 
 /// Few, so that small inputs already outnumber the blocks that fit at once.
 const MULTIPROCESSORS: u32 = 4;
 
 impl Device {
-    /// A new simulated GPU with warps of 32 lanes. It runs the real kernels on the CPU, slowly, and reports
-    /// their races and stray accesses as [`Error::Violation`].
+    /// A new simulated H100. It runs the real kernels on the CPU, slowly, and reports their races and stray
+    /// accesses as [`Error::Violation`].
     pub fn simulator() -> Self {
-        Self::simulator_with(32, 0)
+        Self::simulator_of("sm_90", 0).expect("the architecture is known")
     }
 
-    /// A new simulated GPU, whose blocks take turns in an order that `seed` decides.
-    ///
-    /// # Panics
-    /// If `warp_width` is neither 32 nor 64.
-    pub fn simulator_with(warp_width: u32, seed: u64) -> Self {
-        simulate("sim", warp_width, MAX_SHARED_BYTES, seed)
+    /// A new simulated GPU with the warps, shared memory and tuning of an architecture such as `sm_75` or
+    /// `gfx942`. Its blocks take turns in an order that `seed` decides.
+    pub fn simulator_of(architecture: &str, seed: u64) -> Result<Self> {
+        static MADE: AtomicUsize = AtomicUsize::new(0);
+        let Some(&(_, dialect, warp_width, max_shared_bytes)) =
+            FAMILIES.iter().find(|(prefix, ..)| architecture.starts_with(prefix))
+        else {
+            return Err(Error::NoDevice(format!(
+                "the simulator needs an architecture such as sm_90, gfx942 or gfx1100, not `{architecture}`"
+            )));
+        };
+        let name = format!("sim:{architecture} (number {}, seed {seed})", MADE.fetch_add(1, Relaxed));
+        let target = Target {
+            vendor: Vendor::Simulator,
+            architecture: architecture.into(),
+            warp_width,
+            multiprocessors: MULTIPROCESSORS,
+            max_shared_bytes,
+            total_memory: TOTAL_MEMORY,
+        };
+        let driver = Simulated { simulator: Arc::new(Simulator::new(seed)), dialect };
+        Handle::of_gpu(Context::new(name, target, Box::new(driver)))
     }
-
-    /// A new simulated GPU for which kernels are tuned as for a real one.
-    #[doc(hidden)]
-    pub fn simulator_of(architecture: &str, warp_width: u32, max_shared_bytes: u32) -> Self {
-        simulate(architecture, warp_width, max_shared_bytes, 0)
-    }
-
-    /// Every kernel that this device has loaded, if it is a simulated one.
-    #[doc(hidden)]
-    pub fn simulated_kernels(&self) -> Vec<Kernel> {
-        let Backend::Gpu(gpu) = self.backend() else { return Vec::new() };
-        let driver: &dyn Any = &*gpu.stream.context.driver;
-        driver.downcast_ref::<Simulated>().map_or_else(Vec::new, |driver| lock(&driver.kernels).clone())
-    }
-}
-
-fn simulate(architecture: &str, warp_width: u32, max_shared_bytes: u32, seed: u64) -> Device {
-    static MADE: AtomicUsize = AtomicUsize::new(0);
-    assert!(matches!(warp_width, 32 | 64), "a warp has 32 or 64 lanes, not {warp_width}");
-    let name = format!("sim:{warp_width} (number {}, seed {seed})", MADE.fetch_add(1, Relaxed));
-    let target = Target {
-        vendor: Vendor::Simulator,
-        architecture: architecture.into(),
-        warp_width,
-        multiprocessors: MULTIPROCESSORS,
-        max_shared_bytes,
-        total_memory: TOTAL_MEMORY,
-    };
-    let dialect =
-        if warp_width == 64 || architecture.starts_with("gfx") { Dialect::Hip } else { Dialect::Cuda };
-    let driver = Simulated { simulator: Arc::new(Simulator::new(seed)), dialect, kernels: Mutex::default() };
-    Handle::of_gpu(Context::new(name, target, Box::new(driver)))
-        .expect("a new simulator has room for a stream")
 }
 
 struct Simulated {
     simulator: Arc<Simulator>,
     dialect: Dialect,
-    kernels: Mutex<Vec<Kernel>>,
 }
 
 impl Heap for Simulated {
@@ -112,10 +100,10 @@ impl Driver for Simulated {
 
     fn load(&self, kernel: Kernel, _: &str, tally: &Tally) -> Result<Arc<dyn Function>> {
         tally.compilations.increment();
-        let decoded =
-            Decoded { program: Program::new(&kernel), argument_bytes: kernel.argument_bytes as usize };
-        lock(&self.kernels).push(kernel);
-        Ok(Arc::new(decoded))
+        Ok(Arc::new(Decoded {
+            program: Program::new(&kernel),
+            argument_bytes: kernel.argument_bytes as usize,
+        }))
     }
 }
 

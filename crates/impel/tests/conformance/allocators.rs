@@ -10,6 +10,7 @@ use impel::{Allocator, DevicePtr, Error, Placement, Pool, Result};
 pub struct Watched {
     requests: AtomicUsize,
     bytes_in_use: AtomicUsize,
+    most_bytes_in_use: AtomicUsize,
     /// The number of the request to refuse, counting from 1.
     refused: AtomicUsize,
 }
@@ -21,6 +22,10 @@ impl Watched {
 
     pub fn bytes_in_use(&self) -> usize {
         self.bytes_in_use.load(SeqCst)
+    }
+
+    pub fn most_bytes_in_use(&self) -> usize {
+        self.most_bytes_in_use.load(SeqCst)
     }
 
     /// Grants `granted` more requests, and refuses the one after them.
@@ -36,7 +41,8 @@ unsafe impl Allocator for Watched {
             return Err(Error::OutOfMemory { bytes: layout.size() });
         }
         let ptr = Pool.allocate(layout, placement)?;
-        self.bytes_in_use.fetch_add(layout.size(), SeqCst);
+        let before = self.bytes_in_use.fetch_add(layout.size(), SeqCst);
+        self.most_bytes_in_use.fetch_max(before + layout.size(), SeqCst);
         Ok(ptr)
     }
 

@@ -1,7 +1,7 @@
 //! The devices that each test runs on.
 //!
-//! `IMPEL_TEST_DEVICES`, a comma-separated list of `seq`, `cpu`, `sim`, `sim:64`, `gpu`, `cuda` and `hip`,
-//! narrows them. A missing GPU is skipped with a note, unless that list or `IMPEL_REQUIRE=gpu` asks for it.
+//! `IMPEL_TEST_DEVICES`, a comma-separated list of names such as `seq`, `cpu`, `sim:gfx1100`, `cuda` and `hip`,
+//! replaces them. A missing GPU is skipped with a note, unless that list or `IMPEL_REQUIRE=gpu` asks for it.
 
 use std::sync::LazyLock;
 use std::{env, thread, vec};
@@ -11,7 +11,7 @@ use impel::Device;
 /// Each device in turn, with counters and a stream of its own.
 pub fn devices() -> Devices {
     let setting = env::var("IMPEL_TEST_DEVICES").unwrap_or_default();
-    let list = if setting.is_empty() { "seq,cpu,sim,sim:64,any" } else { &setting };
+    let list = if setting.is_empty() { "seq,cpu,sim:sm_90,sim:gfx942,any" } else { &setting };
     let devices: Vec<_> = list.split(',').filter_map(|name| open(name.trim())).collect();
     Devices { rest: devices.into_iter(), current: None }
 }
@@ -25,20 +25,14 @@ pub fn is_host(dev: &Device) -> bool {
     matches!(dev.name(), "seq" | "cpu")
 }
 
+pub fn is_real_gpu(dev: &Device) -> bool {
+    !is_host(dev) && !dev.name().starts_with("sim")
+}
+
 fn open(name: &str) -> Option<Device> {
     static ANY_GPU: LazyLock<Option<Device>> =
         LazyLock::new(|| impel_driver::available_or_skip("gpu", Device::gpu()));
-    let device = match name {
-        "seq" => Device::seq(),
-        "cpu" => Device::cpu(),
-        "sim" => Device::simulator_with(32, 1),
-        "sim:64" => Device::simulator_with(64, 2),
-        "any" => ANY_GPU.clone()?,
-        "gpu" => Device::gpu().unwrap(),
-        "cuda" => Device::cuda(0).unwrap(),
-        "hip" => Device::hip(0).unwrap(),
-        _ => panic!("IMPEL_TEST_DEVICES names an unknown device, `{name}`"),
-    };
+    let device = if name == "any" { ANY_GPU.clone()? } else { name.parse().unwrap() };
     Some(device.with_new_stream().unwrap())
 }
 

@@ -26,15 +26,14 @@ fn a_key_is_built_once_and_a_source_is_compiled_once() {
     gpu.kernel(&[1], || panic!("a hit builds nothing")).unwrap();
     gpu.kernel(&[1, 0], || Ok(program(gpu, "first"))).unwrap();
     gpu.kernel(&[2], || Ok(program(gpu, "second"))).unwrap();
-    let names: Vec<_> = dev.simulated_kernels().into_iter().map(|kernel| kernel.name).collect();
-    assert_eq!((names, dev.counters().compilations), (vec!["first".into(), "second".into()], 2));
+    assert_eq!(dev.counters().compilations, 2);
 }
 
 #[test]
 fn a_kernel_that_needs_too_much_shared_memory_is_refused() {
-    let dev = Device::simulator_of("sm_75", 32, 1024);
+    let dev = Device::simulator_of("gfx942", 0).unwrap();
     let mut program = program(gpu(&dev), "greedy");
-    program.kernel.shared_bytes = 1025;
+    program.kernel.shared_bytes = (64 << 10) + 1;
     assert!(matches!(gpu(&dev).kernel(&[0], || Ok(program)), Err(Error::Unsupported(_))));
 }
 

@@ -15,7 +15,7 @@ fn launches_are_traced_and_sources_are_dumped() {
     let report = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success(), "{report}");
     let is_trace =
-        |line: &&str| line.contains("impel: sim:32") && line.contains("halve, 1 blocks of 64 threads");
+        |line: &&str| line.contains("impel: sim:sm_90") && line.contains("halve, 1 blocks of 64 threads");
     assert_eq!(report.lines().filter(is_trace).count(), 2, "{report}");
 
     let file = fs::read_dir(directory.path().join("kernels")).unwrap().next().unwrap().unwrap();

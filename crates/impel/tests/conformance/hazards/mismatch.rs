@@ -1,0 +1,41 @@
+//! A chain over different lengths or devices is an error that names both, and writes nothing.
+
+use impel::prelude::*;
+use impel::{Error, Result};
+
+use crate::devices::devices;
+
+#[test]
+fn different_lengths_are_not_truncated() -> Result<()> {
+    let mismatch = Err(Error::LengthMismatch { left: 1000, right: 2 });
+    for dev in devices() {
+        let (mut long, mut short) = (dev.upload(&[1; 1000])?, dev.upload(&[2; 2])?);
+        assert_eq!(long.iter_mut().zip(&short).for_each(op!(|(a, b)| *a = b)), mismatch);
+        assert_eq!(long.iter().zip(&short).take(0).count().map(drop), mismatch);
+        assert_eq!(long.iter().write_to(&mut short), mismatch);
+        assert_eq!(dev.repeat((7, 7), 1000).write_to((&mut long, &mut short)), mismatch);
+        assert_eq!((long.to_vec()?, short.to_vec()?), (vec![1; 1000], vec![2; 2]));
+
+        let mut pairs = dev.upload(&[(3, 3)])?;
+        assert_eq!(long.iter().zip(&short).collect_into_vec(&mut pairs), mismatch);
+        assert_eq!(pairs.to_vec()?, [(3, 3)]);
+    }
+    assert_eq!([1; 1000].par().write_to(&mut vec![2; 2]), mismatch);
+    Ok(())
+}
+
+#[test]
+fn data_of_another_device_is_refused_wherever_it_enters() -> Result<()> {
+    for dev in devices() {
+        let elsewhere = Device::simulator();
+        let (mut here, mut there) = (dev.upload(&[1])?, elsewhere.upload(&[2])?);
+        let mismatch = Err(Error::DeviceMismatch { left: dev.to_string(), right: elsewhere.to_string() });
+        assert_eq!(here.iter_mut().zip(&there).for_each(op!(|(a, b)| *a = b)), mismatch);
+        assert_eq!(here.iter().zip(elsewhere.range(0..1)).count().map(drop), mismatch);
+        assert_eq!(dev.range(0..1).map(op!(|i| there[i])).collect_into_vec(&mut here), mismatch);
+        assert_eq!(here.iter().write_to(&mut there), mismatch);
+        assert_eq!(here.iter().collect_into_vec(&mut there), mismatch);
+        assert_eq!((here.to_vec()?, there.to_vec()?), (vec![1], vec![2]));
+    }
+    Ok(())
+}

@@ -1,0 +1,17 @@
+//! Mistakes that libraries of this kind are known to have made, a module to a kind. Those that need much memory
+//! or time are in `huge`.
+
+mod accumulator;
+mod alignment;
+mod big_elements;
+mod hidden_allocation;
+mod hidden_waits;
+mod initial_value;
+mod mismatch;
+mod operand_order;
+mod out_of_memory;
+mod padding;
+mod repeatability;
+mod shutdown;
+mod special_floats;
+mod threads;
