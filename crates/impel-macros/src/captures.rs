@@ -3,27 +3,30 @@
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprClosure, Ident, Member, Pat, UnOp, parse_quote};
+use syn::{Error, Expr, ExprClosure, Ident, Pat, Result, UnOp, parse_quote};
 
-use crate::twin::{MacroCall, bindings, is_variable};
+use crate::twin::{MacroCall, assigns, bindings, is_same, is_variable};
 
 /// A place outside the operator, and the name of its copy inside.
 pub struct Capture {
     pub place: Expr,
     pub name: Ident,
+    /// The variable that the place is part of.
+    root: Ident,
 }
 
 /// Lists the closure's free variables, each with its longest field path, and makes it use their copies.
-pub fn extract(closure: &mut ExprClosure) -> Vec<Capture> {
+pub fn extract(closure: &mut ExprClosure) -> Result<Vec<Capture>> {
     let mut finder = Finder::default();
     finder.visit_expr_closure_mut(closure);
-    finder.captures
+    finder.error.map_or(Ok(finder.captures), Err)
 }
 
 #[derive(Default)]
 struct Finder {
     in_scope: Vec<Ident>,
     captures: Vec<Capture>,
+    error: Option<Error>,
 }
 
 impl Finder {
@@ -33,54 +36,68 @@ impl Finder {
         self.in_scope.truncate(outer);
     }
 
-    /// If `expr` is a path into a free variable, the name for its copy.
-    fn copy_name(&self, expr: &Expr) -> Option<Ident> {
-        let renamed = |inner: &Expr, suffix: &str| {
-            let base = self.copy_name(inner)?;
-            let name = format!("{}_{suffix}", base.to_string().trim_start_matches("r#"));
-            Some(Ident::new(&name, Span::mixed_site().located_at(base.span())))
-        };
+    /// If `expr` is a path into a free variable, that variable.
+    fn root<'a>(&self, expr: &'a Expr) -> Option<&'a Ident> {
         match expr {
-            Expr::Path(path) if path.qself.is_none() => {
-                let name = path
-                    .path
-                    .get_ident()
-                    .filter(|name| is_variable(name) && !self.in_scope.contains(name))?;
-                Some(if name == "self" { Ident::new("this", name.span()) } else { name.clone() })
-            }
-            Expr::Field(field) => match &field.member {
-                Member::Named(name) => renamed(&field.base, name.to_string().trim_start_matches("r#")),
-                Member::Unnamed(index) => renamed(&field.base, &index.index.to_string()),
-            },
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => renamed(&unary.expr, "target"),
-            Expr::Paren(inner) => self.copy_name(&inner.expr),
-            Expr::Group(inner) => self.copy_name(&inner.expr),
+            Expr::Path(path) if path.qself.is_none() => (path.path.get_ident())
+                .filter(|name| is_variable(name) && !self.in_scope.iter().any(|known| is_same(known, name))),
+            Expr::Field(syn::ExprField { base: inner, .. })
+            | Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), expr: inner, .. })
+            | Expr::Paren(syn::ExprParen { expr: inner, .. }) => self.root(inner),
             _ => None,
         }
     }
 
-    fn capture(&mut self, place: &Expr, mut name: Ident) -> Ident {
+    /// The name of the copy of `place`.
+    fn capture(&mut self, place: &Expr, root: Ident) -> Ident {
         let text = |place: &Expr| place.to_token_stream().to_string();
-        if let Some(known) = self.captures.iter().find(|known| text(&known.place) == text(place)) {
-            return Ident::new(known.name.to_string().trim_start_matches("r#"), name.span());
+        let known = self
+            .captures
+            .iter()
+            .position(|known| is_same(&known.root, &root) && text(&known.place) == text(place));
+        let name = match place {
+            Expr::Path(_) if root != "self" => root.clone(),
+            _ => {
+                let span = Span::mixed_site().located_at(root.span());
+                Ident::new(&format!("capture{}", known.unwrap_or(self.captures.len())), span)
+            }
+        };
+        if known.is_none() {
+            self.captures.push(Capture { place: place.clone(), name: name.clone(), root });
         }
-        // `a.b_c` and `a_b.c` must not share a name.
-        let is_path = !matches!(place, Expr::Path(_));
-        if is_path && self.captures.iter().any(|known| known.name == name) {
-            name = Ident::new(&format!("{name}_{}", self.captures.len()), name.span());
-        }
-        self.captures.push(Capture { place: place.clone(), name: name.clone() });
         name
+    }
+
+    /// rustc would refuse too, but with advice that cannot be followed.
+    fn refuse_write(&mut self, place: &Expr) {
+        match place {
+            Expr::Index(syn::ExprIndex { expr: inner, .. })
+            | Expr::Field(syn::ExprField { base: inner, .. }) => {
+                self.refuse_write(inner);
+            }
+            _ if let Some(root) = self.root(place) => {
+                let message = format!(
+                    "an operator cannot change `{root}`, which it captures; return the value, or write through \
+                     `iter_mut()`, `as_atomic()` or `as_shared()`"
+                );
+                self.error = Some(Error::new(root.span(), message));
+            }
+            _ => {}
+        }
     }
 }
 
 impl VisitMut for Finder {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        let Some(name) = self.copy_name(expr) else { return visit_mut::visit_expr_mut(self, expr) };
-        let name = self.capture(expr, name);
-        if !matches!(expr, Expr::Path(path) if !path.path.is_ident("self")) {
-            *expr = parse_quote!(#name);
+        match &*expr {
+            Expr::Assign(assign) => self.refuse_write(&assign.left),
+            Expr::Binary(binary) if assigns(binary.op) => self.refuse_write(&binary.left),
+            Expr::Reference(borrow) if borrow.mutability.is_some() => self.refuse_write(&borrow.expr),
+            _ => {}
         }
+        let Some(root) = self.root(expr).cloned() else { return visit_mut::visit_expr_mut(self, expr) };
+        let name = self.capture(expr, root);
+        *expr = parse_quote!(#name);
     }
 
     fn visit_expr_call_mut(&mut self, call: &mut syn::ExprCall) {
@@ -137,11 +154,7 @@ impl VisitMut for Finder {
     }
 
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
-        // A macro that does not parse is reported when the twin is made.
-        let Ok(mut parsed) = MacroCall::parse(call) else { return };
-        parsed.arguments.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
-        parsed.arm.iter_mut().for_each(|arm| self.visit_arm_mut(arm));
-        call.tokens = parsed.into_token_stream();
+        MacroCall::rewrite(call, |parsed| parsed.visit(self));
     }
 
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}

@@ -8,6 +8,7 @@ use syn::{
     Signature, Type, TypeParamBound, parse_quote,
 };
 
+use crate::prepare::prepare;
 use crate::twin::{Translator, local, method_name};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -103,13 +104,17 @@ fn methods(kind: Kind, mut block: ItemImpl) -> Result<TokenStream> {
             Some(Type::Reference(_)) => quote!(borrow),
             _ => quote!(read),
         };
+        let conditions: Vec<_> =
+            method.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect();
         twins.extend(quote! {
+            #(#conditions)*
             impl #generics #owner #bounds {
                 fn #twin<#(#lifetimes),*>(#arguments: &[#private::Value]) -> #private::Flow #body
             }
         });
         for receiver_type in [quote!(#owner), quote!(&#owner), quote!(&mut #owner)] {
             twins.extend(quote! {
+                #(#conditions)*
                 #[doc(hidden)]
                 impl #generics #private::Method<#name> for #receiver_type #bounds {
                     fn receiver(place: #private::Value) -> #private::Value {
@@ -137,6 +142,7 @@ fn twin_body(
     {
         return Err(Error::new(span, "a device function cannot be `async` or `unsafe`"));
     }
+    prepare(|preparer| preparer.visit_block_mut(block))?;
     let body = rename_self(block.to_token_stream());
     let (patterns, types): (Vec<_>, Vec<_>) = parameters(signature)?.into_iter().unzip();
     if kind == Kind::Intrinsic {

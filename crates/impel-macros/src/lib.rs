@@ -4,6 +4,7 @@ mod captures;
 mod element;
 mod function;
 mod operator;
+mod prepare;
 mod twin;
 
 use proc_macro::TokenStream;

@@ -3,9 +3,11 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
 use syn::{Error, ExprClosure, Pat, Result, parse_quote};
 
 use crate::captures;
+use crate::prepare::prepare;
 use crate::twin::{Translator, local};
 
 pub fn expand(mut closure: ExprClosure) -> Result<TokenStream> {
@@ -17,10 +19,11 @@ pub fn expand(mut closure: ExprClosure) -> Result<TokenStream> {
     if let Some(keyword) = closure.asyncness {
         return Err(Error::new(keyword.span, "an operator cannot be `async`"));
     }
-    let captures = captures::extract(&mut closure);
+    prepare(|preparer| preparer.visit_expr_closure_mut(&mut closure))?;
+    let captures = captures::extract(&mut closure)?;
     let list = quote!(::impel::__private::Captures);
     let (mut copies, mut names) = (quote!(()), quote!(()));
-    for captures::Capture { place, name } in captures.iter().rev() {
+    for captures::Capture { place, name, .. } in captures.iter().rev() {
         let copy = quote_spanned!(place.span()=> (#place).capture_for_device());
         (copies, names) = (quote!(#list(#copy, #copies)), quote!(#list(#name, #names)));
     }

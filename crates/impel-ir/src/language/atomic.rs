@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize};
 
-use super::method::methods;
+use super::method::{Method, methods, name};
 use crate::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
-use crate::trace::{Value, unsupported};
+use crate::trace::{Flow, Value, unsupported};
 use crate::{Access, Scope, Update};
 
 /// An atomic type that every device has.
@@ -13,13 +13,28 @@ use crate::{Access, Scope, Update};
 )]
 pub trait Atomic {}
 
-impl Atomic for AtomicI32 {}
-impl Atomic for AtomicI64 {}
-impl Atomic for AtomicIsize {}
-impl Atomic for AtomicU32 {}
-impl Atomic for AtomicU64 {}
-impl Atomic for AtomicUsize {}
-impl<T: Atomic> Atomic for &T {}
+macro_rules! atomics {
+    ($($atomic:ty),*) => {$(
+        atomics!(@ $atomic);
+        atomics!(@ &$atomic);
+    )*};
+    (@ $receiver:ty) => {
+        impl Atomic for $receiver {}
+
+        // Slices have a `swap` too, and only one of the two can be written for a bound.
+        impl Method<{ name("swap") }> for $receiver {
+            fn receiver(place: Value) -> Value {
+                place.target()
+            }
+
+            fn trace(arguments: &[Value]) -> Flow {
+                Some(update(arguments[0], Update::Swap, arguments[1], arguments[2]))
+            }
+        }
+    };
+}
+
+atomics!(AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize);
 
 methods! {
     for T: Atomic, Value::target;

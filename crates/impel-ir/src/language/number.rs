@@ -1,17 +1,15 @@
-//! The methods that integers and floats share, and those of `char` and `Ordering`.
+//! The methods that integers and floats share, and those of characters, tuples and `Ordering`.
 
 use super::method::{by_value, methods};
 use super::operators::scalar;
-use super::{Operator, Primitive, float, integer, negate, operate};
-use crate::trace::{Value, block, fail_if, repeat, select, when};
+use super::{Character, Comparable, Operator, Order, Primitive, float, integer, negate, operate};
+use crate::trace::{Flow, Value, block, branch, fail_if, repeat, select, when};
 use crate::{Binary, Layout, Scalar, Unary};
 
 methods! {
     for T: Primitive, by_value;
     clone(x) = x;
     from(x) = x.convert(scalar::<T>());
-    min(a, b) = extreme(Binary::Min, a, b);
-    max(a, b) = extreme(Binary::Max, a, b);
     clamp(x, low, high) = {
         fail_if(!low.le(high), "min > max, or either was NaN", &[]);
         select(x.lt(low), low, select(x.gt(high), high, x))
@@ -31,8 +29,17 @@ methods! {
     to_be_bytes(x) = integer::swap_bytes(x).words().words_as(&bytes(x.ty()));
     from_le_bytes(array) = array.words().words_as(&scalar::<T>().into());
     from_be_bytes(array) = integer::swap_bytes(array.words().words_as(&scalar::<T>().into()));
+}
 
+methods! {
+    for T: Comparable, by_value;
     cmp(a, b) = ordering(a, b);
+    min(a, b) = extreme(Binary::Min, a, b)?;
+    max(a, b) = extreme(Binary::Max, a, b)?;
+}
+
+methods! {
+    for T: Order, by_value;
     reverse(order) = -order;
     then(first, second) = select(first.eq(0), second, first);
     is_lt(order) = order.lt(0);
@@ -41,7 +48,10 @@ methods! {
     is_ne(order) = order.ne(0);
     is_ge(order) = order.ge(0);
     is_gt(order) = order.gt(0);
+}
 
+methods! {
+    for T: Character, by_value;
     is_ascii(c) = c.lt(128);
     is_ascii_digit(c) = is_between(c, b'0', b'9');
     is_ascii_lowercase(c) = is_between(c, b'a', b'z');
@@ -54,17 +64,17 @@ methods! {
     to_ascii_uppercase(c) = select(is_between(c, b'a', b'z'), c ^ 32, c);
 }
 
-fn extreme(operation: Binary, a: Value, b: Value) -> Value {
-    match (a.ty(), operation) {
-        (Scalar::Bool, Binary::Min) => a & b,
-        (Scalar::Bool, _) => a | b,
-        _ => a.binary(operation, b),
+fn extreme(operation: Binary, a: Value, b: Value) -> Flow {
+    if a.is_scalar() && a.ty() != Scalar::Bool {
+        return Some(a.binary(operation, b));
     }
+    let (if_descending, otherwise) = if operation == Binary::Min { (b, a) } else { (a, b) };
+    branch(operate(Operator::Lt, b, a), &|| Some(if_descending), &|| Some(otherwise))
 }
 
 /// `a.cmp(&b)`, which is -1, 0 or 1.
 pub(super) fn ordering(a: Value, b: Value) -> Value {
-    a.gt(b).convert(Scalar::I8) - a.lt(b).convert(Scalar::I8)
+    operate(Operator::Gt, a, b).convert(Scalar::I8) - operate(Operator::Lt, a, b).convert(Scalar::I8)
 }
 
 fn is_between(character: Value, first: u8, last: u8) -> Value {

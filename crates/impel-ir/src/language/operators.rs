@@ -112,12 +112,12 @@ pub fn index(items: Value, position: Value) -> Value {
         return items.at(position);
     }
     let start = position.find_field("start").unwrap_or(Value::constant(0u64));
-    let end = match position.find_field("last") {
-        Some(last) => select(last.lt(last.greatest()), last + 1, last),
-        None => position.find_field("end").unwrap_or(len),
+    let (end, is_past) = match (position.find_field("last"), position.find_field("end").unwrap_or(len)) {
+        (Some(last), _) => (select(last.lt(len), last + 1, last), last.ge(len)),
+        (None, end) => (end, end.gt(len)),
     };
     check(&|| start.gt(len), "range start index {0} out of range for slice of length {1}", &[start, len]);
-    check(&|| end.gt(len), "range end index {0} out of range for slice of length {1}", &[end, len]);
+    check(&|| is_past, "range end index {0} out of range for slice of length {1}", &[end, len]);
     check(&|| start.gt(end), "slice index starts at {0} but ends at {1}", &[start, end]);
     items.items_from(start, end - start)
 }
@@ -173,13 +173,14 @@ fn shift_amount(value: Value, amount: Value, verb: &str) -> Value {
     if checks() == Checks::None { amount } else { amount.convert(Scalar::U32) & (width - 1) }
 }
 
-/// Compares scalars, or tuples and arrays from their first items on.
+/// Compares scalars, or tuples, structs and arrays from their first items on.
 fn compare(operation: Binary, a: Value, b: Value) -> Value {
     if a.is_scalar() {
         return a.binary(operation, b);
     }
-    (0..a.len().count()).rev().fold(Value::constant(operation != Binary::Lt), |rest, index| {
-        let [a, b] = [a, b].map(|items| by_value(items.at(Value::constant(index))));
+    let pairs = a.items().into_iter().zip(b.items());
+    pairs.rev().fold(Value::constant(operation != Binary::Lt), |rest, (a, b)| {
+        let (a, b) = (by_value(a), by_value(b));
         select(compare(Binary::Eq, a, b), rest, compare(operation, a, b))
     })
 }

@@ -104,6 +104,16 @@ pub trait Integer: Primitive {}
 #[diagnostic::on_unimplemented(message = "a device has this method only for floats, and `{Self}` is not one")]
 pub trait Float: Primitive {}
 
+/// A byte or a `char`.
+#[diagnostic::on_unimplemented(
+    message = "a device has this method only for `u8` and `char`, not for `{Self}`"
+)]
+pub trait Character {}
+
+/// The result of a comparison.
+#[diagnostic::on_unimplemented(message = "a device has this method only for `Ordering`, not for `{Self}`")]
+pub trait Order {}
+
 /// A type that compares scalar by scalar.
 #[diagnostic::on_unimplemented(
     message = "comparing `{Self}` exists only for the host",
@@ -141,7 +151,11 @@ macro_rules! primitives {
 
 primitives!(Integer: u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
 primitives!(Float: f32, f64);
-primitives!(_: bool, char, std::cmp::Ordering);
+primitives!(Character: char);
+primitives!(Order: std::cmp::Ordering);
+primitives!(_: bool);
+
+impl Character for u8 {}
 
 macro_rules! through_references {
     ($($reference:ty),*) => {$(
@@ -150,6 +164,8 @@ macro_rules! through_references {
         }
         impl<T: Integer> Integer for $reference {}
         impl<T: Float> Float for $reference {}
+        impl<T: Character> Character for $reference {}
+        impl<T: Order> Order for $reference {}
         impl<T: Comparable> Comparable for $reference {}
         impl<T: ?Sized> Reference for $reference {}
         impl<T: Indexable + ?Sized> Indexable for $reference {}

@@ -175,9 +175,12 @@ impl Value {
         }
     }
 
-    /// The fields of a tuple, in order.
+    /// The fields of a tuple or a struct, or the items of an array, in order.
     pub fn items(self) -> Vec<Value> {
-        self.target().node().children()
+        match self.target().node() {
+            Node::Array(_) => (0..self.len().count()).map(|index| self.at(Self::constant(index))).collect(),
+            node => node.children(),
+        }
     }
 
     /// Whether this is a single number or `bool`.

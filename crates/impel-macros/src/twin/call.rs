@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprClosure, ExprPath, Ident, Result};
 
-use super::{Both, ExitKind, Translator, is_variable, language, local, method_name, unsupported};
+use super::{Both, ExitKind, Translator, is_same, is_variable, language, local, method_name, unsupported};
 
 const PRIMITIVES: [&str; 16] = [
     "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f32", "f64",
@@ -30,15 +30,21 @@ impl Translator {
             |name: &Ident| !is_variable(name) || PRIMITIVES.iter().any(|primitive| name == primitive);
 
         Ok(if !is_variable(name) {
-            let twin = quote!(#language::Value::tuple(&[#values]));
-            Both { witness: self.admit("element", native, span), twin }
+            // The pattern refuses a function that is named like a tuple struct.
+            let built = self.admit("element", native, span);
+            let witness = quote_spanned!(span=> (match #built { built @ #path(..) => built }));
+            Both { witness, twin: quote!(#language::Value::tuple(&[#values])) }
         } else if path.qself.is_some() || owner.is_some_and(is_type) {
             let (mut twin, method) = (path.clone(), method_name(name));
             twin.path.segments.pop();
             let twin = quote_spanned!(span=> #twin call_associated::<#method>(&[#values])?);
             Both { witness: native, twin }
         } else if name == "swap" && owner.is_some_and(|owner| owner == "mem") {
-            Both { witness: native, twin: quote!(#language::swap(#values)) }
+            // One slot for both refuses a `swap` other than `core`'s.
+            let slot = self.slot(span);
+            let witness =
+                quote_spanned!(span=> ({ #slot.note(::core::mem::swap); #slot.note(#path)(#arguments) }));
+            Both { witness, twin: quote!(#language::swap(#values)) }
         } else if owner.is_none() && self.function.as_ref() == Some(name) && !self.is_method() {
             return unsupported(path, "recursion");
         } else {
@@ -55,13 +61,9 @@ impl Translator {
 
     /// The path that `callee` is, unless it is a variable or not a path.
     fn item_path<'a>(&self, callee: &'a Expr) -> Option<&'a ExprPath> {
-        match callee {
-            Expr::Group(group) => self.item_path(&group.expr),
-            Expr::Path(path) if !self.variables.iter().any(|known| path.path.is_ident(&known.ident)) => {
-                Some(path)
-            }
-            _ => None,
-        }
+        let Expr::Path(path) = callee else { return None };
+        let is_local = |name| self.variables.iter().any(|known| is_same(&known.ident, name));
+        (!path.path.get_ident().is_some_and(is_local)).then_some(path)
     }
 
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Result<Both> {

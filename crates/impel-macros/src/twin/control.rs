@@ -5,7 +5,7 @@ use quote::quote;
 use syn::spanned::Spanned;
 use syn::{Arm, Block, Expr, Ident, Item, Lifetime, Local, Result, Stmt, parse_quote};
 
-use super::{Both, Exit, ExitKind, Translator, bindings, language, local, unsupported};
+use super::{Both, Exit, ExitKind, Translator, bindings, is_same, language, local, unsupported};
 
 impl Translator {
     /// An expression whose twin is a `Flow`.
@@ -31,8 +31,8 @@ impl Translator {
                     return self.control(&parse_quote!(match (#expr) { #pat => #then, _ => #otherwise }));
                 }
                 let Both { witness: test, twin: condition } = self.value(&branch.cond)?;
-                let (Both { witness: a, twin: then }, Both { witness: b, twin: otherwise }) =
-                    (self.block(then)?, self.flow(&otherwise)?);
+                let Both { witness: a, twin: then } = self.scoped(|this| this.block(then))?;
+                let Both { witness: b, twin: otherwise } = self.flow(&otherwise)?;
                 (
                     quote!(if (#test) #a else { #b }),
                     quote!(#language::branch(#condition, &|| #then, &|| #otherwise)),
@@ -129,6 +129,7 @@ impl Translator {
         let Some((Arm { pat, guard, body, .. }, rest)) = arms.split_first() else {
             return Ok(Both { witness: quote!(), twin: quote!(None) });
         };
+        let outer = self.variables.len();
         let (language, bindings) = (language(), self.bind(pat, quote!(#subject))?);
         let (mut pattern, mut test) = (quote!(#pat), self.test(pat, quote!(#subject))?);
         if let Some((_, guard)) = guard {
@@ -136,8 +137,10 @@ impl Translator {
             pattern.extend(quote!(if #witness));
             test = Some(super::pattern::both_hold(test, quote!({ #bindings #twin })));
         }
-        let (Both { witness, twin }, later) = (self.flow(body)?, self.arms(rest, subject)?);
-        let (taken, Both { witness: later_arms, twin: otherwise }) = (quote!({ #bindings #twin }), later);
+        let Both { witness, twin } = self.flow(body)?;
+        self.variables.truncate(outer);
+        let Both { witness: later_arms, twin: otherwise } = self.arms(rest, subject)?;
+        let taken = quote!({ #bindings #twin });
         let twin = match test {
             // rustc has checked that the arms are exhaustive.
             Some(test) if !rest.is_empty() => quote!(#language::branch(#test, &|| #taken, &|| #otherwise)),
@@ -203,7 +206,9 @@ fn name(label: &Option<syn::Label>) -> Option<Lifetime> {
 }
 
 fn is_named(exit: &Exit, label: &Option<Lifetime>) -> bool {
-    label.is_none() || exit.label == *label
+    label
+        .as_ref()
+        .is_none_or(|label| exit.label.as_ref().is_some_and(|own| is_same(&own.ident, &label.ident)))
 }
 
 fn exit_name(depth: usize) -> Ident {

@@ -45,13 +45,15 @@ impl Translator {
             });
         }
         let (witness, twin) = match expr {
-            Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
-                return self.place(expr);
-            }
+            Expr::Paren(inner) => return self.place(&inner.expr),
             Expr::Path(path) if path.qself.is_none() && path.path.get_ident().is_some_and(is_variable) => {
                 (quote!(#path), quote!(#path))
             }
-            Expr::Path(path) => (quote!(#path), constant(path)),
+            Expr::Path(path) => {
+                let slot = self.slot(span);
+                let noted = quote_spanned!(span=> #slot.note(#path));
+                (noted.clone(), constant(&noted))
+            }
             Expr::Field(field) => {
                 let (Both { witness, twin }, name) = (self.place(&field.base)?, &field.member);
                 let member = member(name);
@@ -116,10 +118,10 @@ impl Translator {
             }
             Expr::Call(call) => return self.call(call),
             Expr::MethodCall(call) => return self.method_call(call),
-            Expr::Closure(closure) => return self.closure(closure),
-            Expr::Macro(call) => return self.macro_call(&call.mac),
+            Expr::Closure(closure) => return self.scoped(|this| this.closure(closure)),
+            Expr::Macro(call) => return self.scoped(|this| this.macro_call(&call.mac)),
             Expr::Lit(_) => return unsupported(expr, "a string"),
-            _ => return self.control(expr),
+            _ => return self.scoped(|this| this.control(expr)),
         };
         Ok(Both { witness, twin })
     }
@@ -133,7 +135,7 @@ impl Translator {
                 Ok(Both { witness: quote!((#witness)), twin: quote!(#language::Value::tuple(&[#twin])) })
             }
             Expr::Infer(_) => Ok(Both { witness: quote!(_), twin: quote!(#language::Value::unset()) }),
-            Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) => {
+            Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) | Expr::Range(_) => {
                 unsupported(expr, "assigning to this pattern")
             }
             _ => self.place(expr),
@@ -212,11 +214,14 @@ fn is_literal(expr: &Expr) -> bool {
     match expr {
         Expr::Lit(literal) => !matches!(literal.lit, Lit::Str(_) | Lit::ByteStr(_) | Lit::CStr(_)),
         Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
-        Expr::Paren(syn::ExprParen { expr, .. })
-        | Expr::Group(syn::ExprGroup { expr, .. })
-        | Expr::Cast(syn::ExprCast { expr, .. }) => is_literal(expr),
+        Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Cast(syn::ExprCast { expr, .. }) => is_literal(expr),
         _ => false,
     }
+}
+
+/// Whether `sign` is `+=` or one of its kin.
+pub fn assigns(sign: BinOp) -> bool {
+    matches!(operator_name(sign), Some((_, true)))
 }
 
 /// The variant of `Operator`, and whether the sign assigns.

@@ -4,22 +4,38 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
+use syn::visit_mut::VisitMut;
 use syn::{Arm, Error, Expr, Lit, Macro, Result, Token, parse_quote};
 
 use super::{Both, Translator, language, unsupported};
 
 /// The arguments of a macro that an operator may use.
 pub struct MacroCall {
+    pub name: String,
     pub arguments: Vec<Expr>,
     /// The pattern and guard of `matches!`.
     pub arm: Option<Arm>,
 }
 
 impl MacroCall {
-    pub fn parse(call: &Macro) -> Result<Self> {
-        if name(call) != "matches" {
+    /// Changes the arguments of `call`. If they do not parse, that is reported when the twin is made.
+    pub fn rewrite(call: &mut Macro, change: impl FnOnce(&mut Self)) {
+        if let Ok(mut parsed) = Self::parse(call) {
+            change(&mut parsed);
+            call.tokens = parsed.into_token_stream();
+        }
+    }
+
+    pub fn visit(&mut self, visitor: &mut impl VisitMut) {
+        self.arguments.iter_mut().for_each(|argument| visitor.visit_expr_mut(argument));
+        self.arm.iter_mut().for_each(|arm| visitor.visit_arm_mut(arm));
+    }
+
+    fn parse(call: &Macro) -> Result<Self> {
+        let name = name(call);
+        if name != "matches" {
             let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
-            return Ok(Self { arguments: arguments.into_iter().collect(), arm: None });
+            return Ok(Self { name, arguments: arguments.into_iter().collect(), arm: None });
         }
         call.parse_body_with(|input: ParseStream| {
             let (subject, _) = (input.parse()?, input.parse::<Token![,]>()?);
@@ -27,7 +43,11 @@ impl MacroCall {
             let guard =
                 input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?.into_iter();
             input.parse::<Option<Token![,]>>()?;
-            Ok(Self { arguments: vec![subject], arm: Some(parse_quote!(#pattern #(if #guard)* => true,)) })
+            Ok(Self {
+                name,
+                arguments: vec![subject],
+                arm: Some(parse_quote!(#pattern #(if #guard)* => true,)),
+            })
         })
     }
 }
@@ -53,7 +73,7 @@ impl Translator {
             "panic" | "unreachable" | "matches" => (quote!(), 0),
             _ => return unsupported(&call.path, &format!("`{name}!`")),
         };
-        let MacroCall { arguments, arm } = MacroCall::parse(call)?;
+        let MacroCall { arguments, arm, .. } = MacroCall::parse(call)?;
         if let (Some(arm), Some(subject)) = (arm, arguments.first()) {
             return self.control(&parse_quote!(match (#subject) { #arm _ => false }));
         }
@@ -69,7 +89,6 @@ impl Translator {
         let cause = match message {
             Some(message) if preamble.is_empty() => quote!(#message),
             Some(message) => quote!(concat!(#preamble, ": ", #message)),
-            None if preamble.is_empty() => quote!(concat!("assertion failed: ", stringify!(#(#operands)*))),
             None => quote!(#preamble),
         };
         let condition = match operands {
@@ -99,7 +118,7 @@ fn name(call: &Macro) -> String {
 fn template(message: &Expr) -> String {
     match message {
         Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => {
-            text.value().replace("{0}", "{}").replace("{1}", "{}")
+            text.value().replace("{{", "{").replace("}}", "}").replace("{0}", "{}").replace("{1}", "{}")
         }
         other => other.to_token_stream().to_string(),
     }

@@ -14,6 +14,7 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Error, Ident, Lifetime, Member, PatIdent};
 
+pub use expression::assigns;
 pub use macros::MacroCall;
 pub use pattern::bindings;
 
@@ -28,7 +29,7 @@ pub struct Translator {
     is_user: bool,
     function: Option<Ident>,
     slots: Vec<Ident>,
-    /// Every variable declared so far.
+    /// The variables in scope.
     variables: Vec<PatIdent>,
     /// What `break`, `continue` and `return` can leave, outermost first.
     exits: Vec<Exit>,
@@ -57,7 +58,8 @@ impl Translator {
     pub fn finish(self, witness: TokenStream, twin: TokenStream) -> TokenStream {
         let (slots, language, flow) = (self.slots, language(), local("flow"));
         quote!({
-            #[allow(unused, unreachable_code, non_snake_case, clippy::all, clippy::pedantic, clippy::restriction)]
+            #[allow(warnings, unused, non_snake_case, clippy::all, clippy::pedantic, clippy::nursery)]
+            #[allow(clippy::restriction)]
             let #flow = {
                 use #language::Associated as _;
                 #(let #slots = #language::Slot::EMPTY;)*
@@ -74,6 +76,14 @@ impl Translator {
         let slot = Ident::new(&format!("slot{}", self.slots.len()), Span::mixed_site().located_at(span));
         self.slots.push(slot.clone());
         slot
+    }
+
+    /// Translates something whose variables end with it.
+    fn scoped<T>(&mut self, translate: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.variables.len();
+        let translated = translate(self);
+        self.variables.truncate(outer);
+        translated
     }
 
     /// In a user's witness, passes `witness` through the function that admits only supported types.
@@ -98,6 +108,14 @@ pub fn local(name: &str) -> Ident {
 /// By Rust's convention, constants and types begin with a capital, and variables and functions do not.
 pub fn is_variable(name: &Ident) -> bool {
     !name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)
+}
+
+/// Whether two names are one, which they are not if `macro_rules!` keeps them apart.
+pub fn is_same(a: &Ident, b: &Ident) -> bool {
+    // Stable Rust shows a span's hygiene only in its debug form, as in `#4 bytes(10..11)`.
+    let context =
+        |name: &Ident| Some(format!("{:?}", name.span()).strip_prefix('#')?.split_once(' ')?.0.to_owned());
+    a.unraw() == b.unraw() && context(a) == context(b)
 }
 
 pub fn member(member: &Member) -> TokenStream {

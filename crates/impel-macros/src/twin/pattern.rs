@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
-use syn::{Expr, Lit, Pat, PatIdent, Result, Token};
+use syn::{Expr, Lit, Pat, PatIdent, Result, Token, Type};
 
 use super::expression::{constant, range_of};
 use super::{Translator, is_variable, language, member, unsupported};
@@ -98,9 +98,8 @@ fn parts<'a>(pattern: &'a Pat, place: &TokenStream) -> Result<Vec<(&'a Pat, Toke
             Some(Pat::Rest(_)) => return unsupported(binding, "naming the rest of an array"),
             inner => inner.map(|inner| (inner, place.clone())).into_iter().collect(),
         },
-        Pat::Paren(syn::PatParen { pat, .. }) | Pat::Type(syn::PatType { pat, .. }) => {
-            vec![(pat, place.clone())]
-        }
+        Pat::Paren(inner) => vec![(&inner.pat, place.clone())],
+        Pat::Type(typed) => vec![(&typed.pat, coerced(place, &typed.ty))],
         Pat::Reference(reference) => vec![(&reference.pat, quote!(#place.dereference()))],
         Pat::Tuple(syn::PatTuple { elems, .. })
         | Pat::TupleStruct(syn::PatTupleStruct { elems, .. })
@@ -111,6 +110,20 @@ fn parts<'a>(pattern: &'a Pat, place: &TokenStream) -> Result<Vec<(&'a Pat, Toke
         Pat::Wild(_) | Pat::Path(_) | Pat::Lit(_) | Pat::Range(_) | Pat::Or(_) => Vec::new(),
         _ => return unsupported(pattern, "this pattern"),
     })
+}
+
+/// `place` after the coercions to `ty` that rustc makes without a trace in the source.
+fn coerced(place: &TokenStream, ty: &Type) -> TokenStream {
+    let Type::Reference(reference) = ty else { return place.clone() };
+    match *reference.elem {
+        Type::Slice(_) => {
+            quote!(#place.items_from(::impel::__private::Value::constant(0u64), #place.len()).borrow())
+        }
+        Type::Path(_) | Type::Array(_) | Type::Tuple(_) if reference.mutability.is_none() => {
+            quote!(#place.target().borrow())
+        }
+        _ => place.clone(),
+    }
 }
 
 fn positional<'a>(items: &'a Punctuated<Pat, Token![,]>, place: &TokenStream) -> Vec<(&'a Pat, TokenStream)> {
@@ -132,7 +145,7 @@ fn positional<'a>(items: &'a Punctuated<Pat, Token![,]>, place: &TokenStream) ->
 fn bound(expr: &Expr, place: &TokenStream) -> Result<TokenStream> {
     let Expr::Lit(literal) = expr else { return Ok(constant(expr)) };
     let bits = match &literal.lit {
-        Lit::Int(number) => {
+        Lit::Int(number) if !number.suffix().starts_with('f') => {
             number.base10_parse().or_else(|_| number.base10_parse().map(i128::cast_unsigned))?
         }
         Lit::Byte(byte) => byte.value().into(),
