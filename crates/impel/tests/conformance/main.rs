@@ -13,6 +13,7 @@ mod faults;
 mod hazards;
 mod huge;
 mod inputs;
+mod language;
 mod mismatch;
 mod pointers;
 mod properties;
