@@ -11,4 +11,4 @@ pub(crate) use compact::compact;
 pub(crate) use reduce::reduce;
 pub(crate) use relay::Relay;
 pub use workers::Chunk;
-pub(crate) use workers::Chunks;
+pub(crate) use workers::{Chunks, Sharing};

@@ -6,10 +6,10 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
-use super::Chunks;
-use crate::Result;
+use super::{Chunks, Sharing};
 use crate::iter::{Chain, Cursor, Reduction};
 use crate::operator::Mode;
+use crate::{Error, Result};
 
 /// The items whose tree is built a level at a time, which vectorises.
 const LEAF_ITEMS: usize = 512;
@@ -23,7 +23,10 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
 ) -> Result<Option<T>> {
     let Reduction { combine, identity, initial, is_exact } = reduction;
     let has_gaps = C::IS_FILTERED && identity.is_none();
-    let totals: SmallVec<[_; 8]> = (0..chunks.count()).map(|_| OnceLock::new()).collect();
+    let mut totals = SmallVec::<[OnceLock<T>; 8]>::new();
+    let bytes = chunks.count().saturating_mul(size_of::<OnceLock<T>>());
+    totals.try_reserve_exact(chunks.count()).map_err(|_| Error::OutOfMemory { bytes })?;
+    totals.resize_with(chunks.count(), OnceLock::new);
     chunks.for_each(&|chunk| {
         // SAFETY: the chunk is one of this pass.
         let cursor = unsafe { chain.cursor(chunk) };
@@ -40,7 +43,7 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     let totals: SmallVec<[T; 8]> = totals.into_iter().filter_map(OnceLock::into_inner).collect();
     let result = OnceLock::new();
     // The operator may panic here too.
-    Chunks::new(totals.len().min(1), 0, false).for_each(&|_| {
+    Chunks::new(totals.len().min(1), 0, Sharing::None).for_each(&|_| {
         let total = match size_of::<T>() {
             ..=MAX_TREE_BYTES => tree(0..totals.len(), &|index| totals[index], combine),
             _ => totals[1..].iter().copied().fold(totals[0], combine),

@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::operator::take_unwound_operator;
@@ -20,12 +21,25 @@ const WANTED_CHUNKS: usize = 64;
 /// Waking other threads pays only for work that takes longer than this.
 const WORTH_SHARING: Duration = Duration::from_micros(20);
 
+/// The least that a cautious thread waits to join a pass before it gives up.
+const MIN_PATIENCE: Duration = Duration::from_millis(10);
+
+/// Whether other threads may join a pass.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sharing {
+    None,
+    Free,
+    /// For chunks that wait for each other and run closures that may wait in rayon. A thread that takes up the
+    /// pass may then be in the middle of a job that a running chunk needs, and must not wait for that chunk.
+    Cautious,
+}
+
 /// A pass, cut into chunks of a power of two items.
 #[derive(Clone, Copy)]
 pub(crate) struct Chunks {
     len: usize,
     each: usize,
-    is_parallel: bool,
+    sharing: Sharing,
 }
 
 /// The part of a stage that one thread evaluates in one go.
@@ -51,15 +65,16 @@ impl Chunk<'_> {
 }
 
 thread_local! {
+    /// Such a thread would wait in vain for the running chunks, since one of them may be its own.
     static IS_IN_CHUNK: Cell<bool> = const { Cell::new(false) };
 }
 
 impl Chunks {
     /// Cuts `len` items, for each of which a chunk may buffer `item_bytes`.
-    pub(crate) fn new(len: usize, item_bytes: usize, is_parallel: bool) -> Self {
+    pub(crate) fn new(len: usize, item_bytes: usize, sharing: Sharing) -> Self {
         let fitting = MAX_BUFFER_BYTES / item_bytes.max(1);
         let each = (len / WANTED_CHUNKS).clamp(MIN_CHUNK_ITEMS, MAX_CHUNK_ITEMS).min(fitting).max(1);
-        Self { len, each: 1 << each.ilog2(), is_parallel }
+        Self { len, each: 1 << each.ilog2(), sharing }
     }
 
     pub(super) fn count(self) -> usize {
@@ -68,7 +83,7 @@ impl Chunks {
 
     /// Calls `work` once for each chunk, starting them in order. A panic stops the pass, and is its fault.
     pub(crate) fn for_each(self, work: &(dyn Fn(Chunk<'_>) + Sync)) -> Result<()> {
-        let (count, claimed, fault) = (self.count(), AtomicUsize::new(0), OnceLock::new());
+        let (count, fault) = (self.count(), OnceLock::new());
         let run = |number: usize| {
             let start = number * self.each;
             let len = self.each.min(self.len - start);
@@ -79,37 +94,61 @@ impl Chunks {
                 fault.get_or_init(|| own);
             }
             IS_IN_CHUNK.set(was_in_chunk);
+            fault.get().is_none()
         };
 
-        let start = (self.is_parallel && count > 2).then(Instant::now);
-        let mut done = 0;
-        while done < count && fault.get().is_none() {
-            let is_slow = |start: Instant| start.elapsed().as_nanos() * (count - done) as u128 / done as u128;
-            if done.is_power_of_two() && start.is_some_and(|start| is_slow(start) > WORTH_SHARING.as_nanos())
-            {
+        let start = (self.sharing != Sharing::None && count > 2).then(Instant::now);
+        for done in 0..count {
+            if let Some(start) = start.filter(|_| done.is_power_of_two()) {
+                let pace = start.elapsed().div_f64(done as f64);
+                if pace.as_nanos() * (count - done) as u128 > WORTH_SHARING.as_nanos() {
+                    self.share(done, MIN_PATIENCE.max(4 * pace), &run);
+                    break;
+                }
+            }
+            if !run(done) {
                 break;
             }
-            run(done);
-            done += 1;
-        }
-        let claim =
-            || Some(done + claimed.fetch_add(1, Relaxed)).filter(|&n| n < count && fault.get().is_none());
-        let drain = || std::iter::from_fn(claim).for_each(run);
-        if done < count {
-            rayon::in_place_scope(|scope| {
-                for _ in 1..rayon::current_num_threads().min(count - done) {
-                    // A closure that itself waits in rayon may steal this job. Its thread must not then claim
-                    // a chunk that waits for the one it holds.
-                    scope.spawn(|_| {
-                        if !IS_IN_CHUNK.get() {
-                            drain()
-                        }
-                    });
-                }
-                drain();
-            });
         }
         fault.into_inner().map_or(Ok(()), |fault| Err(Error::Fault(fault)))
+    }
+
+    /// Runs the chunks from `first` on in the current rayon pool, for as long as `run` returns true.
+    fn share(self, first: usize, patience: Duration, run: &(dyn Fn(usize) -> bool + Sync)) {
+        let count = self.count();
+        // Once a chunk has finished, none before it holds up any other.
+        let (claimed, cleared) = (AtomicUsize::new(first), AtomicUsize::new(first));
+        let drain = || {
+            while let number = claimed.fetch_add(1, Relaxed)
+                && number < count
+            {
+                if !run(number) {
+                    claimed.store(count, Relaxed);
+                } else if self.sharing == Sharing::Cautious {
+                    cleared.fetch_max(number + 1, Relaxed);
+                }
+            }
+        };
+        let outlasts_running_chunks = || {
+            let (running, start) = (claimed.load(Relaxed), Instant::now());
+            while cleared.load(Relaxed) < running {
+                if IS_IN_CHUNK.get() || claimed.load(Relaxed) >= count || start.elapsed() > patience {
+                    return false;
+                }
+                thread::yield_now();
+            }
+            true
+        };
+        rayon::in_place_scope(|scope| {
+            for _ in 1..rayon::current_num_threads().min(count - first) {
+                scope.spawn(|_| {
+                    if self.sharing == Sharing::Free || outlasts_running_chunks() {
+                        drain();
+                    }
+                });
+            }
+            drain();
+        });
     }
 }
 

@@ -4,7 +4,7 @@
 use impel_ir::trace::{Flow, Value, branch};
 
 use super::{Chain, Collection, Cursor, Data, Mode, Sink};
-use crate::cpu::{self, Chunks};
+use crate::cpu::{self, Chunks, Sharing};
 use crate::device::Backend;
 use crate::key::trace_precedes;
 use crate::operator::Description;
@@ -25,15 +25,21 @@ fn describe<M: Mode>(chain: &impl Chain<M>) -> Result<Plan<'_>> {
     Ok(plan)
 }
 
-/// Runs a pass on the CPU, whose chunks buffer `buffered` bytes an item besides those of their scans.
+/// Runs a pass on the CPU. If it is a compaction, its items have `compacted` bytes each.
 fn on_host<M: Mode, R>(
     device: &Device,
     plan: &Plan<'_>,
-    buffered: usize,
+    compacted: Option<usize>,
     pass: impl FnOnce(Chunks) -> Result<R>,
 ) -> Result<R> {
-    let is_parallel = matches!(device.backend(), Backend::Host { parallel: true });
-    let chunks = Chunks::new(plan.len, buffered + plan.scans().map(|ty| ty.size).sum::<usize>(), is_parallel);
+    // The stages that buffer their chunk are those that wait for the chunks before it.
+    let buffered = plan.scans().map(|ty| ty.size).chain(compacted).reduce(|all, more| all + more);
+    let sharing = match device.backend() {
+        Backend::Host { parallel: true } if M::IS_HOST && buffered.is_some() => Sharing::Cautious,
+        Backend::Host { parallel: true } => Sharing::Free,
+        _ => Sharing::None,
+    };
+    let chunks = Chunks::new(plan.len, buffered.unwrap_or(0), sharing);
     if M::IS_HOST { pass(chunks) } else { device.on_host(&plan.uses(), || pass(chunks)) }
 }
 
@@ -66,7 +72,7 @@ fn write_planned<'a, M: Mode, C: Chain<M>>(
     if let Some(gpu) = gpu_of::<M>(chain.runner()) {
         return gpu::write(gpu, &plan, shape);
     }
-    on_host::<M, _>(chain.runner(), &plan, 0, |chunks| {
+    on_host::<M, _>(chain.runner(), &plan, None, |chunks| {
         chunks.for_each(&|chunk| {
             // SAFETY: the chain is described, and the chunk is one of this pass.
             let (cursor, sink, start) = (unsafe { chain.cursor(chunk) }, sink, chunk.start);
@@ -88,7 +94,7 @@ fn compact<'a, M: Mode, C: Chain<M, Item: Data<M>>>(
     sink.describe(room, Part::default(), &mut plan)?;
     match gpu_of::<M>(chain.runner()) {
         Some(gpu) => gpu::compact(gpu, &plan, C::Item::TYPE, room),
-        None => on_host::<M, _>(chain.runner(), &plan, size_of::<C::Item>(), |chunks| {
+        None => on_host::<M, _>(chain.runner(), &plan, Some(size_of::<C::Item>()), |chunks| {
             cpu::compact(chunks, chain, &sink, room)
         }),
     }
@@ -164,7 +170,7 @@ fn reduce<M: Mode, K, C: Chain<M, Item = T>, T: Data<K>>(
     let mut plan = describe(chain)?;
     let operator = plan.operator(operator);
     let Some(gpu) = gpu_of::<M>(chain.runner()) else {
-        return on_host::<M, _>(chain.runner(), &plan, 0, |chunks| cpu::reduce(chunks, chain, &reduction));
+        return on_host::<M, _>(chain.runner(), &plan, None, |chunks| cpu::reduce(chunks, chain, &reduction));
     };
     let [identity, initial] =
         [reduction.identity, reduction.initial].map(|value| Some(value?.push(&mut plan.arguments)));

@@ -85,3 +85,11 @@ fn in_a_filter_that_updates_its_input_and_so_may_not() -> Result<()> {
         |v| v.into_iter().map(|n| !n).filter(|n| n % 9 == 0).collect(),
     )
 }
+
+#[test]
+fn a_reduction_too_long_for_its_partial_totals_is_an_error() {
+    for dev in devices() {
+        let outcome = dev.range(0..usize::MAX).count();
+        assert!(matches!(outcome, Err(Error::OutOfMemory { .. } | Error::Unsupported(_))), "{outcome:?}");
+    }
+}

@@ -5,6 +5,7 @@ use std::thread;
 use impel::Result;
 use impel::prelude::*;
 use rayon::ThreadPoolBuilder;
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use crate::devices::devices;
 use crate::inputs::{items, word};
@@ -50,4 +51,16 @@ fn a_scan_s_closure_may_run_chains_of_its_own_in_the_user_s_pool() {
         ones.par().enumerate().map(inner).inclusive_scan(|a, b| a + b).collect()
     });
     assert_same(&totals.unwrap(), &Vec::from_iter(1..=3000));
+}
+
+/// A thread that waits inside such a closure takes other jobs meanwhile, and may be offered the pass's own.
+#[test]
+fn a_scan_s_closure_may_wait_in_rayon() {
+    let (pool, indices) =
+        (ThreadPoolBuilder::new().num_threads(12).build().unwrap(), Vec::from_iter(0..2048));
+    let fan_out = || (0..16).into_par_iter().for_each(|_| thread::yield_now());
+    for _ in 0..100 {
+        let checked = indices.par().map(|i| if i % 256 == 0 { (fan_out(), i).1 } else { i });
+        assert_same(&pool.install(|| checked.inclusive_scan(usize::max).collect()).unwrap(), &indices);
+    }
 }
