@@ -4,10 +4,12 @@ use std::fmt;
 use std::mem::MaybeUninit;
 use std::ops::RangeBounds;
 
+use impel_ir::language::Comparable;
+
 use super::reference::{DeviceRef, DeviceRefMut};
 use super::{AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceSlice, DeviceSliceMut, DeviceVec, transfer};
 use crate::iter::{Iter, IterMut};
-use crate::{Atomics, Device, Element, Error, HasAtomic, IntoChain, Result, Shared};
+use crate::{Atomics, Chain, Device, Element, Error, ExactChain, HasAtomic, IntoChain, Result, Shared, op};
 
 #[track_caller]
 fn in_range<T>(result: Result<T>) -> T {
@@ -15,6 +17,14 @@ fn in_range<T>(result: Result<T>) -> T {
         Ok(value) => value,
         Err(error) => panic!("{error}"),
     }
+}
+
+fn are_equal<T: Element + PartialEq + Comparable>(
+    a: DeviceSlice<'_, T>,
+    b: DeviceSlice<'_, T>,
+) -> Result<bool> {
+    a.device().check_same(b.device())?;
+    Ok(a.len() == b.len() && a.iter().zip(b).filter(op!(|(a, b)| a != b)).count()? == 0)
 }
 
 /// `$views` is how long the views that the type hands out may live.
@@ -109,6 +119,15 @@ macro_rules! reading_methods {
         /// Copies the items to a host slice of the same length. Poisoned items leave it untouched.
         pub fn copy_to_slice(&self, destination: &mut [T]) -> Result<()> {
             transfer::download_over(self.as_slice(), destination)
+        }
+
+        /// Whether `other` has the same length and equal items, as `==` on slices. It compares on the device.
+        #[doc(alias("equal", "eq"))]
+        pub fn try_eq(&self, other: impl AsDeviceSlice<T>) -> Result<bool>
+        where
+            T: PartialEq + Comparable,
+        {
+            are_equal(self.as_slice(), other.as_device_slice())
         }
 
         /// Copies the items to a new vector on their device.

@@ -26,6 +26,7 @@ fn copies_between_different_devices_are_refused() {
         assert_eq!(here.copy_from(&there), mismatch);
         assert_eq!(here.swap_with_slice(&mut there), mismatch);
         assert_eq!(here.append(&mut there), mismatch);
+        assert_eq!(here.try_eq(there.slice(..0)).map(drop), mismatch);
         assert_eq!(here.on(&elsewhere).map(drop), mismatch);
         assert_eq!((here.to_vec().unwrap(), there.to_vec().unwrap()), (vec![1], vec![2]));
         assert_ne!(dev.name(), elsewhere.name());

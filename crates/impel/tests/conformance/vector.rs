@@ -177,3 +177,17 @@ fn pushing_grows_the_capacity_geometrically() {
         assert!(capacities.len() <= 8, "{capacities:?}");
     }
 }
+
+#[test]
+fn vectors_compare_as_slices_do() {
+    let (items, last_differs) = (vec![(1u8, 0.0f32); 9000], [vec![(1, 0.0); 8999], vec![(2, 0.0)]].concat());
+    let inputs = [vec![], vec![(1, 0.0)], vec![(1, -0.0)], vec![(1, f32::NAN)], items, last_differs];
+    for dev in devices() {
+        let vectors = inputs.each_ref().map(|input| dev.upload(input).unwrap());
+        for (left, left_items) in vectors.iter().zip(&inputs) {
+            for (right, right_items) in vectors.iter().zip(&inputs) {
+                assert_eq!(left.try_eq(right), Ok(left_items == right_items));
+            }
+        }
+    }
+}
