@@ -1,9 +1,11 @@
 //! How long each register and local has to exist.
 
 use std::collections::HashMap;
+use std::iter;
+use std::ops::Range;
 
 use crate::visit::{Placed, flatten};
-use crate::{Kernel, Register};
+use crate::{Kernel, Register, Statement};
 
 /// The numbers of the first and last statements that mention a variable.
 #[derive(Clone, Copy)]
@@ -26,16 +28,30 @@ impl Span {
         }
         inner.list
     }
+
+    /// Widens each end to the loops that repeat it within the span's list. `ends` has each statement's last number.
+    fn with_loops(self, statements: &[Placed], ends: &[usize]) -> Self {
+        let list = self.list(statements);
+        let outermost_loop = |number: usize| {
+            let around = iter::successors(statements[number].parent, |&inner| statements[inner].parent);
+            let is_loop = |&outer: &usize| matches!(statements[outer].statement, Statement::Loop { .. });
+            around.take_while(|&outer| outer >= list).filter(is_loop).last()
+        };
+        Self {
+            first: outermost_loop(self.first).unwrap_or(self.first),
+            last: outermost_loop(self.last).map_or(self.last, |outer| ends[outer]),
+        }
+    }
 }
 
 pub(crate) struct Scopes {
     temporaries: Vec<Option<Span>>,
     locals_by_list: HashMap<usize, Vec<usize>>,
-    /// Each list, from outer to inner, and the list around it.
-    nesting: Vec<(usize, Option<usize>)>,
+    /// Each local and the span outside which its contents are not needed, in the order that they start.
+    lifetimes: Vec<(usize, Span)>,
 }
 
-/// Locals laid out in one array, where those that never exist together overlap.
+/// Locals laid out in one array, where those that are never needed together overlap.
 pub(crate) struct Frame {
     pub(crate) offsets: Vec<Option<u32>>,
     pub(crate) bytes: u32,
@@ -62,16 +78,21 @@ impl Scopes {
                     && span.list(&statements) == first.list
             });
         }
-        let mut locals_by_list = HashMap::<_, Vec<_>>::new();
+        let mut ends = Vec::from_iter(0..statements.len());
+        for (number, placed) in statements.iter().enumerate().rev() {
+            if let Some(parent) = placed.parent {
+                ends[parent] = ends[parent].max(ends[number]);
+            }
+        }
+        let (mut locals_by_list, mut lifetimes) = (HashMap::<_, Vec<_>>::new(), Vec::new());
         for (local, span) in locals.into_iter().enumerate() {
             if let Some(span) = span {
                 locals_by_list.entry(span.list(&statements)).or_default().push(local);
+                lifetimes.push((local, span.with_loops(&statements, &ends)));
             }
         }
-        let firsts = statements.iter().enumerate().filter(|(number, placed)| placed.list == *number);
-        let nesting =
-            firsts.map(|(list, first)| (list, first.parent.map(|outer| statements[outer].list))).collect();
-        Self { temporaries: registers, locals_by_list, nesting }
+        lifetimes.sort_by_key(|(_, span)| span.first);
+        Self { temporaries: registers, locals_by_list, lifetimes }
     }
 
     /// The span of a *temporary*: a register whose first mention assigns it, in a list that holds all the
@@ -88,15 +109,18 @@ impl Scopes {
     /// The frame of the locals that `include` picks.
     pub(crate) fn frame(&self, kernel: &Kernel, include: impl Fn(usize) -> bool) -> Frame {
         let mut frame = Frame { offsets: vec![None; kernel.local_bytes.len()], bytes: 0 };
-        let mut ends = HashMap::new();
-        for &(list, outer) in &self.nesting {
-            let mut end = outer.map_or(0, |outer| ends[&outer]);
-            for &local in self.locals(list).iter().filter(|&&local| include(local)) {
-                frame.offsets[local] = Some(end);
-                end += kernel.local_bytes[local].next_multiple_of(16);
+        // The bytes in use, in order, each with the last statement that needs them.
+        let mut taken: Vec<(Range<u32>, usize)> = Vec::new();
+        for &(local, span) in self.lifetimes.iter().filter(|&&(local, _)| include(local)) {
+            taken.retain(|&(_, last)| last >= span.first);
+            let bytes = kernel.local_bytes[local].next_multiple_of(16);
+            let (mut start, mut place) = (0, 0);
+            while let Some((other, _)) = taken.get(place).filter(|(other, _)| other.start < start + bytes) {
+                (start, place) = (other.end, place + 1);
             }
-            ends.insert(list, end);
-            frame.bytes = frame.bytes.max(end);
+            taken.insert(place, (start..start + bytes, span.last));
+            frame.offsets[local] = Some(start);
+            frame.bytes = frame.bytes.max(start + bytes);
         }
         frame
     }

@@ -1,7 +1,7 @@
 use impel_driver::{Compiler, Vendor, available_or_skip};
 use impel_ir::*;
 
-use crate::builder::{build, word};
+use crate::builder::{Builder, build, word};
 use crate::catalogue;
 
 fn assert_catalogue_compiles(compiler: &Compiler, dialect: Dialect, targets: [(&str, u32); 4]) {
@@ -41,16 +41,20 @@ fn a_kernel_gets_only_the_helpers_it_calls() {
 }
 
 #[test]
-fn large_locals_overlap_unless_they_exist_together() {
-    let kernel = build(32, |b| {
-        let outer = Address { space: b.local(4096), offset: word(0) };
-        let value = b.load(Scalar::U32, outer);
-        for _ in 0..3 {
-            b.block(|b, _| {
-                let inner = Address { space: b.local(2048), offset: word(0) };
-                b.store(value, inner);
-            });
-        }
-    });
-    assert!(emit(&kernel, Dialect::Cuda).contains("stack[6144]"));
+fn large_locals_overlap_unless_they_are_needed_together() {
+    let source = |is_looped: bool| {
+        let kernel = build(32, |b| {
+            let [first, second] =
+                [4096, 2048].map(|bytes| Address { space: b.local(bytes), offset: word(0) });
+            b.store(word(1), first);
+            let copy = |b: &mut Builder| {
+                let value = b.load(Scalar::U32, first);
+                b.store(value, second);
+            };
+            if is_looped { b.repeat(false, |b, _| copy(b)) } else { copy(b) }
+        });
+        emit(&kernel, Dialect::Cuda)
+    };
+    assert!(source(false).contains("stack[4096]"));
+    assert!(source(true).contains("stack[6144]"));
 }
