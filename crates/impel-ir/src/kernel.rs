@@ -126,6 +126,9 @@ pub enum Statement {
     Barrier,
     /// The same for the lanes of a warp. Without it, lanes do not see each other's plain stores.
     WarpBarrier,
+    /// Asks, as a hint only, for the `bytes` of `Global` at the `U64` `address` to be brought into the cache that
+    /// all blocks share.
+    Prefetch { address: Operand, bytes: u32 },
     /// Gives way to other warps for about this many nanoseconds.
     Sleep(u32),
     /// Runs one of the lists. The lanes of a warp are together again after it.

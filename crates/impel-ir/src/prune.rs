@@ -38,6 +38,7 @@ fn has_effect(statement: &Statement) -> bool {
         | Statement::Fence(_)
         | Statement::Barrier
         | Statement::WarpBarrier
+        | Statement::Prefetch { .. }
         | Statement::Sleep(_)
         | Statement::Loop { .. } => true,
     }

@@ -29,7 +29,7 @@ macro_rules! accessors {
                         Update::SwapIf(expected) => [Some(offset), Some(value), Some(expected)],
                         _ => [Some(offset), Some(value), None],
                     },
-                    Self::If { condition, .. } => [Some(condition), None, None],
+                    Self::If { condition: only, .. } | Self::Prefetch { address: only, .. } => [Some(only), None, None],
                     Self::Fence(_)
                     | Self::Barrier
                     | Self::WarpBarrier

@@ -16,6 +16,10 @@ impl Vendor for Cuda {
         &[
             ("u32x2", "struct __attribute__((aligned(8), may_alias)) u32x2 { u32 x, y; };"),
             ("u32x4", "struct __attribute__((aligned(16), may_alias)) u32x4 { u32 x, y, z, w; };"),
+            (
+                "FROM_SM_90",
+                "#if __CUDA_ARCH__ >= 900\n#define FROM_SM_90(...) __VA_ARGS__\n#else\n#define FROM_SM_90(...)\n#endif",
+            ),
             ("ARGUMENTS", "#define ARGUMENTS arguments.bytes"),
         ]
     }
@@ -29,7 +33,8 @@ impl Vendor for Cuda {
     }
 
     fn shared_address(&self) -> &'static str {
-        "const u32 shared = (u32)__cvta_generic_to_shared(shared_memory);"
+        // From sm_90 on the address takes four instructions, which `ptxas` would repeat in every branch.
+        "const u32 shared = __shfl_sync(~0u, (u32)__cvta_generic_to_shared(shared_memory), 0);"
     }
 
     fn assume_stack_written(&self) -> &'static str {
@@ -111,6 +116,11 @@ impl Vendor for Cuda {
 
     fn warp_barrier(&self) -> &'static str {
         "__syncwarp();"
+    }
+
+    fn prefetch(&self, address: Value, bytes: u32) -> String {
+        let instruction = format!("cp.async.bulk.prefetch.L2.global [%0], {}", bytes / 16 * 16);
+        format!("FROM_SM_90({})", asm(&instruction, &[], &[format!(r#""l"({address} & ~15ull)"#)]))
     }
 
     fn sleep(&self, nanoseconds: u32) -> String {

@@ -116,6 +116,10 @@ impl Vendor for Hip {
         )
     }
 
+    fn prefetch(&self, _: Value, _: u32) -> String {
+        String::new()
+    }
+
     /// The unit is 64 cycles, and the count has seven bits.
     fn sleep(&self, nanoseconds: u32) -> String {
         format!("__builtin_amdgcn_s_sleep({});", (nanoseconds / 32).clamp(1, 127))

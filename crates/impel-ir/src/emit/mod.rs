@@ -70,6 +70,7 @@ trait Vendor {
     fn atomic(&self, atomic: Atomic) -> String;
     fn fence(&self, scope: Scope) -> String;
     fn warp_barrier(&self) -> &'static str;
+    fn prefetch(&self, address: Value, bytes: u32) -> String;
     fn sleep(&self, nanoseconds: u32) -> String;
     /// An expression.
     fn shuffle(&self, shuffle: Shuffle, value: Value, selector: Value, width: u32) -> String;
@@ -157,8 +158,10 @@ impl Emitter<'_> {
             "extern \"C\" __global__ void __launch_bounds__({bounds}) {name}({parameter}) {{"
         ));
         self.depth += 1;
-        self.line("extern __shared__ __attribute__((aligned(16))) u8 shared_memory[];");
-        self.line(self.vendor.shared_address());
+        if self.kernel.shared_bytes > 0 {
+            self.line("extern __shared__ __attribute__((aligned(16))) u8 shared_memory[];");
+            self.line(self.vendor.shared_address());
+        }
         self.variables();
         self.depth -= 1;
         self.list(&self.kernel.body);
@@ -226,6 +229,7 @@ impl Emitter<'_> {
             Statement::Fence(scope) => vendor.fence(scope),
             Statement::Barrier => "__syncthreads();".into(),
             Statement::WarpBarrier => vendor.warp_barrier().into(),
+            Statement::Prefetch { address, bytes } => vendor.prefetch(self.value(address), bytes),
             Statement::Sleep(nanoseconds) => vendor.sleep(nanoseconds),
             Statement::If { condition, ref then, ref otherwise } => {
                 self.line(format_args!("if ({}) {{", self.value(condition)));

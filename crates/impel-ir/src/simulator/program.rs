@@ -138,6 +138,7 @@ impl Decoder<'_> {
             Statement::Fence(scope) => Instruction::Fence(scope),
             Statement::Barrier => Instruction::Barrier,
             Statement::WarpBarrier => Instruction::WarpBarrier,
+            Statement::Prefetch { .. } => return,
             Statement::Sleep(_) => Instruction::Sleep,
             Statement::If { condition, ref then, ref otherwise } => {
                 assert_eq!(self.kernel.type_of(condition), Scalar::Bool, "in the condition of an `if`");

@@ -183,6 +183,11 @@ impl Builder {
         Register(self.kernel.registers.len() as u32 - 1)
     }
 
+    /// What `register` was computed from, if [`compute`] made it.
+    pub(super) fn definition(&self, register: Register) -> Option<Expression> {
+        self.computed.iter().find(|(_, made)| made.0 == register).map(|(&(_, expression), _)| expression)
+    }
+
     pub(super) fn region(&mut self, id: RegionId) -> &mut Region {
         &mut self.regions[id.0]
     }

@@ -215,6 +215,14 @@ impl Value {
         Node::Slice { first: self.location(), len }.value().borrow()
     }
 
+    /// Hints that the `count` items at this pointer to device memory will soon be read.
+    pub fn prefetch(self, count: u32) {
+        let first = self.location();
+        if let bytes @ 16.. = first.layout.size() * count {
+            emit(Statement::Prefetch { address: first.address().offset, bytes });
+        }
+    }
+
     /// Updates what this pointer points to, and gives its old value.
     pub fn atomic(self, update: Update, value: Value, ordering: Ordering, scope: Scope) -> Self {
         let (at, ty) = (self.location().address(), value.ty());

@@ -200,6 +200,10 @@ pub fn cooperation(width: u32) -> Kernel {
             let lanes = b.compute(U64, Expression::Ballot(low));
             b.either(low, |b| results.keep(b, lanes), |b| b.push(Statement::Break(label)));
             b.push(Statement::Sleep(200));
+            b.push(Statement::Prefetch {
+                address: Operand::Constant(Constant::new(Scalar::U64, 4096)),
+                bytes: 256,
+            });
         });
         b.push(Statement::Barrier);
         b.push(Statement::WarpBarrier);

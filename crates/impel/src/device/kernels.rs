@@ -18,7 +18,7 @@ pub(crate) struct LoadedKernel {
     pub(crate) block_items: u32,
     pub(super) argument_bytes: u32,
     /// `None` if it cannot fault.
-    pub(super) fault_sites: Option<Arc<[FaultSite]>>,
+    pub(crate) fault_sites: Option<Arc<[FaultSite]>>,
 }
 
 /// Locked while its source compiles, so that other threads with the same source wait for that.

@@ -47,6 +47,12 @@ pub(super) fn barrier() {
     trace::synchronize(Statement::Barrier)
 }
 
+/// The same for the lanes of the warp.
+#[intrinsic]
+pub(super) fn warp_barrier() {
+    trace::synchronize(Statement::WarpBarrier)
+}
+
 /// Makes the thread's writes so far visible to the host.
 #[intrinsic]
 pub(super) fn host_fence() {
@@ -228,6 +234,17 @@ impl<T> Pointer<T> {
     pub(super) fn write_run(self, items: Registers<T>) {
         self.field(0).write_run(&items.items());
         Value::unit()
+    }
+
+    /// Hints that `count` items will soon be read, by any block.
+    pub(super) fn prefetch(self, count: u32) {
+        self.field(0).prefetch(count.count());
+        Value::unit()
+    }
+
+    /// Room in the block's shared memory for `count` items of this type.
+    pub(super) fn shared(self, count: u32) -> Self {
+        pointer(trace::shared(self.field(0).pointee(), count.count()))
     }
 
     /// A pointer whose reads and writes are relaxed atomics.

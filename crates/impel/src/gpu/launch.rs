@@ -16,7 +16,7 @@ use super::pipeline::{Pipeline, words};
 use super::tile::{Grid, Tiling};
 use super::tuning::Shape;
 use super::{look_back, trace_call};
-use crate::device::{Batch, FAULT_HEADER_BYTES, Gpu, LoadedKernel};
+use crate::device::{Answer, Batch, FAULT_HEADER_BYTES, Gpu, LoadedKernel};
 use crate::plan::{Node, Plan, write_scalars};
 use crate::{Element, Error, Result};
 
@@ -26,7 +26,7 @@ const PLAN_OFFSET: usize = 112;
 
 /// Above this [cost](impel_ir::Kernel::cost) a kernel gets fewer items a thread. Its operators are then heavy
 /// enough that memory no longer sets the pace, and each copy of them takes time to compile.
-const MAX_COST: u32 = 6000;
+const MAX_COST: u32 = 1800;
 
 /// The values that a pass's kernel is traced with.
 pub(super) struct Inputs {
@@ -75,6 +75,10 @@ impl<'a, 'p> Pass<'a, 'p> {
         (self.plan.len as u64).div_ceil(self.kernel.block_items.into())
     }
 
+    pub(super) fn can_fault(&self) -> bool {
+        self.kernel.fault_sites.is_some()
+    }
+
     pub(super) fn max_blocks(&self) -> u32 {
         self.gpu.max_blocks(self.shape.threads())
     }
@@ -119,6 +123,28 @@ impl<'a, 'p> Pass<'a, 'p> {
     }
 }
 
+/// Where a kernel leaves an [`Answer`].
+#[derive(Clone, Copy, Element)]
+pub(super) struct Mailbox {
+    pub(super) address: u64,
+    flag: u64,
+    flag_value: u32,
+}
+
+impl Mailbox {
+    pub(super) fn of(answer: &Answer<'_>) -> Self {
+        Self { address: answer.address(), flag: answer.flag_address(), flag_value: answer.flag_value() }
+    }
+}
+
+#[kernel]
+impl Mailbox {
+    /// Tells the host that this thread has written the answer.
+    pub(super) fn raise_flag(self) {
+        global::<u32>(self.flag).releasing_to_host().write(self.flag_value);
+    }
+}
+
 /// The words on the boards of the plan's scans, if it has any.
 pub(super) fn scan_words(plan: &Plan<'_>) -> Option<u32> {
     plan.scans().map(words).reduce(|all, more| all + more)
@@ -151,7 +177,7 @@ fn build<P: Element>(
         };
         let (grid, parameters) = (argument::<Grid>(GRID_OFFSET), argument::<P>(PARAMETERS_OFFSET));
         body(Inputs {
-            pipeline: Pipeline::new(plan, arguments),
+            pipeline: Pipeline::new(plan, arguments, tiling),
             grid,
             tiling: Value::constant(tiling),
             parameters,

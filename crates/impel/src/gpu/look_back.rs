@@ -1,9 +1,10 @@
 //! How a tile learns the total of all the tiles before it, in one pass.
 //!
 //! Totals are posted on a board in levels. Level 0 has each tile's own. The last tile of each group of a warp's
-//! width posts the group's total on level 1, the last of a group of groups posts on level 2, and so on. Written
-//! in that base, each digit of a tile's number says how many totals of its level come before the tile, and one
-//! warp reads them all at once.
+//! width posts the group's total on level 1, the last of a group of groups posts on level 2, and so on. The
+//! tiles before any other then make up a few spans, each of at most a warp's width of entries on one level, and
+//! each span is read by a warp of its own. The previous group is still read from level 0: its total is posted
+//! too late to wait for.
 //!
 //! So no tile waits for a chain of others longer than the levels, and the grouping depends on nothing but the
 //! tile's number, which makes floats repeatable.
@@ -19,7 +20,7 @@ use super::tile::{Grid, Tile};
 use super::warp::{lane, warp, warp_reduce, warp_scan, warps};
 
 /// Enough for 2^31 tiles in groups of 32.
-const MAX_LEVELS: u32 = 7;
+const MAX_SPANS: u32 = 8;
 /// The ticket counter has a cache line to itself.
 const FIRST_BOARD_WORD: u64 = 16;
 const POLL_PAUSE_NANOSECONDS: u32 = 100;
@@ -43,44 +44,70 @@ struct Board<T> {
 
 /// The total of everything before this warp's stretch, given the total of each warp's. The whole block calls it.
 ///
-/// The totals on the boards that come before this one have `earlier_words` words between them.
+/// The totals on the boards that come before this one have `earlier_words` words between them. `meanwhile` runs
+/// while the tile's own total is on its way to the others, and its writes are visible when this returns.
 #[kernel]
-pub(super) fn look_back<T: Copy>(tile: Tile, earlier_words: u32, own: Maybe<T>, op: Combine<T>) -> Maybe<T> {
+pub(super) fn look_back<T: Copy>(
+    tile: Tile,
+    earlier_words: u32,
+    own: Maybe<T>,
+    op: Combine<T>,
+    meanwhile: impl Fn(),
+) -> Maybe<T> {
     let first_word = FIRST_BOARD_WORD + tile.grid.entries as u64 * earlier_words as u64;
     let board = Board { tile, words: global::<u64>(tile.grid.tagged).add(first_word).relaxed(), op };
-    let (warp_totals, level_totals) = (shared(own, warps()), shared(own, MAX_LEVELS));
+    let (warp_totals, span_totals) = (shared(own, warps()), shared(own, MAX_SPANS));
     if lane() == 0 {
         warp_totals.add(warp()).write(own);
     }
     barrier();
 
-    let running = warp_scan(warp_totals.add(lane() % warps()).read().only_if(lane() < warps()), warps(), op);
+    let warp_total = warp_totals.add(lane() % warps()).read().only_if(lane() < warps());
+    let running = warp_scan(warp_total.filled(op), warps(), op);
     if warp() == warps() - 1 && tile.ticket.number + 1 < blocks() {
         board.announce(from_lane(running, warps() - 1));
     }
-    let levels = (32 - tile.ticket.number.leading_zeros()).div_ceil(warp_width().ilog2());
-    let mut level = warp();
-    while level < levels {
-        let total = board.earlier_in_group(level, own.value);
+    meanwhile();
+    let mut span = warp();
+    while span < board.spans() {
+        let total = board.span_total(span, own.value);
         if lane() == 0 {
-            level_totals.add(level).write(total);
+            span_totals.add(span).write(total);
         }
-        level += warps();
+        span += warps();
     }
     barrier();
 
-    let mut prefix = from_lane(running, warp().max(1) - 1).only_if(warp() > 0);
-    for level in 0..levels {
-        prefix = level_totals.add(level).read().then(prefix, op);
+    let mut prefix = from_lane(running, warp().max(1) - 1).only_if(warp() > 0).filled(op);
+    for span in 0..board.spans() {
+        prefix = span_totals.add(span).read().then(prefix, op);
     }
-    prefix
+    prefix.filled(op)
 }
 
 #[kernel]
 impl<T: Copy> Board<T> {
-    /// The number of the tile's group on `level`.
-    fn index(self, level: u32) -> u32 {
-        self.tile.ticket.number >> (level * warp_width().ilog2())
+    /// The groups before the previous one.
+    fn older_groups(self) -> u32 {
+        (self.tile.ticket.number / warp_width()).max(1) - 1
+    }
+
+    /// How many spans the earlier tiles make up: part of this group, the previous group, and one for each digit
+    /// of `older_groups`.
+    fn spans(self) -> u32 {
+        let digits = (32 - self.older_groups().leading_zeros()).div_ceil(warp_width().ilog2());
+        (self.tile.ticket.number > 0) as u32 + (self.tile.ticket.number >= warp_width()) as u32 + digits
+    }
+
+    /// The total of a span, counting from the nearest.
+    fn span_total(self, span: u32, model: T) -> Maybe<T> {
+        let end = match span {
+            0 => self.tile.ticket.number,
+            1 => self.older_groups() * warp_width(),
+            _ => self.older_groups() >> ((span - 2) * warp_width().ilog2()),
+        };
+        let count = if span == 1 { warp_width() } else { end % warp_width() };
+        self.total_of(span.max(1) - 1, end - end % warp_width(), count, model)
     }
 
     /// Each level takes fifteen sixteenths of the entries that are left.
@@ -91,41 +118,41 @@ impl<T: Copy> Board<T> {
 
     /// Posts the tile's total, and that of each group that it ends.
     fn announce(self, mut total: Maybe<T>) {
-        let mut level = 0;
+        let (mut level, mut index) = (0, self.tile.ticket.number);
         loop {
             if lane() == 0 {
-                let entry = self.entry(level, self.index(level), total.value);
+                let entry = self.entry(level, index, total.value);
                 let tag = self.tile.ticket.epoch << 1 | total.is_present as u32;
-                map_words(total.value, |word, index| {
-                    entry.add(index).write((tag as u64) << 32 | word as u64);
+                map_words(total.value, |word, k| {
+                    entry.add(k).write((tag as u64) << 32 | word as u64);
                     word
                 });
             }
-            if self.index(level) % warp_width() < warp_width() - 1 {
+            if index % warp_width() < warp_width() - 1 {
                 break;
             }
-            total = self.earlier_in_group(level, total.value).then(total, self.op);
-            level += 1;
+            let others = warp_width() - 1;
+            total = self.total_of(level, index - others, others, total.value).then(total, self.op);
+            (level, index) = (level + 1, index / warp_width());
         }
     }
 
-    /// The total of the entries on `level` that come before the tile's own in its group.
-    fn earlier_in_group(self, level: u32, model: T) -> Maybe<T> {
-        let earlier = self.index(level) % warp_width();
-        let entry = self.entry(level, self.index(level) - earlier + lane(), model);
+    /// Waits for `count` entries of `level` from `first` on, and totals them.
+    fn total_of(self, level: u32, first: u32, count: u32, model: T) -> Maybe<T> {
+        let entry = self.entry(level, first + lane(), model);
         let posted = loop {
             let (mut is_late, mut is_present) = (false, false);
             let value = map_words(model, |_, index| {
-                let word = if lane() < earlier { entry.add(index).read() } else { 0 };
+                let word = if lane() < count { entry.add(index).read() } else { 0 };
                 is_late |= (word >> 33) as u32 != self.tile.ticket.epoch;
                 is_present = word >> 32 & 1 == 1;
                 word as u32
             });
-            if ballot(is_late & (lane() < earlier)) == 0 {
+            if ballot(is_late & (lane() < count)) == 0 {
                 break Maybe { value, is_present };
             }
             sleep(POLL_PAUSE_NANOSECONDS);
         };
-        from_lane(warp_reduce(posted, warp_width(), self.op), 0)
+        from_lane(warp_reduce(posted.filled(self.op), warp_width(), self.op), 0)
     }
 }

@@ -2,9 +2,10 @@
 //!
 //! Operators are never shown a missing item. Where none can be missing, the flags are constants and cost nothing.
 
+use impel_ir::trace::{self, Value};
 use impel_macros::{intrinsic, kernel};
 
-use super::intrinsics::{Item, Registers, speculate, undefined};
+use super::intrinsics::{Item, Registers, is_surely, speculate, undefined};
 
 #[derive(Clone, Copy)]
 pub(super) struct Maybe<T> {
@@ -28,6 +29,18 @@ pub(super) fn combine_by<T>(op: impl Fn(T, T) -> Maybe<T>) -> Combine<T> {
     op
 }
 
+/// The identity of `op`, if it has a well-known one. Whether it has is a constant.
+#[intrinsic]
+fn identity_of<T>(op: Combine<T>, model: T) -> Maybe<T> {
+    let identity = trace::identity_of(model, &|a, b| Some(op.call(&[a, b])?.field("value")));
+    maybe(identity.unwrap_or(model), Value::constant(identity.is_some()))
+}
+
+/// The traced form of a [`Maybe`].
+pub(super) fn maybe(value: Value, is_present: Value) -> Value {
+    Value::record(&[("value", value), ("is_present", is_present)])
+}
+
 #[kernel]
 impl<T: Copy> Maybe<T> {
     pub(super) fn only_if(self, condition: bool) -> Self {
@@ -36,6 +49,15 @@ impl<T: Copy> Maybe<T> {
 
     pub(super) fn or(self, otherwise: T) -> T {
         if self.is_present { self.value } else { otherwise }
+    }
+
+    /// The identity of `op` in place of a missing item, if it has one. Totals then need no flags.
+    pub(super) fn filled(self, op: Combine<T>) -> Self {
+        if is_surely(self.is_present) {
+            return self;
+        }
+        let identity = identity_of(op, self.value);
+        if identity.is_present { present(self.or(identity.value)) } else { self }
     }
 
     /// The total of this and the item after it.

@@ -13,6 +13,7 @@ mod launch;
 mod look_back;
 mod maybe;
 mod pipeline;
+mod ranks;
 mod reduce;
 mod scan;
 mod tile;

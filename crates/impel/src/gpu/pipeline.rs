@@ -7,9 +7,9 @@ use impel_ir::trace::{self, Flow, Value};
 use impel_macros::kernel;
 
 use super::intrinsics::*;
-use super::maybe::{Items, Maybe, and_then};
+use super::maybe::{Items, Maybe, and_then, maybe, present};
 use super::scan::scan;
-use super::tile::{Column, Tile, column};
+use super::tile::{Column, Tile, Tiling, column};
 use super::trace_call;
 use crate::operator::Reader;
 use crate::plan::{self, Argument, Node, Operator, Output, Plan, Type};
@@ -21,14 +21,22 @@ pub(super) struct Pipeline {
     outputs: Rc<[Output]>,
     /// Points to the first byte of the plan's arguments.
     arguments: Value,
+    output_access: Access,
 }
 
 impl Pipeline {
-    pub(super) fn new(plan: &Plan<'_>, arguments: Value) -> Self {
-        Self { nodes: plan.nodes.as_slice().into(), outputs: plan.outputs.as_slice().into(), arguments }
+    pub(super) fn new(plan: &Plan<'_>, arguments: Value, tiling: Tiling) -> Self {
+        // What is written must not push out of the cache what has been fetched ahead.
+        let output_access = if tiling.lead > 0 { Access::Streaming } else { Access::Plain };
+        Self {
+            nodes: plan.nodes.as_slice().into(),
+            outputs: plan.outputs.as_slice().into(),
+            arguments,
+            output_access,
+        }
     }
 
-    /// `fn(Tile) -> Items`.
+    /// `fn(Tile) -> Items`. Past the end, the items may be padding that claims to be present.
     pub(super) fn produce(&self) -> Value {
         let this = self.clone();
         Value::closure(move |arguments| this.trace(arguments[0]))
@@ -53,7 +61,7 @@ impl Pipeline {
         Value::closure(move |arguments| {
             this.outputs.iter().try_fold(Value::unit(), |_, &Output { column, part }| {
                 let part = Value::closure(move |item| Some(part.fields().fold(item[0], Value::field)));
-                store(this.column(column)?, part, arguments)
+                store(this.column(column, this.output_access)?, part, arguments)
             })
         })
     }
@@ -72,23 +80,39 @@ impl Pipeline {
         maybe(value, Value::constant(argument.is_some()))
     }
 
+    /// Splits off the last stage, which is a scan.
+    pub(super) fn split_last_scan(&self) -> (Self, Value) {
+        let [earlier @ .., Node::Scan { operator, ty, initial }] = &*self.nodes else {
+            unreachable!("the last stage is a scan")
+        };
+        (Self { nodes: earlier.into(), ..self.clone() }, self.scan(*operator, *ty, *initial))
+    }
+
+    fn scan(&self, operator: Operator, ty: Type, initial: Option<Argument>) -> Value {
+        Value::record(&[("op", self.operator(operator)), ("initial", self.optional(ty, initial))])
+    }
+
     fn argument(&self, Argument { ty, offset }: Argument) -> Value {
         Reader { start: self.arguments, offset }.next((ty.layout)())
     }
 
-    fn column(&self, plan::Column { ty, address, is_reversed, is_aligned }: plan::Column) -> Flow {
-        let edge = trace::global(self.argument(address), (ty.layout)(), Access::Plain);
+    fn column(
+        &self,
+        plan::Column { ty, address, is_reversed, is_aligned }: plan::Column,
+        access: Access,
+    ) -> Flow {
+        let edge = trace::global(self.argument(address), (ty.layout)(), access);
         trace_call!(column(pointer(edge), Value::constant(is_reversed), Value::constant(is_aligned)))
     }
 
     fn trace(&self, tile: Value) -> Flow {
         let (mut stack, mut updated, mut board_words) = (Vec::new(), Vec::new(), 0);
-        for (index, &node) in self.nodes.iter().enumerate() {
+        for &node in self.nodes.iter() {
             let mut input = || stack.pop().expect("a stage follows its input");
             let items = match node {
-                Node::Read(column) => trace_call!(read(tile, self.column(column)?)),
+                Node::Read(column) => trace_call!(read(tile, self.column(column, Access::Plain)?)),
                 Node::Update(column) => {
-                    let column = self.column(column)?;
+                    let column = self.column(column, Access::Plain)?;
                     let copies = trace_call!(copy_in(tile, column))?.variable();
                     updated.push((column, copies));
                     trace_call!(generate(tile, Value::closure(move |k| Some(copies.at(k[0]).borrow_mut()))))
@@ -109,20 +133,12 @@ impl Pipeline {
                     let second = input();
                     trace_call!(zip(input(), second))
                 }
-                Node::Map(operator) => trace_call!(map(input(), self.operator(operator))),
-                Node::Filter(operator) => trace_call!(filter(input(), self.operator(operator))),
+                Node::Map(operator) => trace_call!(map(tile, input(), self.operator(operator))),
+                Node::Filter(operator) => trace_call!(filter(tile, input(), self.operator(operator))),
                 Node::Scan { operator, ty, initial } => {
                     let earlier_words = Value::constant(board_words);
-                    let is_filtered = self.nodes[..index].iter().any(|node| matches!(node, Node::Filter(_)));
                     board_words += words(ty);
-                    trace_call!(scan(
-                        tile,
-                        earlier_words,
-                        input(),
-                        Value::constant(is_filtered),
-                        self.optional(ty, initial),
-                        self.operator(operator)
-                    ))
+                    trace_call!(scan(tile, earlier_words, input(), self.scan(operator, ty, initial)))
                 }
             };
             stack.push(items?);
@@ -139,14 +155,10 @@ pub(super) fn words(ty: Type) -> u32 {
     ty.size.div_ceil(4) as u32
 }
 
-fn maybe(value: Value, is_present: Value) -> Value {
-    Value::record(&[("value", value), ("is_present", is_present)])
-}
-
 #[kernel]
 fn read(tile: Tile, column: Column) -> Items {
     let values = column.load(tile);
-    tile.items(|k| values[k])
+    registers(tile.count(), |k| present(values[k]))
 }
 
 #[kernel]
@@ -171,12 +183,12 @@ fn store_one(column: Column, position: u64, item: Item) {
 
 #[kernel]
 fn generate(tile: Tile, item: fn(u32) -> Item) -> Items {
-    tile.items(item)
+    registers(tile.count(), |k| present(item(k)))
 }
 
 #[kernel]
 fn tabulate(tile: Tile, item_at: fn(u64) -> Item) -> Items {
-    tile.items(|k| item_at(tile.position(k)))
+    registers(tile.count(), |k| present(item_at(tile.position(k))))
 }
 
 #[kernel]
@@ -188,12 +200,14 @@ fn zip(a: Items, b: Items) -> Registers<Maybe<(Item, Item)>> {
 }
 
 #[kernel]
-fn map(items: Items, op: fn(Item) -> Maybe<Item>) -> Items {
+fn map(tile: Tile, items: Items, op: fn(Item) -> Maybe<Item>) -> Items {
+    let items = tile.guard(items, is_harmless(|| op(items[0].value)));
     registers(items.count(), |k| and_then(items[k], op))
 }
 
 #[kernel]
-fn filter(items: Items, op: fn(Item) -> Maybe<bool>) -> Items {
+fn filter(tile: Tile, items: Items, op: fn(Item) -> Maybe<bool>) -> Items {
+    let items = tile.guard(items, is_harmless(|| op(items[0].value)));
     registers(items.count(), |k| {
         let verdict = and_then(items[k], op);
         items[k].only_if(verdict.is_present & verdict.value)

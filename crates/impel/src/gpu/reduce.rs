@@ -9,7 +9,7 @@ use impel_ir::trace::{self, Value};
 use impel_macros::kernel;
 
 use super::intrinsics::*;
-use super::launch::{Inputs, Pass, report_fault, scan_words};
+use super::launch::{Inputs, Mailbox, Pass, report_fault, scan_words};
 use super::maybe::{Combine, Items, Maybe, present};
 use super::tile::{Grid, Tile, Tiling, draw_ticket, specialise, tile};
 use super::trace_call;
@@ -39,9 +39,7 @@ struct Parameters {
     partials: u64,
     /// A zeroed counter for each group.
     arrivals: u64,
-    answer: u64,
-    flag: u64,
-    flag_value: u32,
+    answer: Mailbox,
     tiles_each: u32,
 }
 
@@ -60,7 +58,8 @@ pub(crate) fn reduce(gpu: Gpu<'_>, plan: &Plan<'_>, reduction: Reduction) -> Res
         let (op, identity) = (pipeline.operator(operator), pipeline.optional(ty, identity));
         let produce = pipeline.produce();
         let finish = Value::closure(move |total| {
-            let answer = trace::global(parameters.field("answer"), (ty.layout)(), Access::Plain);
+            let answer =
+                trace::global(parameters.field("answer").field("address"), (ty.layout)(), Access::Plain);
             trace_call!(hand_to_host(
                 parameters,
                 pointer(answer),
@@ -86,9 +85,7 @@ pub(crate) fn reduce(gpu: Gpu<'_>, plan: &Plan<'_>, reduction: Reduction) -> Res
             0 => (0, 0),
             _ => (batch.scratch((blocks as usize + groups) * (ty.size + 16))?, batch.zeroed(groups * 4)?),
         };
-        let (flag, flag_value) = (answer.flag_address(), answer.flag_value());
-        let parameters =
-            Parameters { partials, arrivals, answer: answer.address(), flag, flag_value, tiles_each };
+        let parameters = Parameters { partials, arrivals, answer: Mailbox::of(&answer), tiles_each };
         // SAFETY: the scratch has room for that many blocks and groups, and the answer for a total.
         unsafe { pass.launch(batch, blocks, board_words, &parameters) }.map(|()| answer)
     })?;
@@ -116,7 +113,7 @@ fn reduce_tiles(
         (grid.len.div_ceil(tiling.tile_items() as u64) - first_tile).min(parameters.tiles_each as u64) as u32;
     for step in 0..tiles {
         let total = specialise(tile(grid, tiling, ticket, first_tile + step as u64), !is_ordered, |tile| {
-            let items = produce(tile);
+            let items = tile.guard(produce(tile), false);
             let item = |k| if identity.is_present { present(items[k].or(identity.value)) } else { items[k] };
             let run_total = |row| tree(registers(tile.run, |k| item(row * tile.run + k)), op);
             let rows = registers(tile.rows, |row| warp_reduce(run_total(row), warp_width(), op));
@@ -218,5 +215,5 @@ fn hand_to_host(
     answer.write(total.value);
     answer.add(1).as_flag().write(total.is_present);
     report_fault();
-    global::<u32>(parameters.flag).releasing_to_host().write(parameters.flag_value);
+    parameters.answer.raise_flag();
 }

@@ -4,24 +4,36 @@ use impel_macros::kernel;
 
 use super::intrinsics::*;
 use super::look_back::look_back;
-use super::maybe::{Combine, Items, Maybe, present};
+use super::maybe::{Combine, Items, Maybe};
 use super::tile::Tile;
 use super::warp::warp_prefixes;
 
-/// Replaces each item with the total up to it. If `initial` is present, the totals start from it and leave out
-/// their own items.
+#[derive(Clone, Copy)]
+pub(super) struct Scan {
+    pub(super) op: Combine<Item>,
+    /// If this is present, the totals start from it and leave out their own items.
+    pub(super) initial: Maybe<Item>,
+}
+
+/// Replaces each item with the total up to it.
 #[kernel]
-pub(super) fn scan(
+pub(super) fn scan(tile: Tile, earlier_words: u32, items: Items, Scan { op, initial }: Scan) -> Items {
+    let before_stretch = |total| initial.then(look_back(tile, earlier_words, total, op, || {}), op);
+    scan_stretch(tile, items, op, initial.is_present, before_stretch).0
+}
+
+/// Scans the warp's stretch, starting from what `before_stretch` makes of the stretch's total. Also gives that
+/// total.
+#[kernel]
+pub(super) fn scan_stretch(
     tile: Tile,
-    earlier_words: u32,
     input: Items,
-    is_filtered: bool,
-    initial: Maybe<Item>,
     op: Combine<Item>,
-) -> Items {
-    // What comes after the end changes no total before it, so an operator that cannot show it needs no guards.
-    let is_dense = !is_filtered && is_harmless(|| op(input[0].value, input[0].value));
-    let items = registers(tile.count(), |k| if is_dense { present(input[k].value) } else { input[k] });
+    is_exclusive: bool,
+    before_stretch: impl Fn(Maybe<Item>) -> Maybe<Item>,
+) -> (Items, Maybe<Item>) {
+    let input = tile.guard(input, is_harmless(|| op(input[0].value, input[0].value)));
+    let items = registers(tile.count(), |k| input[k].filled(op));
     let run_totals = registers(tile.rows, |row| {
         let mut total = items[row * tile.run];
         for k in unrolled(tile.run - 1) {
@@ -29,19 +41,20 @@ pub(super) fn scan(
         }
         total
     });
-    let (within_warp, warp_total) = warp_prefixes(run_totals, op);
-    let before_warp = initial.then(look_back(tile, earlier_words, warp_total, op), op);
+    let (before_runs, total) = warp_prefixes(run_totals, op);
+    let start = before_stretch(total);
 
-    let mut running = before_warp;
-    registers(tile.count(), |k| {
+    let mut running = start;
+    let totals = registers(tile.count(), |k| {
         if k % tile.run == 0 {
-            running = before_warp.then(within_warp[k / tile.run], op);
-        } else if initial.is_present {
+            running = start.then(before_runs[k / tile.run], op);
+        } else if is_exclusive {
             running = running.then(items[k - 1], op);
         }
-        if !initial.is_present {
+        if !is_exclusive {
             running = running.then(items[k], op);
         }
         running.only_if(input[k].is_present)
-    })
+    });
+    (totals, total)
 }

@@ -6,7 +6,7 @@
 use impel_macros::kernel;
 
 use super::intrinsics::*;
-use super::maybe::{Items, Maybe};
+use super::maybe::Items;
 use super::warp::{lane, warp};
 use crate::Element;
 
@@ -15,6 +15,8 @@ use crate::Element;
 pub(super) struct Tiling {
     pub(super) run: u32,
     pub(super) rows: u32,
+    /// How many items ahead of its own a block asks the cache to fetch, or 0.
+    pub(super) lead: u32,
 }
 
 /// The tiles of a launch.
@@ -43,6 +45,7 @@ pub(super) struct Tile {
     pub(super) ticket: Ticket,
     pub(super) run: u32,
     pub(super) rows: u32,
+    lead: u32,
     is_full: bool,
     /// The position of the thread's first item.
     first: u64,
@@ -79,10 +82,10 @@ pub(super) fn draw_ticket(grid: Grid, is_ordered: bool) -> Ticket {
 
 #[kernel]
 pub(super) fn tile(grid: Grid, tiling: Tiling, ticket: Ticket, number: u64) -> Tile {
-    let (Tiling { run, rows }, size) = (tiling, tiling.tile_items() as u64);
+    let (Tiling { run, rows, lead }, size) = (tiling, tiling.tile_items() as u64);
     let (own, left) = ((warp() * warp_width() * rows + lane()) * run, grid.len - number * size);
     let (first, reach) = (number * size + own as u64, left.min(size) as i32 - own as i32);
-    Tile { grid, ticket, run, rows, is_full: left >= size, first, reach }
+    Tile { grid, ticket, run, rows, lead, is_full: left >= size, first, reach }
 }
 
 /// Runs `body` on `tile`. With `is_specialised` it is traced twice, so that a full tile's code has no guards.
@@ -114,13 +117,30 @@ impl Tile {
         self.first + self.distance(k) as u64
     }
 
-    fn has(self, k: u32) -> bool {
-        is_surely(self.is_full) || (self.distance(k) as i32) < self.reach
+    /// The view of a thread whose first item is `by` positions further on.
+    fn moved(self, by: i32) -> Self {
+        Tile { first: self.first.wrapping_add(by as u64), reach: self.reach - by, ..self }
     }
 
-    /// The thread's items, of which those past the end are missing.
-    pub(super) fn items(self, item: impl Fn(u32) -> Item) -> Items {
-        registers(self.count(), |k| Maybe { value: item(k), is_present: self.has(k) })
+    /// How many of the thread's items come before the end. The rest are padding.
+    fn real_items(self) -> u32 {
+        let (reach, row) = (self.reach.max(0) as u32, self.run * warp_width());
+        (reach / row * self.run + (reach % row).min(self.run)).min(self.count())
+    }
+
+    fn has(self, k: u32) -> bool {
+        is_surely(self.is_full) || k < self.real_items()
+    }
+
+    /// A bit for each of the thread's items that is not padding.
+    pub(super) fn real_bits(self) -> u64 {
+        if self.real_items() == 0 { 0 } else { u64::MAX >> (64 - self.real_items()) }
+    }
+
+    /// The items that an operator may be given. Guards cost more than most operators, so one that could not
+    /// show it is given the padding past the end too.
+    pub(super) fn guard(self, items: Items, is_harmless: bool) -> Items {
+        registers(self.count(), |k| items[k].only_if(is_harmless || self.has(k)))
     }
 }
 
@@ -154,12 +174,26 @@ impl Column {
         if self.is_reversed { tile.run - 1 - k % tile.run } else { k % tile.run }
     }
 
+    /// Blocks that wait for each other leave the bus idle, and one slow load holds them all up. So each has the
+    /// cache fetch a later tile: the bus is then never short of work, and loads seldom reach it.
+    fn prefetch(self, tile: Tile) {
+        let stretch = tile.count() * warp_width();
+        if tile.lead > 0 && lane() == 0 && tile.first + (tile.lead + stretch) as u64 <= tile.grid.len {
+            self.at(tile.moved(tile.lead as i32), 0, stretch).prefetch(stretch);
+        }
+    }
+
     pub(super) fn load(self, tile: Tile) -> Registers<Item> {
+        self.prefetch(tile);
         if tile.is_full && self.is_aligned {
             let runs = registers(tile.rows, |row| self.at(tile, row * tile.run, tile.run).read_run(tile.run));
             registers(tile.count(), |k| runs[k / tile.run][self.slot(tile, k)])
         } else {
-            registers(tile.count(), |k| if tile.has(k) { self.at(tile, k, 1).read() } else { undefined() })
+            // Padding repeats the last item, which takes no branches.
+            let (first, last) =
+                (self.at(tile, 0, 1), if is_surely(tile.is_full) { i32::MAX } else { tile.reach - 1 });
+            let direction = if self.is_reversed { -1 } else { 1 };
+            registers(tile.count(), |k| first.add((tile.distance(k) as i32).min(last) * direction).read())
         }
     }
 
@@ -169,12 +203,31 @@ impl Column {
                 let run = registers(tile.run, |k| items[row * tile.run + self.slot(tile, k)]);
                 self.at(tile, row * tile.run, tile.run).write_run(run);
             }
-        } else {
+        } else if tile.run == 1 || self.is_aligned {
             for k in unrolled(tile.count()) {
+                let place = self.at(tile, k, 1);
                 if tile.has(k) {
-                    self.at(tile, k, 1).write(items[k]);
+                    place.write(items[k]);
                 }
             }
+        } else {
+            let striped =
+                Tile { run: 1, rows: tile.count(), ..tile.moved(lane() as i32 * (1 - tile.run as i32)) };
+            let items = self.stripe(tile, items);
+            self.store(striped, items);
         }
+    }
+
+    /// Deals each row out again in runs of one, which coalesce however they are aligned.
+    fn stripe(self, tile: Tile, items: Registers<Item>) -> Registers<Item> {
+        let buffer = self.edge.shared(threads() * tile.run).add(warp() * warp_width() * tile.run);
+        registers(tile.count(), |k| {
+            if k % tile.run == 0 {
+                warp_barrier();
+                buffer.add(lane() * tile.run).write_run(registers(tile.run, |j| items[k + j]));
+                warp_barrier();
+            }
+            buffer.add(k % tile.run * warp_width() + lane()).read()
+        })
     }
 }

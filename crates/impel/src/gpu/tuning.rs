@@ -13,6 +13,8 @@ struct Budget {
     bytes: u32,
     /// Blocks that should fit one multiprocessor together, or 0 to leave it to the compiler.
     resident_blocks: u32,
+    /// How far ahead of the blocks the cache fetches their input.
+    lead_bytes: u32,
 }
 
 struct Row {
@@ -23,29 +25,39 @@ struct Row {
     /// For any pass with a scan in it. Large tiles keep the bus busy while blocks wait for each other.
     scan: Budget,
     compact: Budget,
+    scan_and_compact: Budget,
 }
 
-const fn budget(threads: u32, bytes: u32, resident_blocks: u32) -> Budget {
-    Budget { threads, bytes, resident_blocks }
+const fn budget(threads: u32, bytes: u32, resident_blocks: u32, lead_kilobytes: u32) -> Budget {
+    Budget { threads, bytes, resident_blocks, lead_bytes: lead_kilobytes << 10 }
 }
 
-/// The first row that matches is used. The last fits any GPU with 48 KB of shared memory.
-const TABLE: [Row; 2] = [
+/// The first row that matches is used. Only `sm_90` has been measured. The others keep within 48 KB of shared
+/// memory, and their GPUs have no instruction to fetch a whole tile ahead.
+const TABLE: [Row; 4] = [
     Row {
         prefix: "sm_90",
-        write: budget(256, 32, 0),
-        reduce: budget(256, 64, 0),
-        scan: budget(256, 128, 0),
-        compact: budget(256, 128, 0),
+        write: budget(256, 32, 0, 0),
+        reduce: budget(256, 64, 0, 0),
+        scan: budget(256, 128, 0, 4096),
+        compact: budget(256, 128, 0, 4096),
+        scan_and_compact: budget(512, 128, 2, 4096),
     },
-    Row {
-        prefix: "",
-        write: budget(256, 32, 0),
-        reduce: budget(256, 64, 0),
-        scan: budget(256, 64, 0),
-        compact: budget(256, 64, 0),
-    },
+    // CDNA has 64 KB of shared memory for a whole compute unit, so staged tiles must be small to share it.
+    Row { prefix: "gfx9", write: budget(256, 64, 0, 0), scan: budget(256, 128, 0, 0), ..PORTABLE },
+    // RDNA has fewer registers for each lane.
+    Row { prefix: "gfx1", ..PORTABLE },
+    PORTABLE,
 ];
+
+const PORTABLE: Row = Row {
+    prefix: "",
+    write: budget(256, 32, 0, 0),
+    reduce: budget(256, 64, 0, 0),
+    scan: budget(256, 64, 0, 0),
+    compact: budget(256, 64, 0, 0),
+    scan_and_compact: budget(256, 64, 0, 0),
+};
 
 /// The widest access of a thread, in bytes.
 const WIDE_BYTES: usize = 16;
@@ -61,6 +73,7 @@ pub struct Shape {
     run: u32,
     rows: u32,
     resident_blocks: u32,
+    lead: u32,
     is_fixed: bool,
 }
 
@@ -74,7 +87,7 @@ impl Shape {
                 "a shape of {threads} threads with {items} items; {limits}"
             )));
         }
-        Ok(Self { threads, run: 1, rows: items, resident_blocks: 0, is_fixed: true })
+        Ok(Self { threads, run: 1, rows: items, resident_blocks: 0, lead: 0, is_fixed: true })
     }
 
     pub(super) fn threads(self) -> u32 {
@@ -82,7 +95,7 @@ impl Shape {
     }
 
     pub(super) fn tiling(self) -> Tiling {
-        Tiling { run: self.run, rows: self.rows }
+        Tiling { run: self.run, rows: self.rows, lead: self.lead }
     }
 
     pub(super) fn resident_blocks(self) -> u32 {
@@ -117,34 +130,32 @@ impl Shape {
     }
 
     pub(super) fn for_compact(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
-        Self::fitted(row(target).compact, plan, longest_run(plan.inputs()), ty.size.max(REGISTER_BYTES))
+        let budget =
+            if plan.scans().next().is_some() { row(target).scan_and_compact } else { row(target).compact };
+        Self::fitted(budget, plan, longest_run(plan.inputs()), ty.size.max(REGISTER_BYTES))
     }
 
     /// As many items as the budget holds. Each takes `weight` bytes, or more if the plan's stages need that.
     fn fitted(budget: Budget, plan: &Plan<'_>, run: u32, weight: usize) -> Self {
-        let loaded = plan.inputs().map(|column| column.ty.size).sum();
+        let loaded: usize = plan.inputs().map(|column| column.ty.size).sum();
         let scanned = plan.scans().map(|ty| ty.size.max(REGISTER_BYTES));
         let weight = scanned.fold(weight.max(loaded).max(1), usize::max);
         let items = 1 << (budget.bytes / weight as u32).clamp(1, MAX_ITEMS).ilog2();
-        let Budget { threads, resident_blocks, .. } = budget;
-        Self { threads, run: run.min(items), rows: items / run.min(items), resident_blocks, is_fixed: false }
+        let Budget { threads, resident_blocks, lead_bytes, .. } = budget;
+        let lead = (lead_bytes / loaded.max(1) as u32).next_multiple_of(threads * items);
+        Self {
+            threads,
+            run: run.min(items),
+            rows: items / run.min(items),
+            resident_blocks,
+            lead,
+            is_fixed: false,
+        }
     }
 }
 
 fn row(target: &Target) -> &'static Row {
-    if let Some(row) = experiment() {
-        return row;
-    }
     TABLE.iter().find(|row| target.architecture.starts_with(row.prefix)).expect("the last row matches all")
-}
-
-fn experiment() -> Option<&'static Row> {
-    static ROW: std::sync::LazyLock<Option<Row>> = std::sync::LazyLock::new(|| {
-        let v: Vec<u32> = std::env::var("X_TUNE").ok()?.split(',').map(|n| n.parse().unwrap()).collect();
-        let b = budget(v[0], v[1], v[2]);
-        Some(Row { prefix: "", write: b, reduce: b, scan: b, compact: b })
-    });
-    ROW.as_ref()
 }
 
 /// The longest run that is not too long for any column, and whole wide accesses for the widest.

@@ -49,7 +49,7 @@ pub(super) fn warp_prefixes<T: Copy>(
     let mut earlier_rows = rows[0].only_if(false);
     let prefixes = registers(rows.count(), |row| {
         let running = warp_scan(rows[row], warp_width(), op);
-        let prefix = earlier_rows.then(from_below(running, 1).only_if(lane() > 0), op);
+        let prefix = earlier_rows.then(from_below(running, 1).only_if(lane() > 0).filled(op), op);
         earlier_rows = earlier_rows.then(from_lane(running, warp_width() - 1), op);
         prefix
     });
