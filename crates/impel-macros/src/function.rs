@@ -116,6 +116,7 @@ fn methods(kind: Kind, mut block: ItemImpl) -> Result<TokenStream> {
             twins.extend(quote! {
                 #(#conditions)*
                 #[doc(hidden)]
+                #[diagnostic::do_not_recommend]
                 impl #generics #private::Method<#name> for #receiver_type #bounds {
                     fn receiver(place: #private::Value) -> #private::Value {
                         place.target().#receiver()

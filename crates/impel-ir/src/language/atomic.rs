@@ -8,9 +8,6 @@ use crate::trace::{Flow, Value, unsupported};
 use crate::{Access, Scope, Update};
 
 /// An atomic type that every device has.
-#[diagnostic::on_unimplemented(
-    message = "a device has this method only for atomics, and `{Self}` is not one"
-)]
 pub trait Atomic {}
 
 macro_rules! atomics {
@@ -22,6 +19,7 @@ macro_rules! atomics {
         impl Atomic for $receiver {}
 
         // Slices have a `swap` too, and only one of the two can be written for a bound.
+        #[diagnostic::do_not_recommend]
         impl Method<{ name("swap") }> for $receiver {
             fn receiver(place: Value) -> Value {
                 place.target()

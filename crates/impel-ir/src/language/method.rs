@@ -54,6 +54,7 @@ impl<T> Associated for T {}
 /// Defines methods for every `T` with a bound. Each parameter arrives as `$prepare` makes it of its argument.
 macro_rules! methods {
     (for $ty:ident: $bound:ident, $prepare:expr; $($name:ident($($parameter:ident),*) = $body:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<$ty: $bound + ?Sized> $crate::language::Method<{ $crate::language::name(stringify!($name)) }> for $ty {
             fn receiver(place: Value) -> Value {
                 $prepare(place)

@@ -11,7 +11,7 @@ methods! {
     clone(x) = x;
     from(x) = x.convert(scalar::<T>());
     clamp(x, low, high) = {
-        fail_if(!low.le(high), "min > max, or either was NaN", &[]);
+        fail_if(!low.le(high), if x.ty().is_float() { "min > max, or either was NaN" } else { "min > max" }, &[]);
         select(x.lt(low), low, select(x.gt(high), high, x))
     };
     abs(x) = if x.ty().is_float() { x.unary(Unary::Abs) } else { select(x.lt(0), negate(x), x) };

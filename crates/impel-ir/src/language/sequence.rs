@@ -109,11 +109,15 @@ methods! {
     is_empty(items) = items.len().eq(0);
     iter(items) = items.borrow();
     iter_mut(items) = items.borrow_mut();
-    swap(items, a, b) = swap(index(items, a).borrow_mut(), index(items, b).borrow_mut());
+    swap(items, a, b) = {
+        let items = items.borrow_mut();
+        swap(index(items, a).borrow_mut(), index(items, b).borrow_mut())
+    };
 }
 
 macro_rules! contains {
     ($($range:ident),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<T: super::Comparable> Method<{ name("contains") }> for ops::$range<T> {
             fn trace(arguments: &[Value]) -> Flow {
                 Some(is_within(arguments[1], arguments[0]))

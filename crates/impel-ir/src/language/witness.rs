@@ -83,6 +83,32 @@ impl Constant for crate::Ordering {
     }
 }
 
+/// Stands for a function that lacks `#[device]`, and refuses to be called.
+pub struct HostFunction;
+
+/// What [`HostFunction`] is not.
+#[diagnostic::on_unimplemented(
+    message = "this function cannot run on a device",
+    label = "it has no device form",
+    note = "put `#[device]` on a function of your own"
+)]
+pub trait DeviceFunction {}
+
+impl HostFunction
+where
+    for<'a> Self: DeviceFunction,
+{
+    /// Naming this is the error.
+    pub fn witness() {}
+}
+
+impl HostFunction {
+    /// Spares the user a second error.
+    pub fn twin(_: Slot<Self>, _: &[Value]) -> Flow {
+        conjure()
+    }
+}
+
 /// A type whose operators are built into the language.
 #[diagnostic::on_unimplemented(
     message = "this operation on `{Self}` exists only for the host",
@@ -95,23 +121,15 @@ pub trait Primitive {
 }
 
 /// A primitive integer.
-#[diagnostic::on_unimplemented(
-    message = "a device has this method only for integers, and `{Self}` is not one"
-)]
 pub trait Integer: Primitive {}
 
 /// A primitive float.
-#[diagnostic::on_unimplemented(message = "a device has this method only for floats, and `{Self}` is not one")]
 pub trait Float: Primitive {}
 
 /// A byte or a `char`.
-#[diagnostic::on_unimplemented(
-    message = "a device has this method only for `u8` and `char`, not for `{Self}`"
-)]
 pub trait Character {}
 
 /// The result of a comparison.
-#[diagnostic::on_unimplemented(message = "a device has this method only for `Ordering`, not for `{Self}`")]
 pub trait Order {}
 
 /// A type that compares scalar by scalar.
@@ -139,6 +157,7 @@ pub trait Iterable {}
 
 macro_rules! primitives {
     ($kind:tt: $($ty:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl Primitive for $ty {
             type Scalar = Self;
         }
@@ -159,6 +178,7 @@ impl Character for u8 {}
 
 macro_rules! through_references {
     ($($reference:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<T: Primitive> Primitive for $reference {
             type Scalar = T::Scalar;
         }

@@ -135,7 +135,6 @@ impl Value {
     }
 
     /// The length of an array, slice or tuple, as a `U64`.
-    #[expect(clippy::len_without_is_empty, reason = "the length is traced")]
     pub fn len(self) -> Self {
         let len = match self.target().node() {
             Node::Slice { len, .. } => return len,

@@ -12,6 +12,8 @@ use crate::{Constant, Element, Layout, Member, Operand, Scalar};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Value(u32);
 
+type Body = dyn Fn(&[Value]) -> Flow;
+
 #[derive(Clone)]
 pub(super) enum Node {
     Scalar(Operand),
@@ -20,7 +22,7 @@ pub(super) enum Node {
     /// An array, in memory that nothing writes any more.
     Array(Location),
     Reference(Value),
-    Closure(Rc<dyn Fn(&[Value]) -> Flow>),
+    Closure(Rc<Body>),
     Layout(Layout),
     /// Takes the shape of whatever it meets after a branch.
     Undefined,

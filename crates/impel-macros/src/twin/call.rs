@@ -50,8 +50,9 @@ impl Translator {
         } else {
             // `const` refuses a local closure that hides the function, which only the CPU would call.
             let slot = self.slot(span);
-            let witness = quote_spanned!(span=> #path::witness(#slot, const { #path }, #arguments));
-            Both { witness, twin: quote_spanned!(span=> #path::twin(#slot, &[#values])?) }
+            let [witness, twin] = ["witness", "twin"].map(|part| part_of_function(path, part));
+            let witness = quote_spanned!(span=> #witness(#slot, const { #path }, #arguments));
+            Both { witness, twin: quote_spanned!(span=> #twin(#slot, &[#values])?) }
         })
     }
 
@@ -124,6 +125,20 @@ impl Translator {
         let witness = quote!(|#inputs| #output { loop {}; #witness });
         Ok(Both { witness, twin: quote!(#language::frame(#checks, &|| { #bindings #twin })) })
     }
+}
+
+/// `function::part`. An ordinary function has no type of its name to import, so the outer import explains.
+fn part_of_function(function: &ExprPath, part: &str) -> TokenStream {
+    let (mut path, span) = (function.path.clone(), function.span());
+    let generics = path.segments.last_mut().map(|last| std::mem::take(&mut last.arguments));
+    let part = Ident::new(part, span);
+    quote_spanned!(span=> ({
+        use ::impel::__private::HostFunction as __Callee;
+        {
+            use #path as __Callee;
+            __Callee #generics::#part
+        }
+    }))
 }
 
 fn mention(tokens: TokenStream, name: &Ident) -> Option<Ident> {

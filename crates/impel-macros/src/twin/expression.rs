@@ -55,12 +55,12 @@ impl Translator {
                 (noted.clone(), constant(&noted))
             }
             Expr::Field(field) => {
-                let (Both { witness, twin }, name) = (self.place(&field.base)?, &field.member);
+                let (Both { witness, twin }, name) = (self.base(&field.base)?, &field.member);
                 let member = member(name);
                 (quote!(#witness.#name), quote!(#twin.field(#member)))
             }
             Expr::Index(index) => {
-                let Both { witness, twin } = self.place(&index.expr)?;
+                let Both { witness, twin } = self.base(&index.expr)?;
                 let items = self.admit("indexable", quote_spanned!(span=> &#witness), index.expr.span());
                 let Both { witness: at, twin: position } = self.value(&index.index)?;
                 (quote!((*#items)[#at]), quote!(#language::index(#twin, #position)))
@@ -123,6 +123,13 @@ impl Translator {
             Expr::Lit(_) => return unsupported(expr, "a string"),
             _ => return self.scoped(|this| this.control(expr)),
         };
+        Ok(Both { witness, twin })
+    }
+
+    /// A place whose parts may be written. Copies of an array share their memory, so a temporary gets its own.
+    fn base(&mut self, expr: &Expr) -> Result<Both> {
+        let Both { witness, twin } = self.place(expr)?;
+        let twin = if self.is_user && is_temporary(expr) { quote!(#twin.variable()) } else { twin };
         Ok(Both { witness, twin })
     }
 
@@ -216,6 +223,20 @@ fn is_literal(expr: &Expr) -> bool {
         Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
         Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Cast(syn::ExprCast { expr, .. }) => is_literal(expr),
         _ => false,
+    }
+}
+
+/// Whether `expr` is a value that may be a copy of some variable.
+fn is_temporary(expr: &Expr) -> bool {
+    match expr {
+        Expr::Paren(inner) => is_temporary(&inner.expr),
+        Expr::Path(_)
+        | Expr::Field(_)
+        | Expr::Index(_)
+        | Expr::Unary(_)
+        | Expr::Array(_)
+        | Expr::Repeat(_) => false,
+        _ => true,
     }
 }
 

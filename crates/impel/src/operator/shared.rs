@@ -119,18 +119,21 @@ impl<T: Element> Captured for Shared<'_, T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T> Method<{ name("len") }> for Shared<'_, T> {
     fn trace(arguments: &[Value]) -> Flow {
         Some(arguments[0].len())
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T> Method<{ name("load") }> for Shared<'_, T> {
     fn trace(arguments: &[Value]) -> Flow {
         Some(index(arguments[0], arguments[1]).read())
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T> Method<{ name("store") }> for Shared<'_, T> {
     fn trace(arguments: &[Value]) -> Flow {
         index(arguments[0], arguments[1]).write(arguments[2]);

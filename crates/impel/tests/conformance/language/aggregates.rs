@@ -62,6 +62,8 @@ fn arrays_are_values() {
         grid[1 - at % 2] = grid[at % 2];
         grid[0][0] += 1;
         let chosen = if v > 4 { a } else { before };
+        std::mem::swap(&mut { before }[at], &mut { (before, 0) }.0[0]);
+        { before }.swap(1, 2);
         let (mut older, mut newer) = ([0, 0], [0, 1]);
         for _ in 0..v {
             (older, newer) = (newer, [newer[1], older[1] + newer[1]]);

@@ -1,6 +1,9 @@
 //! Branches, loops, closures, and the order in which things happen.
 
-use super::{below, pairs};
+use impel::{Error, op};
+
+use super::{below, mapped, pairs};
+use crate::devices::gpus;
 
 #[test]
 fn branches_choose_values_and_leave_early() {
@@ -141,6 +144,19 @@ fn effects_happen_in_rusts_order() {
         });
         (in_order, lazy, cells, read_first, receiver_first, n)
     });
+}
+
+#[test]
+fn what_no_kernel_can_express_is_an_error() {
+    for dev in gpus() {
+        let op = op!(|v: u32| {
+            let (a, b) = ([v, 1], [2, 3, v]);
+            let chosen = if v > 0 { &a[..] } else { &b[..] };
+            chosen[1]
+        });
+        let error = mapped(&dev, &[1], op).unwrap_err();
+        assert!(matches!(&error, Error::Unsupported(what) if what.contains(file!())), "{error}");
+    }
 }
 
 #[test]

@@ -108,10 +108,14 @@ fn a_gpu_leaves_formatted_values_out() {
     let causes = [
         ("assertion `left == right` failed", "\n  left: 0\n right: 9"),
         ("assertion `left != right` failed: too small", "\n  left: 1\n right: 1"),
+        ("min > max", ". min = 2, max = 1"),
+        ("min > max, or either was NaN", ". min = 3.0, max = 1.0"),
     ];
     for dev in devices() {
         let op = op!(|v: u32| {
             assert_ne!(v, 1, "too small");
+            assert!(v != 2 || v.clamp(v, 1) > 0);
+            assert!(v != 3 || 0f32.clamp(v as f32, 1.0) > 0.0);
             assert_eq!(v, 9);
         });
         for (input, (cause, values)) in (0..).zip(causes) {
@@ -122,6 +126,27 @@ fn a_gpu_leaves_formatted_values_out() {
             assert_eq!(fault.cause.strip_prefix(cause), Some(if is_host(&dev) { values } else { "" }));
         }
     }
+}
+
+#[test]
+fn an_assertion_is_quoted_as_it_was_written() {
+    #[derive(Clone, Copy, Debug, Element)]
+    struct Limit(u32);
+
+    #[device]
+    impl Limit {
+        fn check(self, v: u32) -> u32 {
+            assert!(v != self.0);
+            v
+        }
+    }
+
+    let limits = (Limit(0), 1);
+    let panics = fail_alike!([0, 1, 2] => |v| {
+        assert!(v != limits.1);
+        limits.0.check(v)
+    });
+    assert_eq!(panics, 2);
 }
 
 #[test]

@@ -67,7 +67,7 @@ where
 {
     let mut sum = T::ZERO;
     for i in 0..N {
-        sum = sum * x + coefficients[i];
+        sum = sum * x + coefficients[N - 1 - i];
     }
     sum
 }

@@ -22,13 +22,13 @@ const CORNER: Point = Point { x: 5, y: 1 };
 fn scalars_match_literals_ranges_and_constants() {
     agree!([i32::MIN, -8, -7, -6, -5, -1, 0, 1, 2, 9, 10, 97, 99, 100, 101, i32::MAX] => |v| {
         let number = match v {
-            i32::MIN => 0,
-            ..-7 => 1,
+            ..-7 => 0,
+            i32::MAX => 1,
             -5..=-1 => 2,
             0 | 2 => 3,
             small @ 1..10 if small > 5 => small,
             LIMIT => 4,
-            101.. => 5,
+            101..=i32::MAX if v < 1000 => 5,
             other => -other,
         };
         let order = match v.cmp(&2) {
