@@ -1,0 +1,10 @@
+//! What must not compile, and what rustc says about it. `accepted.rs` has the nearest thing that does.
+//!
+//! `TRYBUILD=overwrite` records the messages anew.
+
+#[test]
+fn mistakes_are_reported_at_the_users_own_tokens() {
+    let cases = trybuild::TestCases::new();
+    cases.pass("tests/compile_errors/accepted.rs");
+    cases.compile_fail("tests/compile_errors/refused_*.rs");
+}
