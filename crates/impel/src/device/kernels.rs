@@ -14,7 +14,7 @@ use crate::{Result, lock};
 pub(crate) struct LoadedKernel {
     pub(super) function: Arc<dyn Function>,
     pub(super) name: String,
-    pub(super) threads: u32,
+    pub(crate) threads: u32,
     pub(crate) block_items: u32,
     pub(super) argument_bytes: u32,
     /// `None` if it cannot fault.

@@ -41,7 +41,6 @@ pub(super) struct Pass<'a, 'p> {
     gpu: Gpu<'a>,
     plan: &'a Plan<'p>,
     kernel: Arc<LoadedKernel>,
-    shape: Shape,
 }
 
 impl<'a, 'p> Pass<'a, 'p> {
@@ -57,9 +56,14 @@ impl<'a, 'p> Pass<'a, 'p> {
         let mut key = Key::default();
         (name.as_ptr(), variant, shape, &plan.nodes, &plan.outputs, plan.arguments.0.len()).hash(&mut key);
         let kernel = gpu.kernel(&key.0, || {
-            let mut tiling = shape.tiling();
+            let (mut shape, mut tiling) = (shape, shape.tiling());
             loop {
                 let program = build::<P>(gpu, plan, name, shape, tiling, &body)?;
+                let is_too_large = program.kernel.shared_bytes > gpu.target().max_shared_bytes;
+                if is_too_large && let Some(smaller) = shape.with_fewer_threads() {
+                    shape = smaller;
+                    continue;
+                }
                 match tiling {
                     _ if shape.is_fixed() || program.kernel.cost() <= MAX_COST => return Ok(program),
                     Tiling { rows: 2.., .. } => tiling.rows /= 2,
@@ -68,7 +72,7 @@ impl<'a, 'p> Pass<'a, 'p> {
                 }
             }
         })?;
-        Ok(Self { gpu, plan, kernel, shape })
+        Ok(Self { gpu, plan, kernel })
     }
 
     pub(super) fn tiles(&self) -> u64 {
@@ -79,8 +83,12 @@ impl<'a, 'p> Pass<'a, 'p> {
         self.kernel.fault_sites.is_some()
     }
 
+    pub(super) fn threads(&self) -> u32 {
+        self.kernel.threads
+    }
+
     pub(super) fn max_blocks(&self) -> u32 {
-        self.gpu.max_blocks(self.shape.threads())
+        self.gpu.max_blocks(self.threads())
     }
 
     /// The blocks for a pass that must be one launch, in which each takes `tiles_each` tiles.

@@ -76,7 +76,7 @@ pub(crate) fn reduce(gpu: Gpu<'_>, plan: &Plan<'_>, reduction: Reduction) -> Res
     let wanted = pass.tiles() / (BLOCKS_PER_MULTIPROCESSOR * u64::from(target.multiprocessors));
     let tiles_each = wanted.next_power_of_two().min(most_tiles.into()) as u32;
     let blocks = pass.blocks(tiles_each)?;
-    let shrink = |&count: &usize| (count > 1).then(|| count.div_ceil(shape.threads() as usize));
+    let shrink = |&count: &usize| (count > 1).then(|| count.div_ceil(pass.threads() as usize));
     let groups: usize = std::iter::successors(Some(blocks as usize), shrink).skip(1).sum();
     let answer = gpu.submit(&plan.uses(), |batch| {
         // A flag follows each total, in memory as in the answer.
@@ -114,6 +114,8 @@ fn reduce_tiles(
     for step in 0..tiles {
         let total = specialise(tile(grid, tiling, ticket, first_tile + step as u64), !is_ordered, |tile| {
             let items = tile.guard(produce(tile), false);
+            // The gap that a fault leaves may make `op` fail too, which must not be reported first.
+            report_fault();
             let item = |k| if identity.is_present { present(items[k].or(identity.value)) } else { items[k] };
             let run_total = |row| tree(registers(tile.run, |k| item(row * tile.run + k)), op);
             let rows = registers(tile.rows, |row| warp_reduce(run_total(row), warp_width(), op));

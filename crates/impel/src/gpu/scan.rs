@@ -3,6 +3,7 @@
 use impel_macros::kernel;
 
 use super::intrinsics::*;
+use super::launch::report_fault;
 use super::look_back::look_back;
 use super::maybe::{Combine, Items, Maybe};
 use super::tile::Tile;
@@ -32,6 +33,8 @@ pub(super) fn scan_stretch(
     is_exclusive: bool,
     before_stretch: impl Fn(Maybe<Item>) -> Maybe<Item>,
 ) -> (Items, Maybe<Item>) {
+    // The gap that a fault leaves may make `op` fail too, which must not be reported first.
+    report_fault();
     let input = tile.guard(input, is_harmless(|| op(input[0].value, input[0].value)));
     let items = registers(tile.count(), |k| input[k].filled(op));
     let run_totals = registers(tile.rows, |row| {

@@ -94,6 +94,11 @@ impl Shape {
         self.threads
     }
 
+    /// The next shape to try when each warp's share of large items overfills shared memory.
+    pub(super) fn with_fewer_threads(self) -> Option<Self> {
+        (self.threads > 64).then(|| Self { threads: (self.threads / 2).next_multiple_of(64), ..self })
+    }
+
     pub(super) fn tiling(self) -> Tiling {
         Tiling { run: self.run, rows: self.rows, lead: self.lead }
     }

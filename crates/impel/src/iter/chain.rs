@@ -14,6 +14,9 @@ use crate::{Device, Key, Number, OnDevice, Op, Op2, Result};
 /// Chains begin at [`DeviceVec::iter`](crate::DeviceVec::iter), [`iter_mut`](crate::DeviceVec::iter_mut),
 /// [`Device::range`] and [`Device::repeat`], or for ordinary slices at [`Par`](crate::Par).
 ///
+/// Every GPU can scan and reduce items of up to 4 KiB. Larger ones, or several scans of such items in one chain,
+/// may be [`Error::Unsupported`](crate::Error::Unsupported).
+///
 /// ```
 /// use impel::prelude::*;
 ///

@@ -6,7 +6,7 @@ use impel::prelude::*;
 use impel::{Error, Fault, Result};
 
 use crate::devices::devices;
-use crate::inputs::SEVERAL_TILES;
+use crate::inputs::{SEVERAL_TILES, join};
 
 /// In the first tile, in one that others wait for, and in the partial one.
 const PLACES: [usize; 3] = [0, 17_000, SEVERAL_TILES - 1];
@@ -93,6 +93,22 @@ fn no_operator_sees_a_value_in_place_of_one_that_faulted() -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[test]
+fn a_fault_is_not_hidden_by_those_that_its_lost_item_leads_to() {
+    for dev in devices() {
+        for place in PLACES {
+            let v = with_zero_at(&dev, place);
+            let steps = || v.iter().enumerate().map(op!(|(i, one)| (i as u32, i as u32 + 1 / one)));
+            for fault in [
+                fault_of(&dev, steps().inclusive_scan(op!(|a, b| join(a, b))).collect()),
+                fault_of(&dev, steps().reduce(op!(|a, b| join(a, b)))),
+            ] {
+                assert!(fault.cause.contains("divide by zero"), "{fault}");
+            }
+        }
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Seeded data, and an operator that shows any mistake in the order of its operands.
+//! Seeded data, and operators that show any mistake in the order of their operands.
 
 use impel::prelude::*;
 
@@ -47,4 +47,11 @@ pub fn affine(seed: usize) -> Affine {
 #[device]
 pub fn compose(first: Affine, second: Affine) -> Affine {
     (first.0.wrapping_mul(second.0), first.1.wrapping_mul(second.0).wrapping_add(second.1))
+}
+
+/// Joins two intervals that meet.
+#[device]
+pub fn join(a: (u32, u32), b: (u32, u32)) -> (u32, u32) {
+    assert!(a.1 == b.0, "the operands are not neighbours");
+    (a.0, b.1)
 }

@@ -4,7 +4,7 @@ use impel::Result;
 use impel::prelude::*;
 
 use crate::devices::devices;
-use crate::inputs::{SEVERAL_TILES, compose};
+use crate::inputs::{SEVERAL_TILES, compose, join};
 use crate::reference::assert_agrees;
 
 #[test]
@@ -16,12 +16,6 @@ fn three_functions_compose_from_left_to_right() -> Result<()> {
         assert_eq!(v.iter().reduce(op!(|a, b| compose(a, b)))?, Some((6, 8)));
     }
     Ok(())
-}
-
-#[device]
-fn join(a: (u32, u32), b: (u32, u32)) -> (u32, u32) {
-    assert!(a.1 == b.0, "the operands are not neighbours");
-    (a.0, b.1)
 }
 
 #[test]
