@@ -2,7 +2,12 @@
 
 use std::thread;
 
+use impel::Result;
+use impel::prelude::*;
+
 use crate::devices::{devices, gpus};
+use crate::inputs::{SEVERAL_TILES, items, word};
+use crate::reference::assert_same;
 
 #[test]
 fn a_vector_moves_to_a_new_thread_and_is_dropped_there() {
@@ -44,4 +49,29 @@ fn a_relay_across_streams_keeps_its_data_and_never_waits() {
         assert!(streams.iter().all(|stream| stream.counters().waits == 0));
         assert!(baton.to_vec().unwrap() == items);
     }
+}
+
+#[test]
+fn a_captured_vector_is_ordered_and_freed_like_one_that_is_iterated() -> Result<()> {
+    let input = items(SEVERAL_TILES, word);
+    for dev in gpus() {
+        let streams = [dev.with_new_stream()?, dev.with_new_stream()?, dev.with_new_stream()?];
+        let mut baton = dev.upload(&input)?;
+        for (lap, stream) in streams.iter().cycle().take(12).enumerate() {
+            let turned =
+                stream.range(0..SEVERAL_TILES).map(op!(|i| baton[(i + 1) % SEVERAL_TILES])).collect()?;
+            // On the stream before, the old baton is either overwritten or freed for reuse.
+            let mut old = std::mem::replace(&mut baton, turned);
+            if lap % 2 == 0 {
+                old.fill(0)?;
+            } else {
+                let owner = old.device().clone();
+                drop(old);
+                drop(DeviceVec::from_elem(&owner, 0u32, SEVERAL_TILES)?);
+            }
+        }
+        assert!(streams.iter().all(|stream| stream.counters().waits == 0));
+        assert_same(&baton.to_vec()?, &[&input[12..], &input[..12]].concat());
+    }
+    Ok(())
 }
