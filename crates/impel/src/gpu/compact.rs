@@ -123,10 +123,11 @@ fn compact_directly(work: Compaction, produce: fn(Tile) -> Items) {
 /// once, for the count and the total together, and holds no items in registers while it does.
 #[kernel]
 fn scan_and_compact(work: Compaction, produce: fn(Tile) -> Items, Scan { op, initial }: Scan) {
-    let (items, total) = scan_stretch(work.tile, produce(work.tile), op, false, |total| total.only_if(false));
+    let from_nothing = |total: Maybe<Item>| total.only_if(false);
+    let (items, total) = scan_stretch(work.tile, produce(work.tile), op, false, from_nothing);
     let (ranks, staged) = (rank_in_warp(work.tile, items), work.stage(items));
     let own = Maybe { value: (ranks.kept as u64, total.value), is_present: total.is_present };
-    let count_and_total = combine_by(|a: (u64, Item), b| {
+    let count_and_total = combine_by(|a: (u64, Item), b: (u64, Item)| {
         let Maybe { value, is_present } = op(a.1, b.1);
         Maybe { value: (a.0 + b.0, value), is_present }
     });

@@ -112,15 +112,17 @@ fn reduce_tiles(
     let tiles =
         (grid.len.div_ceil(tiling.tile_items() as u64) - first_tile).min(parameters.tiles_each as u64) as u32;
     for step in 0..tiles {
-        let total = specialise(tile(grid, tiling, ticket, first_tile + step as u64), !is_ordered, |tile| {
-            let items = tile.guard(produce(tile), false);
-            // The gap that a fault leaves may make `op` fail too, which must not be reported first.
-            report_fault();
-            let item = |k| if identity.is_present { present(items[k].or(identity.value)) } else { items[k] };
-            let run_total = |row| tree(registers(tile.run, |k| item(row * tile.run + k)), op);
-            let rows = registers(tile.rows, |row| warp_reduce(run_total(row), warp_width(), op));
-            speculate(lane() == 0, || tree(rows, op), rows[0])
-        });
+        let total =
+            specialise(tile(grid, tiling, ticket, first_tile + step as u64), !is_ordered, |tile: Tile| {
+                let items = tile.guard(produce(tile), false);
+                // The gap that a fault leaves may make `op` fail too, which must not be reported first.
+                report_fault();
+                let item =
+                    |k| if identity.is_present { present(items[k].or(identity.value)) } else { items[k] };
+                let run_total = |row| tree(registers(tile.run, |k| item(row * tile.run + k)), op);
+                let rows = registers(tile.rows, |row| warp_reduce(run_total(row), warp_width(), op));
+                speculate(lane() == 0, || tree(rows, op), rows[0])
+            });
         if lane() == 0 {
             warp_totals.add(step * warps() + warp()).write(total);
         }
