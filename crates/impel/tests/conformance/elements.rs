@@ -74,6 +74,33 @@ fn padding_between_and_after_fields() {
     check_every_pass(&LENGTHS, |seed| Padded(seed % 3 == 0, word(seed).into(), word(seed) as u16));
 }
 
+/// A compaction that ends in a scan passes each total along with a count, so their layout together matters.
+fn check_filtered_scan<T: Element + PartialEq + Debug>(item: fn(usize) -> T) {
+    assert_agrees!(
+        [items(LENGTHS[2], item)],
+        |v| v
+            .enumerate()
+            .filter(op!(|(i, _)| i % 3 != 1))
+            .map(op!(|(_, item)| item))
+            .exclusive_scan(item(0), op!(|_, b| b))
+            .collect(),
+        exclusive(v.enumerate().filter(|(i, _)| i % 3 != 1).map(|(_, item)| item), item(0), |_, b| b),
+    );
+}
+
+#[test]
+fn a_filtered_scan_of_any_size_and_alignment() {
+    #[derive(Clone, Copy, Debug, PartialEq, Element)]
+    #[repr(align(64))]
+    struct Line(u32, u8);
+
+    check_filtered_scan(|_| ());
+    check_filtered_scan(|seed| word(seed) as u8);
+    check_filtered_scan(|seed| u128::from(scramble(seed)) << 50);
+    check_filtered_scan(|seed| Line(word(seed), seed as u8));
+    check_filtered_scan(words::<17>);
+}
+
 #[test]
 fn alignment_beyond_that_of_any_field() {
     #[derive(Clone, Copy, Debug, PartialEq, Element)]

@@ -5,7 +5,7 @@ use impel::prelude::*;
 
 use crate::devices::devices;
 use crate::inputs::{affine, compose, of_each_length, word};
-use crate::reference::{assert_agrees, assert_same, exclusive, inclusive};
+use crate::reference::{Outcome, assert_agrees, assert_same, exclusive, inclusive};
 
 #[test]
 fn both_scans_equal_a_serial_loop() {
@@ -53,6 +53,42 @@ fn a_scan_after_a_filter_sees_only_what_is_kept() {
             exclusive(v.filter(|f| f.1 < limit), (3, 4), compose),
         );
     }
+}
+
+/// One of each operation that a GPU may replace dropped items with the identity of.
+type Totals = (i8, u32, i16, u64, u8, i64, f32, f32);
+
+#[device]
+fn combine(a: Totals, b: Totals) -> Totals {
+    (
+        a.0.max(b.0),
+        a.1.min(b.1),
+        a.2 & b.2,
+        a.3 | b.3,
+        a.4.wrapping_mul(b.4),
+        a.5.min(b.5),
+        a.6 + b.6,
+        a.7 * b.7,
+    )
+}
+
+#[test]
+fn dropped_items_change_no_total_under_the_common_operators() {
+    // Each field starts at its operation's identity, which anything else would disturb.
+    let neutral: Totals = (i8::MIN, u32::MAX, -1, 0, 1, i64::MAX, -0.0, 1.0);
+    let other: Totals = (-5, 1 << 31, -2, 4, 3, -7, 1.0, -1.0);
+    let input = [Vec::from_iter((0..9000).map(|i| (i % 7 == 3, if i < 6000 { neutral } else { other })))];
+    let bits = |t: Totals| (t.0, t.1, t.2, t.3, t.4, t.5, t.6.to_bits(), t.7.to_bits());
+    assert_agrees!(
+        input,
+        |v| v
+            .filter(op!(|(is_kept, _)| is_kept))
+            .map(op!(|(_, item)| item))
+            .inclusive_scan(op!(|a, b| combine(a, b)))
+            .collect()
+            .and_then(|totals| Ok(Vec::from_iter(totals.into_items()?.into_iter().map(bits)))),
+        inclusive(v.filter(|item| item.0).map(|item| item.1), combine).map(bits),
+    );
 }
 
 #[test]
