@@ -50,9 +50,8 @@ impl Translator {
         } else {
             // `const` refuses a local closure that hides the function, which only the CPU would call.
             let slot = self.slot(span);
-            let [witness, twin] = ["witness", "twin"].map(|part| part_of_function(path, part));
-            let witness = quote_spanned!(span=> #witness(#slot, const { #path }, #arguments));
-            Both { witness, twin: quote_spanned!(span=> #twin(#slot, &[#values])?) }
+            let witness = call_part(path, quote_spanned!(span=> witness(#slot, const { #path }, #arguments)));
+            Both { witness, twin: call_part(path, quote_spanned!(span=> twin(#slot, &[#values])?)) }
         })
     }
 
@@ -127,16 +126,15 @@ impl Translator {
     }
 }
 
-/// `function::part`. An ordinary function has no type of its name to import, so the outer import explains.
-fn part_of_function(function: &ExprPath, part: &str) -> TokenStream {
+/// `function::call`. An ordinary function has no type of its name to import, so the outer import explains.
+fn call_part(function: &ExprPath, call: TokenStream) -> TokenStream {
     let (mut path, span) = (function.path.clone(), function.span());
     let generics = path.segments.last_mut().map(|last| std::mem::take(&mut last.arguments));
-    let part = Ident::new(part, span);
     quote_spanned!(span=> ({
         use ::impel::__private::HostFunction as __Callee;
         {
             use #path as __Callee;
-            __Callee #generics::#part
+            __Callee #generics::#call
         }
     }))
 }

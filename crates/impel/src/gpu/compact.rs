@@ -4,9 +4,10 @@ use impel_ir::trace::Value;
 use impel_macros::kernel;
 
 use super::intrinsics::*;
-use super::launch::{Inputs, Mailbox, Pass, scan_words};
+use super::launch::Mailbox;
 use super::look_back::look_back;
 use super::maybe::{Items, Maybe, combine_by, present};
+use super::pass::{Inputs, Pass, scan_words};
 use super::pipeline::words;
 use super::ranks::rank_in_warp;
 use super::scan::{Scan, scan_stretch};

@@ -247,6 +247,15 @@ impl<T> Pointer<T> {
         pointer(trace::shared(self.field(0).pointee(), count.count()))
     }
 
+    /// A pointer to the same type at `address` in global memory.
+    pub(super) fn at_address(self, address: u64) -> Self {
+        pointer(trace::global(address, self.field(0).pointee(), Access::Plain))
+    }
+
+    pub(super) fn item_bytes(self) -> u32 {
+        Value::constant(self.field(0).pointee().size())
+    }
+
     /// A pointer whose reads and writes are relaxed atomics.
     pub(super) fn relaxed(self) -> Self {
         pointer(self.field(0).with_access(Access::Atomic(Relaxed, Scope::Device)))

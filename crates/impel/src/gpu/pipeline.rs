@@ -9,7 +9,7 @@ use impel_macros::kernel;
 use super::intrinsics::*;
 use super::maybe::{Items, Maybe, and_then, maybe, present};
 use super::scan::scan;
-use super::tile::{Column, Tile, Tiling, column};
+use super::tile::{Column, Tile, column};
 use super::trace_call;
 use crate::operator::Reader;
 use crate::plan::{self, Argument, Node, Operator, Output, Plan, Type};
@@ -25,15 +25,25 @@ pub(super) struct Pipeline {
 }
 
 impl Pipeline {
-    pub(super) fn new(plan: &Plan<'_>, arguments: Value, tiling: Tiling) -> Self {
-        // What is written must not push out of the cache what has been fetched ahead.
-        let output_access = if tiling.lead > 0 { Access::Streaming } else { Access::Plain };
+    pub(super) fn new(plan: &Plan<'_>, arguments: Value) -> Self {
         Self {
             nodes: plan.nodes.as_slice().into(),
             outputs: plan.outputs.as_slice().into(),
             arguments,
-            output_access,
+            output_access: Access::Plain,
         }
+    }
+
+    /// The same, with outputs that do not push out of the cache what has been fetched ahead.
+    pub(super) fn streaming(self) -> Self {
+        Self { output_access: Access::Streaming, ..self }
+    }
+
+    /// The outputs as a [`Table`](super::table::Table).
+    pub(super) fn table(&self) -> Flow {
+        let edge = |output: &Output| Some(self.column(output.column, Access::Plain)?.field("edge"));
+        let columns = self.outputs.iter().map(edge).collect::<Option<Vec<_>>>()?;
+        Some(Value::record(&[("columns", Value::tuple(&columns))]))
     }
 
     /// `fn(Tile) -> Items`. Past the end, the items may be padding that claims to be present.

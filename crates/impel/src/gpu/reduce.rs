@@ -9,8 +9,9 @@ use impel_ir::trace::{self, Value};
 use impel_macros::kernel;
 
 use super::intrinsics::*;
-use super::launch::{Inputs, Mailbox, Pass, report_fault, scan_words};
+use super::launch::{Mailbox, report_fault};
 use super::maybe::{Combine, Items, Maybe, present};
+use super::pass::{Inputs, Pass, scan_words};
 use super::tile::{Grid, Tile, Tiling, draw_ticket, specialise, tile};
 use super::trace_call;
 use super::tuning::Shape;

@@ -3,8 +3,8 @@
 use impel_ir::trace::Value;
 use impel_macros::kernel;
 
-use super::launch::{Inputs, Pass, scan_words};
 use super::maybe::Items;
+use super::pass::{Inputs, Pass, scan_words};
 use super::tile::{Grid, Tile, Tiling, draw_ticket, specialise, tile};
 use super::trace_call;
 use super::tuning::Shape;

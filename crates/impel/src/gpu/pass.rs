@@ -1,0 +1,150 @@
+//! What the three passes share on the host: a kernel over the tiles of a plan.
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use impel_ir::Program;
+use impel_ir::trace::{Flow, Value};
+
+use super::launch::{self, Blocks};
+use super::look_back;
+use super::pipeline::{Pipeline, words};
+use super::tile::{Grid, Tiling};
+use super::tuning::Shape;
+use crate::device::{Batch, Gpu, LoadedKernel};
+use crate::plan::{Node, Plan};
+use crate::{Element, Error, Result};
+
+/// Above this [cost](impel_ir::Kernel::cost) a kernel gets fewer items a thread. Its operators are then heavy
+/// enough that memory no longer sets the pace, and each copy of them takes time to compile.
+const MAX_COST: u32 = 1800;
+
+/// The values that a pass's kernel is traced with.
+pub(super) struct Inputs {
+    pub(super) pipeline: Pipeline,
+    pub(super) grid: Value,
+    pub(super) tiling: Value,
+    pub(super) parameters: Value,
+}
+
+/// A plan with the kernel that runs it.
+pub(super) struct Pass<'a, 'p> {
+    gpu: Gpu<'a>,
+    plan: &'a Plan<'p>,
+    kernel: Arc<LoadedKernel>,
+}
+
+impl<'a, 'p> Pass<'a, 'p> {
+    /// Finds or builds the kernel. `variant` must decide whatever `body` uses besides the plan.
+    pub(super) fn new<P: Element>(
+        gpu: Gpu<'a>,
+        plan: &'a Plan<'p>,
+        (name, variant): (&'static str, impl Hash),
+        shape: Shape,
+        body: impl Fn(Inputs) -> Flow,
+    ) -> Result<Self> {
+        let kernel = launch::find(gpu, plan, (name, (variant, shape)), || {
+            let (mut shape, mut tiling) = (shape, shape.tiling());
+            loop {
+                let program = build::<P>(gpu, plan, name, shape, tiling, &body)?;
+                let is_too_large = program.kernel.shared_bytes > gpu.target().max_shared_bytes;
+                if is_too_large && let Some(smaller) = shape.with_fewer_threads() {
+                    shape = smaller;
+                    continue;
+                }
+                match tiling {
+                    _ if shape.is_fixed() || program.kernel.cost() <= MAX_COST => return Ok(program),
+                    Tiling { rows: 2.., .. } => tiling.rows /= 2,
+                    Tiling { run: 2.., .. } => tiling.run /= 2,
+                    _ => return Ok(program),
+                }
+            }
+        })?;
+        Ok(Self { gpu, plan, kernel })
+    }
+
+    pub(super) fn tiles(&self) -> u64 {
+        (self.plan.len as u64).div_ceil(self.kernel.block_items.into())
+    }
+
+    pub(super) fn can_fault(&self) -> bool {
+        self.kernel.fault_sites.is_some()
+    }
+
+    pub(super) fn threads(&self) -> u32 {
+        self.kernel.threads
+    }
+
+    pub(super) fn max_blocks(&self) -> u32 {
+        self.gpu.max_blocks(self.threads())
+    }
+
+    /// The blocks for a pass that must be one launch, in which each takes `tiles_each` tiles.
+    pub(super) fn blocks(&self, tiles_each: u32) -> Result<u32> {
+        let most =
+            u128::from(self.max_blocks()) * u128::from(tiles_each) * u128::from(self.kernel.block_items);
+        match self.plan.len as u128 {
+            len if len > most => {
+                Err(Error::Unsupported(format!("a pass over {len} items; the most is {most}")))
+            }
+            _ => Ok(self.tiles().div_ceil(tiles_each.into()) as u32),
+        }
+    }
+
+    /// Launches the kernel, with boards for totals of `board_words` words between them.
+    ///
+    /// # Safety
+    /// The batch was opened with the plan's uses, and the parameters are right for the kernel and the blocks.
+    pub(super) unsafe fn launch<P: Element>(
+        &self,
+        batch: &mut Batch<'_, '_>,
+        blocks: u32,
+        board_words: Option<u32>,
+        parameters: &P,
+    ) -> Result<()> {
+        let mut grid = Grid { len: self.plan.len as u64, tagged: 0, entries: look_back::entries(blocks) };
+        if let Some(words) = board_words.filter(|_| blocks > 1) {
+            grid.tagged = batch.tagged(look_back::tagged_bytes(&grid, words))?;
+        }
+        // SAFETY: the grid is the plan's, and the caller vouches for the rest.
+        unsafe { launch::launch(batch, &self.kernel, self.plan, blocks, &(grid, *parameters)) }
+    }
+}
+
+/// The words on the boards of the plan's scans, if it has any.
+pub(super) fn scan_words(plan: &Plan<'_>) -> Option<u32> {
+    plan.scans().map(words).reduce(|all, more| all + more)
+}
+
+fn build<P: Element>(
+    gpu: Gpu<'_>,
+    plan: &Plan<'_>,
+    name: &str,
+    shape: Shape,
+    tiling: Tiling,
+    body: &dyn Fn(Inputs) -> Flow,
+) -> Result<Program> {
+    let (threads, resident) = (shape.threads(), shape.resident_blocks());
+    let blocks = Blocks { threads, resident, items: threads * tiling.run * tiling.rows };
+    launch::build::<(Grid, P)>(gpu, plan, &kernel_name(plan, name), blocks, |pipeline, both| {
+        let pipeline = if tiling.lead > 0 { pipeline.streaming() } else { pipeline };
+        body(Inputs {
+            pipeline,
+            grid: both.field(0),
+            tiling: Value::constant(tiling),
+            parameters: both.field(1),
+        })
+    })
+}
+
+/// Such as `filter_map_reduce`.
+fn kernel_name(plan: &Plan<'_>, pass: &str) -> String {
+    let stage = |node: &Node| match node {
+        Node::Zip => "zip_",
+        Node::Map(_) => "map_",
+        Node::Filter(_) => "filter_",
+        Node::Scan { .. } => "scan_",
+        _ => "",
+    };
+    format!("{}{pass}", plan.nodes.iter().map(stage).collect::<String>())
+}
