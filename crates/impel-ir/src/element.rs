@@ -1,5 +1,6 @@
 //! The Rust types that device memory can hold.
 
+use std::cmp::Reverse;
 use std::mem::offset_of;
 
 use crate::{Field, Layout, Scalar};
@@ -70,6 +71,31 @@ unsafe impl<T: Element, const N: usize> Element for [T; N] {
         (0..N).for_each(|index| T::scalars(offset + index * size_of::<T>(), visit));
     }
 }
+
+/// A tuple struct that is transparent around its one field.
+macro_rules! wrapper {
+    ($(<$parameter:ident>)? for $ty:ty, $inner:ty) => {
+        impl$(<$parameter>)? Plain for $ty {}
+
+        // SAFETY: the type has the layout of its field, and any value of the field is valid.
+        unsafe impl$(<$parameter: Element>)? Element for $ty {
+            fn layout() -> Layout {
+                Layout::of_fields::<Self>(vec![Field { member: 0.into(), offset: 0, layout: <$inner>::layout() }])
+            }
+
+            #[inline]
+            fn scalars(offset: usize, visit: &mut impl FnMut(usize, usize)) {
+                <$inner>::scalars(offset, visit);
+            }
+        }
+    };
+}
+
+wrapper!(<T> for Reverse<T>, T);
+#[cfg(feature = "half")]
+wrapper!(for half::f16, u16);
+#[cfg(feature = "half")]
+wrapper!(for half::bf16, u16);
 
 /// Calls a macro with the type names and field numbers of each size of tuple.
 #[doc(hidden)]

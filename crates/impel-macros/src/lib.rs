@@ -3,6 +3,7 @@
 mod captures;
 mod element;
 mod function;
+mod key;
 mod operator;
 mod prepare;
 mod twin;
@@ -43,6 +44,12 @@ pub fn intrinsic(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(Element)]
 pub fn derive_element(input: TokenStream) -> TokenStream {
     finish(element::expand(parse_macro_input!(input)))
+}
+
+/// Orders a struct by its fields, in the order in which they are declared.
+#[proc_macro_derive(Key)]
+pub fn derive_key(input: TokenStream) -> TokenStream {
+    finish(key::expand(parse_macro_input!(input)))
 }
 
 fn attribute(kind: Kind, arguments: TokenStream, item: TokenStream) -> TokenStream {

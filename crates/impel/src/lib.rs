@@ -16,7 +16,7 @@
 //! | choose where work runs | [`Device`] |
 //! | hold data there | [`DeviceVec`], [`DeviceSlice`], [`Element`] |
 //! | write what runs there | [`op!`], [`macro@device`] |
-//! | run algorithms | [`Chain`], [`ExactChain`], [`IndexedChain`], [`InPlace`], [`Device::parallel_for`] |
+//! | run algorithms | [`Chain`], [`ExactChain`], [`IndexedChain`], [`InPlace`], [`Sort`], [`Device::parallel_for`] |
 //! | run them on ordinary slices | [`Par`] |
 
 // The macros name this crate, and its kernels use them.
@@ -33,6 +33,7 @@ mod number;
 mod operator;
 mod plan;
 mod slice;
+mod sort;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -51,6 +52,17 @@ pub use impel_ir::Element;
 /// # Ok::<(), impel::Error>(())
 /// ```
 pub use impel_macros::Element;
+/// ```
+/// use impel::prelude::*;
+///
+/// #[derive(Clone, Copy, Debug, PartialEq, Element, Key)]
+/// struct Date { year: i16, day: u16 }
+///
+/// let dates = [Date { year: 2001, day: 1 }, Date { year: 1999, day: 365 }];
+/// assert_eq!(Device::best()?.upload(&dates)?.iter().min()?, Some(dates[1]));
+/// # Ok::<(), impel::Error>(())
+/// ```
+pub use impel_macros::Key;
 /// The function stays an ordinary one for the host. Its body is in the language of [`op!`].
 ///
 /// ```
@@ -81,12 +93,13 @@ pub use memory::{
 pub use number::{Integer, Number};
 pub use operator::{Atomics, HasAtomic, OnDevice, OnHost, Op, Op2, Shared, View};
 pub use slice::{InPlace, Par};
+pub use sort::{Sort, SortColumn};
 
 /// What most programs need.
 pub mod prelude {
     pub use crate::{
         Chain, Device, DeviceSlice, DeviceSliceMut, DeviceVec, Element, ExactChain, InPlace, IndexedChain,
-        Key, Number, Op, Op2, Par, device, op,
+        Key, Number, Op, Op2, Par, Sort, device, op,
     };
 }
 
@@ -96,6 +109,7 @@ pub mod __private {
     pub use impel_ir::language::*;
     pub use impel_ir::{Field, Layout, Member, Plain};
 
+    pub use crate::key::Digit;
     pub use crate::operator::{Capture, Captures, dispatch};
 }
 

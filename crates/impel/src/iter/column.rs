@@ -10,9 +10,9 @@ use crate::{Device, DevicePtr, DeviceSlice, DeviceSliceMut, DeviceVec, Element, 
 
 /// A slice of either mode. Whoever holds it says how it may be used.
 pub struct Column<'a, T, M> {
-    usage: Use<'a>,
-    start: DevicePtr<T>,
-    pub(super) len: usize,
+    pub(crate) usage: Use<'a>,
+    pub(crate) start: DevicePtr<T>,
+    pub(crate) len: usize,
     mode: PhantomData<fn() -> M>,
 }
 
@@ -62,7 +62,7 @@ impl<'a, T: Data<M>, M> Column<'a, T, M> {
     }
 
     #[inline(always)]
-    pub(super) fn host_pointer(&self, index: usize) -> *mut T {
+    pub(crate) fn host_pointer(&self, index: usize) -> *mut T {
         self.start.as_raw().wrapping_add(index)
     }
 }

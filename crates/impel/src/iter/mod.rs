@@ -23,6 +23,7 @@ mod section;
 mod zip;
 
 pub use chain::{Chain, IntoChain};
+pub(crate) use column::Column;
 pub use column::{Iter, IterMut};
 pub(crate) use destination::Sink;
 pub use destination::{Collection, Destination};
@@ -30,7 +31,7 @@ pub use enumerate::Enumerate;
 pub use exact::{ExactChain, IndexedChain};
 pub use filter::Filter;
 pub use map::Map;
-pub(crate) use pass::{Reduction, write};
+pub(crate) use pass::{Reduction, gpu_of, write};
 pub use range::Range;
 pub use repeat::Repeat;
 pub use rev::Rev;

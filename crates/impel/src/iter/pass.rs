@@ -43,7 +43,7 @@ fn on_host<M: Mode, R>(
     if M::IS_HOST { pass(chunks) } else { device.on_host(&plan.uses(), || pass(chunks)) }
 }
 
-fn gpu_of<M: Mode>(device: &Device) -> Option<crate::device::Gpu<'_>> {
+pub(crate) fn gpu_of<M: Mode>(device: &Device) -> Option<crate::device::Gpu<'_>> {
     if let Backend::Gpu(gpu) = device.backend()
         && !M::IS_HOST
     {

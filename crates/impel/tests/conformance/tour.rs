@@ -37,6 +37,14 @@ fn the_tour_gives_the_same_answers_everywhere() -> impel::Result<()> {
 
         let backwards = dev.range(0..3usize).map(op!(|i| x[2 - i])).collect()?;
         assert_eq!(backwards.to_vec()?, [2.0, 1.0, 3.0]);
+
+        let mut ids = dev.upload(&[30u32, 10, 20])?;
+        (&mut ids, &mut y).sort_by_key(op!(|(id, _)| id))?;
+        assert_eq!(y.to_vec()?, [3.0, 5.0, 7.0]);
+        y.sort_by(op!(|a, b| b.total_cmp(&a)))?;
+        assert_eq!(y.to_vec()?, [7.0, 5.0, 3.0]);
+        y.sort()?;
+        assert_eq!(y.to_vec()?, [3.0, 5.0, 7.0]);
     }
     Ok(())
 }

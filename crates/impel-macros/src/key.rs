@@ -1,0 +1,28 @@
+//! `#[derive(Key)]`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Data, DeriveInput, Error, Result, parse_quote};
+
+use crate::twin::member;
+
+pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
+    let Data::Struct(data) = &input.data else {
+        return Err(Error::new_spanned(&input.ident, "only a struct can be a key"));
+    };
+    let fields = data.fields.iter().zip(data.fields.members()).map(|(field, name)| {
+        let (ty, traced) = (&field.ty, member(&name));
+        quote!(#name, #traced, #ty;)
+    });
+    for parameter in input.generics.type_params_mut() {
+        parameter.bounds.push(parse_quote!(::impel::Key));
+    }
+    let name = &input.ident;
+    let (generics, arguments, bounds) = input.generics.split_for_impl();
+    Ok(quote! {
+        #[automatically_derived]
+        impl #generics ::impel::Key for #name #arguments #bounds {
+            ::impel::key_of_fields!(#(#fields)*);
+        }
+    })
+}
