@@ -10,6 +10,7 @@
 #include <string>
 
 using u8 = std::uint8_t;
+using u16 = std::uint16_t;
 using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 
@@ -20,12 +21,18 @@ template <class T> T* raw(Vector<T>& vector) { return thrust::raw_pointer_cast(v
 // Throws unless the status is success.
 void check(cudaError_t status);
 
+// How many calls a median is taken of, up to 2^24 items and above.
+struct Calls {
+  size_t small = 101, large = 15;
+};
+
 // One case at one size. Each method times an implementation of it and prints a row.
 struct Case {
   using Action = std::function<void()>;
 
   std::string name;
   size_t n;
+  Calls calls;
 
   // `reset` runs off the clock before each call, for work that consumes its input.
   void time(const char* implementation, const Action& call, const Action& reset = [] {}) const;
@@ -42,9 +49,11 @@ struct Family {
   struct Entry {
     const char* name;
     void (*run)(const Case&);
+    Calls calls = {};
   };
 
-  Family(std::initializer_list<Entry> entries);
+  Family(std::initializer_list<Entry> entries) : Family(Calls{}, entries) {}
+  Family(Calls calls, std::initializer_list<Entry> entries);
 };
 
 // Item `index` of a stream of SplitMix64 values, reduced by `modulus` unless that is zero.
@@ -60,10 +69,14 @@ template <class T> struct Draw {
   }
 };
 
-template <class T> Vector<T> draw(size_t n, u64 seed, u64 modulus = 0) {
-  Vector<T> items(n, thrust::no_init);
-  thrust::tabulate(items.begin(), items.end(), Draw<T>{seed, modulus});
+template <class T> Vector<T> room_for(size_t n) { return Vector<T>(n, thrust::no_init); }
+
+template <class T, class Item> Vector<T> generate(size_t n, Item item_at) {
+  auto items = room_for<T>(n);
+  thrust::tabulate(items.begin(), items.end(), item_at);
   return items;
 }
 
-template <class T> Vector<T> room_for(size_t n) { return Vector<T>(n, thrust::no_init); }
+template <class T> Vector<T> draw(size_t n, u64 seed, u64 modulus = 0) {
+  return generate<T>(n, Draw<T>{seed, modulus});
+}

@@ -70,9 +70,9 @@ std::vector<Family::Entry> select_cases(const std::vector<std::string>& substrin
   return selected;
 }
 
-double median_microseconds(size_t n, const Case::Action& call, const Case::Action& reset) {
+double median_microseconds(const Case& c, const Case::Action& call, const Case::Action& reset) {
   using Clock = std::chrono::steady_clock;
-  std::vector<double> samples(n <= 1 << 24 ? 101 : 15);
+  std::vector<double> samples(c.n <= 1 << 24 ? c.calls.small : c.calls.large);
   for (double& sample : samples) {
     reset();
     check(cudaDeviceSynchronize());
@@ -97,15 +97,17 @@ void check(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
 }
 
-Family::Family(std::initializer_list<Entry> entries) { all_cases().insert(all_cases().end(), entries); }
+Family::Family(Calls calls, std::initializer_list<Entry> entries) {
+  for (const Entry& entry : entries) all_cases().push_back({entry.name, entry.run, calls});
+}
 
 void Case::time(const char* implementation, const Action& call, const Action& reset) const {
-  print_row(*this, implementation, median_microseconds(n, call, reset));
+  print_row(*this, implementation, median_microseconds(*this, call, reset));
 }
 
 void Case::time_fastest(const char* implementation, std::initializer_list<Action> ways) const {
   double fastest = INFINITY;
-  for (const Action& way : ways) fastest = std::min(fastest, median_microseconds(n, way, [] {}));
+  for (const Action& way : ways) fastest = std::min(fastest, median_microseconds(*this, way, [] {}));
   print_row(*this, implementation, fastest);
 }
 
@@ -122,7 +124,7 @@ int main(int count, char** arguments) {
     Options options = parse_options(count, arguments);
     auto cases = select_cases(options.cases);
     for (size_t n : options.sizes) {
-      for (const auto& entry : cases) entry.run(Case{entry.name, n});
+      for (const auto& entry : cases) entry.run(Case{entry.name, n, entry.calls});
     }
   } catch (const std::exception& error) {
     std::fprintf(stderr, "peers: %s\n", error.what());

@@ -11,10 +11,17 @@ pub type Outcome = Result<(), Box<dyn Error>>;
 /// A case's name, and the function that runs it.
 pub type Entry = (&'static str, fn(&Case) -> Outcome);
 
+/// How many calls a median is taken of, up to 2^24 items and above.
+#[derive(Clone, Copy)]
+pub struct Calls {
+    pub small: usize,
+    pub large: usize,
+}
+
 #[derive(Clone, Copy)]
 pub enum Clock {
     /// The median of many warm calls.
-    Median,
+    Median(Calls),
     /// One call that has to find or compile its kernel.
     FirstCall,
 }
@@ -41,15 +48,35 @@ impl Case<'_> {
 
     /// Times a call until the host has its result.
     pub fn time_value<T>(&self, mut call: impl FnMut() -> impel::Result<T>) -> impel::Result<T> {
+        self.sample(&mut (), |()| Ok(()), |()| call())
+    }
+
+    /// Times a call that consumes its input, and waits for it. `reset` restores the input off the clock.
+    pub fn time_in_place<D>(
+        &self,
+        data: &mut D,
+        reset: impl Fn(&mut D) -> impel::Result<()>,
+        call: impl Fn(&mut D) -> impel::Result<()>,
+    ) -> impel::Result<()> {
+        self.sample(data, reset, |data| call(data).and_then(|()| self.dev.sync()))
+    }
+
+    fn sample<D, T>(
+        &self,
+        data: &mut D,
+        reset: impl Fn(&mut D) -> impel::Result<()>,
+        mut call: impl FnMut(&mut D) -> impel::Result<T>,
+    ) -> impel::Result<T> {
         let (implementation, calls) = match self.clock {
             Clock::FirstCall => ("impel-first-call", 1),
-            Clock::Median => ("impel", if self.n <= 1 << 24 { 101 } else { 15 }),
+            Clock::Median(Calls { small, large }) => ("impel", if self.n <= 1 << 24 { small } else { large }),
         };
         let mut samples = Vec::with_capacity(calls);
         let result = loop {
+            reset(data)?;
             self.dev.sync()?;
             let start = Instant::now();
-            let result = call()?;
+            let result = call(data)?;
             samples.push(start.elapsed());
             if samples.len() == calls {
                 break result;
@@ -105,7 +132,7 @@ impl Case<'_> {
 
 /// Item `index` of a stream of SplitMix64 values, reduced by `modulus` unless that is zero.
 #[device]
-fn draw(index: u64, seed: u64, modulus: u64) -> u64 {
+pub fn draw(index: u64, seed: u64, modulus: u64) -> u64 {
     let mut bits = ((seed << 40) + index).wrapping_add(0x9e37_79b9_7f4a_7c15);
     bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
