@@ -171,16 +171,20 @@ fn looped(rolled: bool, body: &dyn Fn() -> Flow) -> Flow {
     None
 }
 
+/// Repeats `body` until it gives false, in a loop that stays a loop.
+pub fn repeat_while(body: &dyn Fn() -> Flow) -> Flow {
+    with(|builder| builder.effects.visible = true);
+    block(&|done| looped(true, &|| when(!body()?, &|| done.leave(Value::unit()))))
+}
+
 /// A loop over `0..count`, which is not empty, that stays a loop.
 pub(super) fn count_up(count: u32, body: impl Fn(Value)) {
     let counter = Value::constant(0u32).variable();
-    block(&|done| {
-        looped(true, &|| {
-            let index = counter.read();
-            body(index);
-            counter.write(index + 1);
-            when((index + 1).eq(i64::from(count)), &|| done.leave(Value::unit()))
-        })
+    repeat_while(&|| {
+        let index = counter.read();
+        body(index);
+        counter.write(index + 1);
+        Some((index + 1).lt(i64::from(count)))
     });
 }
 

@@ -17,7 +17,9 @@ mod words;
 
 pub use arithmetic::Beside;
 pub use builder::{Checks, Launch, Unsupported, checks, launch, record, unsupported};
-pub use control::{Exit, Flow, block, branch, frame, is_harmless, repeat, select, speculate, when};
+pub use control::{
+    Exit, Flow, block, branch, frame, is_harmless, repeat, repeat_while, select, speculate, when,
+};
 pub use fault::{attempt, fail, fail_if, pending_fault};
 pub use identity::identity_of;
 pub use memory::{argument, global, shared};

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut, Range};
 
-use impel_ir::Ordering::{AcqRel, Relaxed, Release};
+use impel_ir::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use impel_ir::language::conjure;
 use impel_ir::trace::{self, Value};
 use impel_ir::{Access, Position, Scope, Shuffle, Statement, Update};
@@ -127,6 +127,17 @@ pub(super) fn unrolled(count: u32) -> Range<u32> {
     impel_ir::language::unrolled(count)
 }
 
+/// Calls `body` until it gives false, in a loop that the vendor's compiler does not unroll.
+#[intrinsic]
+pub(super) fn repeat_while(body: impl FnMut() -> bool) {
+    trace::repeat_while(&|| body.call(&[]))?
+}
+
+#[intrinsic]
+pub(super) fn knob(i: u32) -> u32 {
+    Value::constant(std::env::var(format!("X{}", i.count())).map_or(0u32, |v| v.parse().unwrap()))
+}
+
 /// A thread's array whose length and indices are constants.
 #[derive(Clone, Copy)]
 pub(super) struct Registers<T>(PhantomData<T>);
@@ -211,6 +222,10 @@ impl<T> Pointer<T> {
         pointer(self.field(0).offset(count))
     }
 
+    pub(super) fn as_halves(self) -> Pointer<u16> {
+        pointer(self.field(0).cast(u16::layout()))
+    }
+
     pub(super) fn as_flag(self) -> Pointer<bool> {
         pointer(self.field(0).cast(bool::layout()))
     }
@@ -261,6 +276,11 @@ impl<T> Pointer<T> {
         pointer(self.field(0).with_access(Access::Atomic(Relaxed, Scope::Device)))
     }
 
+    /// A pointer whose reads acquire.
+    pub(super) fn acquiring(self) -> Self {
+        pointer(self.field(0).with_access(Access::Atomic(Acquire, Scope::Device)))
+    }
+
     /// A pointer whose writes release all earlier ones to the host.
     pub(super) fn releasing_to_host(self) -> Self {
         pointer(self.field(0).with_access(Access::Atomic(Release, Scope::System)))
@@ -268,6 +288,15 @@ impl<T> Pointer<T> {
 
     pub(super) fn fetch_add(self, value: T) -> T {
         self.field(0).atomic(Update::Add, value, Relaxed, Scope::Device)
+    }
+
+    /// A `fetch_add` that only the block's own threads take part in.
+    pub(super) fn fetch_add_in_block(self, value: T) -> T {
+        self.field(0).atomic(Update::Add, value, Relaxed, Scope::Block)
+    }
+
+    pub(super) fn fetch_or(self, value: T) -> T {
+        self.field(0).atomic(Update::Or, value, Relaxed, Scope::Device)
     }
 
     /// A `fetch_add` that releases and acquires.

@@ -7,6 +7,7 @@
 //! Whatever is known while tracing folds away: a `Tiling`, whether a tile is full, whether an item can be
 //! missing. So one source gives both the unguarded code for full tiles and the guarded code for the last.
 
+mod block;
 mod compact;
 mod intrinsics;
 mod launch;

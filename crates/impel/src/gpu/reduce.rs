@@ -8,6 +8,7 @@ use impel_ir::Access;
 use impel_ir::trace::{self, Value};
 use impel_macros::kernel;
 
+use super::block::is_last_to_arrive;
 use super::intrinsics::*;
 use super::launch::{Mailbox, report_fault};
 use super::maybe::{Combine, Items, Maybe, present};
@@ -158,12 +159,12 @@ fn combine_blocks(
     let (mut partials, mut arrivals) =
         (global_like(own, parameters.partials), global::<u32>(parameters.arrivals));
     let (mut index, mut count) = (number, blocks());
-    let (warp_totals, is_last) = (shared(own, warps()), shared(false, 1));
+    let warp_totals = shared(own, warps());
     loop {
         let total = block_reduce(own, warp_totals, op);
         report_fault();
-        barrier();
         if count == 1 {
+            barrier();
             if thread() == 0 {
                 finish(total);
             }
@@ -173,14 +174,9 @@ fn combine_blocks(
         let members = (count - group * threads()).min(threads());
         if thread() == 0 {
             partials.add(index).write(total);
-            is_last.write(arrivals.add(group).fetch_add_ordered(1) == members - 1);
         }
-        barrier();
-        if !is_last.read() {
+        if !is_last_to_arrive(arrivals.add(group), members) {
             return;
-        }
-        if thread() == 0 {
-            arrivals.add(group).relaxed().write(0);
         }
         own = if thread() < members {
             partials.add(group * threads() + thread()).read()
