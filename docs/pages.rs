@@ -1,0 +1,18 @@
+//! Makes doctests of the Rust in these pages. A published crate could not reach them, as they lie outside it.
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!($path)]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme: "../README.md",
+    amd: "amd.md",
+    architecture: "architecture.md",
+    contracts: "contracts.md",
+    performance: "performance.md",
+    settings: "settings.md",
+}
