@@ -1,0 +1,79 @@
+//! Decides what becomes of a segment that has been counted, and lists its parts.
+
+use impel_macros::kernel;
+
+use super::generate::pattern;
+use super::keys::{Bits, bit_length};
+use super::sorter::{DIGIT_BITS, DIGITS, Sorter};
+use super::work::{COPY_HOME, GENERATE, LEAVE, SCATTER, Segment, Verdict};
+use crate::gpu::block::block_sum;
+use crate::gpu::intrinsics::*;
+
+/// A digit with this many constant bits at its top is not worth a scatter: counting again costs less.
+const WASTED_BITS: u32 = 3;
+
+/// Gives the verdict on a segment that has `count` keys with this thread's digit, and where those will start.
+#[kernel]
+pub(super) fn divide(
+    sorter: Sorter,
+    next_round: u32,
+    segment: Segment,
+    first: Item,
+    count: u64,
+    varying: Bits,
+) -> (Verdict, u64) {
+    let (shift, top, is_stable) =
+        (segment.top.saturating_sub(DIGIT_BITS), bit_length(varying), sorter.is_stable());
+    let start = segment.start + block_sum(count).0;
+    let action = if top == 0 {
+        if segment.is_spare { COPY_HOME } else { LEAVE }
+    } else if top > shift + DIGIT_BITS || shift > 0 && top + WASTED_BITS <= shift + DIGIT_BITS {
+        if thread() == 0 {
+            sorter.enqueue(next_round, Segment { top, ..segment }, is_stable);
+        }
+        LEAVE
+    } else if shift == 0 && sorter.can_generate(segment, is_stable) {
+        GENERATE
+    } else {
+        let top = bit_length(varying ^ (varying >> shift << shift));
+        // Parts with equal keys are sorted, and need only be at home.
+        if top > 0 || !segment.is_spare {
+            list_parts(
+                sorter,
+                next_round,
+                Segment { top, is_spare: !segment.is_spare, ..segment },
+                start,
+                is_stable,
+            );
+        }
+        SCATTER
+    };
+    (Verdict { action, shift, pattern: pattern(sorter, first, DIGITS - 1) }, start)
+}
+
+/// Lists the parts of `whole`, where this thread's digit begins at `start`. Digits stay together for as long as
+/// they fit a tile, in runs of a power of two, so that the bits that vary in a part are used in full.
+#[kernel]
+fn list_parts(sorter: Sorter, round: u32, whole: Segment, start: u64, is_stable: bool) {
+    if thread() < DIGITS {
+        sorter.positions.add(thread()).write(start);
+    }
+    if thread() == 0 {
+        sorter.positions.add(DIGITS).write(whole.start + whole.len);
+    }
+    barrier();
+    if thread() < DIGITS {
+        let run_len = |digits: u32| {
+            let first = sorter.positions.add(thread() & !(digits - 1));
+            first.add(digits).read() - first.read()
+        };
+        let mut digits = 1;
+        for order in unrolled(DIGIT_BITS - 1) {
+            digits = if run_len(2 << order) <= sorter.tile_len() as u64 { 2 << order } else { digits };
+        }
+        if thread() & (digits - 1) == 0 && run_len(digits) > 0 {
+            sorter.enqueue(round, Segment { start, len: run_len(digits), ..whole }, is_stable);
+        }
+    }
+    barrier();
+}

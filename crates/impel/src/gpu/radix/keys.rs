@@ -1,0 +1,111 @@
+//! A key as one unsigned number.
+
+use impel_ir::trace::{Flow, Value};
+use impel_ir::{Layout, Scalar};
+use impel_macros::{intrinsic, kernel};
+
+use crate::gpu::intrinsics::*;
+use crate::gpu::pipeline::Pipeline;
+use crate::gpu::table::record_bytes;
+use crate::key::KeyType;
+use crate::plan::{Operator, Plan};
+
+/// A key, or some of its bits. When traced it has 32, 64 or 128 bits, so no literal can be one.
+pub(super) type Bits = u64;
+
+const MAX_BITS: u32 = 128;
+
+/// The bits of a key that one launch sorts by.
+#[derive(Clone, Copy, Hash)]
+pub(super) struct Piece {
+    key: KeyType,
+    op: Option<Operator>,
+    low: u32,
+    is_stable: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Keys {
+    pub(super) of: fn(Item) -> Bits,
+    /// Whether different records always need their order kept.
+    pub(super) is_stable: bool,
+    /// Whether they may, if `is_ambiguous` holds for any. Otherwise equal keys are equal records.
+    pub(super) may_be_ambiguous: bool,
+    pub(super) is_ambiguous: fn(Item) -> bool,
+    /// Whether a record is one scalar, whose low bits differ from its key's by a constant.
+    pub(super) is_plain: bool,
+}
+
+impl Piece {
+    /// The pieces of a key, from the least significant. Each later one must keep the order that it finds.
+    pub(super) fn all(key: KeyType, op: Option<Operator>, is_stable: bool) -> impl Iterator<Item = Self> {
+        (0..key.bits).step_by(MAX_BITS as usize).map(move |low| Self {
+            key,
+            op,
+            low,
+            is_stable: is_stable || low > 0,
+        })
+    }
+
+    /// The piece's [`Keys`].
+    pub(super) fn traced(self, plan: &Plan<'_>, pipeline: &Pipeline) -> Flow {
+        let op = self.op.map(|op| pipeline.operator(op));
+        let key_of = move |record: Value| match op {
+            Some(op) => Some((self.key.trace)(op.call(&[record])?.field("value"))),
+            None => Some((self.key.trace)(record)),
+        };
+        let is_whole = self.op.is_none() && self.key.bits <= MAX_BITS;
+        let model = match is_whole {
+            true => Some(key_of(crate::gpu::trace_call!(first_record(pipeline.table()?))?)?),
+            false => None,
+        };
+        let may_be_ambiguous = model.as_ref().is_some_and(|key| key.is_ambiguous.known() != Some(0));
+        let is_one_scalar = model.is_some_and(|key| key.digits.len() == 1) && plan.outputs.len() == 1;
+        Some(Value::record(&[
+            ("of", Value::closure(move |record| Some(self.join(&key_of(record[0])?.digits)))),
+            ("is_stable", Value::constant(self.is_stable && !is_whole)),
+            ("may_be_ambiguous", Value::constant(may_be_ambiguous)),
+            ("is_ambiguous", Value::closure(move |record| Some(key_of(record[0])?.is_ambiguous))),
+            ("is_plain", Value::constant(is_one_scalar && record_bytes(plan) as u32 * 8 == self.key.bits)),
+        ]))
+    }
+
+    /// The piece's bits among `digits`.
+    fn join(self, digits: &[Value]) -> Value {
+        let bits = (self.key.bits - self.low).min(MAX_BITS);
+        let ty = Scalar::unsigned_of_size(bits.div_ceil(8).next_power_of_two().max(4));
+        let (mut joined, mut position) = (Value::from_bits(ty, 0), -i64::from(self.low));
+        for &digit in digits.iter().rev() {
+            let width = i64::from(digit.ty().bits());
+            if position + width > 0 && position < i64::from(bits) {
+                joined = joined | (digit >> (-position).max(0)).convert(ty) << position.max(0);
+            }
+            position += width;
+        }
+        joined
+    }
+}
+
+#[kernel]
+fn first_record(table: crate::gpu::table::Table) -> Item {
+    table.read()
+}
+
+/// How many bits there are up to the highest that is set.
+#[kernel]
+pub(super) fn bit_length(bits: Bits) -> u32 {
+    32 * count_words(bits) - bits.leading_zeros()
+}
+
+/// The bits of a plain record.
+#[intrinsic]
+pub(super) fn plain_bits(record: Item) -> u128 {
+    let unsigned = Layout::from(Scalar::unsigned_of_size(record.layout().size()));
+    record.words().words_as(&unsigned).convert(Scalar::U128)
+}
+
+/// The plain record for `column` with these bits.
+#[intrinsic]
+pub(super) fn plain_record(column: Pointer<Item>, bits: u128) -> Item {
+    bits.words().words_as(&column.field(0).pointee())
+}

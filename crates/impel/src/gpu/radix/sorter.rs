@@ -1,0 +1,136 @@
+//! What every step of the sort has at hand.
+
+use impel_macros::kernel;
+
+use super::keys::{Bits, Keys};
+use super::work::Lists;
+use crate::gpu::intrinsics::*;
+use crate::gpu::table::Table;
+use crate::gpu::warp::{lane, warp};
+
+pub(super) const DIGIT_BITS: u32 = 8;
+/// Each of the first this many threads looks after one digit.
+pub(super) const DIGITS: u32 = 1 << DIGIT_BITS;
+/// The counters that a block has for each thread: enough for a set of digits for each warp.
+pub(super) const COUNTERS_EACH: u32 = 8;
+
+#[derive(Clone, Copy)]
+pub(super) struct Sorter {
+    pub(super) home: Table,
+    pub(super) keys: Keys,
+    /// The records that a thread holds.
+    pub(super) rows: u32,
+    pub(super) lists: Lists,
+
+    /// A tile in shared memory.
+    pub(super) staged: Table,
+    /// Where each staged record was before, if ties need that.
+    pub(super) sources: Pointer<u16>,
+    pub(super) counters: Pointer<u32>,
+    /// A position for each digit, and one more.
+    pub(super) positions: Pointer<u64>,
+}
+
+#[kernel]
+pub(super) fn prepare(home: Table, keys: Keys, rows: u32, lists: Lists) -> Sorter {
+    let tile = rows * threads();
+    Sorter {
+        home,
+        keys,
+        rows,
+        lists,
+        staged: home.shared(tile),
+        sources: shared(0u16, if keys.is_stable || keys.may_be_ambiguous { tile } else { 0 }),
+        counters: shared(0u32, COUNTERS_EACH * threads() + 1),
+        positions: shared(0u64, DIGITS + 1),
+    }
+}
+
+#[kernel]
+impl Sorter {
+    pub(super) fn tile_len(self) -> u32 {
+        self.rows * threads()
+    }
+
+    /// The records from `start` on, in the spare copy or at home.
+    pub(super) fn table(self, is_spare: bool, start: u64) -> Table {
+        let spare = self.home.copy_at(self.lists.spare, self.lists.len);
+        (if is_spare { spare } else { self.home }).skip(start)
+    }
+
+    pub(super) fn key(self, record: Item) -> Bits {
+        (self.keys.of)(record)
+    }
+
+    pub(super) fn digit(self, record: Item, shift: u32) -> u32 {
+        (self.key(record) >> shift) as u32 % DIGITS
+    }
+
+    /// Whether records with equal keys must keep their order. It is settled once the first count is complete.
+    pub(super) fn is_stable(self) -> bool {
+        self.keys.is_stable || self.keys.may_be_ambiguous && self.lists.ambiguity().read() != 0
+    }
+
+    /// The bits of a counter's index.
+    pub(super) fn counter_bits(self) -> u32 {
+        (COUNTERS_EACH * threads()).ilog2()
+    }
+
+    pub(super) fn clear_counters(self) {
+        for k in unrolled(COUNTERS_EACH / 4) {
+            self.counters.add((k * threads() + thread()) * 4).write_run(registers(4, |_| 0));
+        }
+    }
+
+    /// Has the cache fetch the tile at `start`, unless that runs past the end. One thread calls it.
+    pub(super) fn prefetch(self, is_spare: bool, start: u64) {
+        if start + self.tile_len() as u64 <= self.lists.len {
+            self.table(is_spare, start).prefetch(self.tile_len());
+        }
+    }
+
+    /// This thread's share of a tile of `len` records.
+    pub(super) fn share(self, len: u32) -> Share {
+        let stretch = len.div_ceil(threads()) * warp_width();
+        let first = warp() * stretch + lane();
+        Share { rows: self.rows, first, reach: (len as i32 - first as i32).min(stretch as i32) }
+    }
+}
+
+/// A thread's records in a tile. Each warp has a stretch of it, which its lanes take in turn.
+#[derive(Clone, Copy)]
+pub(super) struct Share {
+    pub(super) rows: u32,
+    first: u32,
+    reach: i32,
+}
+
+#[kernel]
+impl Share {
+    pub(super) fn has(self, k: u32) -> bool {
+        ((k * warp_width()) as i32) < self.reach
+    }
+
+    pub(super) fn position(self, k: u32) -> u32 {
+        self.first + k * warp_width()
+    }
+
+    /// The thread's records, with `padding` for those that it lacks.
+    pub(super) fn load(self, tile: Table, padding: Item) -> Registers<Item> {
+        let own = tile.add(self.first);
+        registers(self.rows, |k| if self.has(k) { own.add(k * warp_width()).read() } else { padding })
+    }
+
+    pub(super) fn store(self, tile: Table, records: Registers<Item>) {
+        let own = tile.add(self.first);
+        self.for_each(|k| own.add(k * warp_width()).write(records[k]));
+    }
+
+    pub(super) fn for_each(self, action: impl Fn(u32)) {
+        for k in unrolled(self.rows) {
+            if self.has(k) {
+                action(k);
+            }
+        }
+    }
+}
