@@ -5,10 +5,12 @@
 mod compact;
 mod reduce;
 mod relay;
+mod sort;
 mod workers;
 
 pub(crate) use compact::compact;
 pub(crate) use reduce::reduce;
 pub(crate) use relay::Relay;
+pub(crate) use sort::{ByComparison, ByDigits, Order, sort};
 pub use workers::Chunk;
 pub(crate) use workers::{Chunks, Sharing};

@@ -152,7 +152,7 @@ impl Chunks {
     }
 }
 
-fn fault_of(panic: Box<dyn Any + Send>) -> Fault {
+pub(super) fn fault_of(panic: Box<dyn Any + Send>) -> Fault {
     let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
     let (file, line) = take_unwound_operator().map_or(("", 0), |operator| (operator.file(), operator.line()));
     Fault { cause: text.unwrap_or("a panic with no message").into(), file, line }

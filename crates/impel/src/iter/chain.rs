@@ -1,10 +1,10 @@
 //! What every chain can do.
 
 use super::destination::Discard;
-use super::{Collection, Cursor, Data, Filter, Map, Mode, Scan, pass};
+use super::{Collection, Cursor, Data, Filter, Map, Mode, Scan, order, pass};
 use crate::cpu::Chunk;
 use crate::plan::{Plan, Window};
-use crate::{Device, Key, Number, OnDevice, Op, Op2, Result};
+use crate::{Device, Key, Number, OnDevice, Op, Op2, Result, SortColumn};
 
 /// A lazy sequence of items, like an [`Iterator`] whose items are all worked on at once.
 ///
@@ -149,6 +149,23 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
         M::Vec<Self::Item>: Collection<Self::Item, M>,
     {
         pass::collect(&self)
+    }
+
+    /// Stores the items in a new vector, in the [default order](Key). Equal items keep their order.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let v = Device::best()?.upload(&[5, -1, 3])?;
+    /// assert_eq!(v.iter().filter(op!(|n| n > 0)).sorted()?.to_vec()?, [3, 5]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias = "sort_copy")]
+    fn sorted(self) -> Result<M::Vec<Self::Item>>
+    where
+        Self::Item: Key + Data<M>,
+        M::Vec<Self::Item>: Collection<Self::Item, M> + SortColumn<Self::Item, M>,
+    {
+        order::sorted(&self)
     }
 
     /// Replaces the contents of `vec` with the items, reusing its memory.

@@ -36,7 +36,7 @@ impl<'a, T: Element> Column<'a, T, OnDevice> {
 }
 
 impl<T> Column<'_, T, OnHost> {
-    pub(super) fn of_host(start: *const T, len: usize) -> Self {
+    pub(crate) fn of_host(start: *const T, len: usize) -> Self {
         let usage =
             Use { device: Device::static_cpu(), history: None, access: Access::Read, is_whole: false };
         Self {

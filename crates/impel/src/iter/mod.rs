@@ -14,6 +14,7 @@ mod enumerate;
 mod exact;
 mod filter;
 mod map;
+mod order;
 mod pass;
 mod range;
 mod repeat;

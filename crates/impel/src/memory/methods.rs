@@ -9,7 +9,10 @@ use impel_ir::language::Comparable;
 use super::reference::{DeviceRef, DeviceRefMut};
 use super::{AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceSlice, DeviceSliceMut, DeviceVec, transfer};
 use crate::iter::{Iter, IterMut};
-use crate::{Atomics, Chain, Device, Element, Error, ExactChain, HasAtomic, IntoChain, Result, Shared, op};
+use crate::{
+    Atomics, Chain, Device, Element, Error, ExactChain, HasAtomic, IndexedChain, Integer, IntoChain, Key,
+    Result, Shared, op,
+};
 
 #[track_caller]
 fn in_range<T>(result: Result<T>) -> T {
@@ -128,6 +131,22 @@ macro_rules! reading_methods {
             T: PartialEq + Comparable,
         {
             are_equal(self.as_slice(), other.as_device_slice())
+        }
+
+        /// Whether the items are in the default order. See [`IndexedChain::is_sorted`].
+        pub fn is_sorted(&self) -> Result<bool>
+        where
+            T: Key,
+        {
+            self.iter().is_sorted()
+        }
+
+        /// The indices of the items, in the items' default order. See [`ExactChain::argsort`].
+        pub fn argsort<I: Integer>(&self) -> Result<DeviceVec<I>>
+        where
+            T: Key,
+        {
+            self.iter().argsort::<I>()
         }
 
         /// Copies the items to a new vector on their device.

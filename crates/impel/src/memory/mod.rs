@@ -10,6 +10,7 @@ mod methods;
 mod pool;
 mod ptr;
 mod reference;
+mod scratch;
 mod slice;
 mod transfer;
 mod vec;
@@ -22,6 +23,7 @@ pub use allocator::{Allocator, Pool};
 pub(crate) use pool::{ALIGNMENT, BlockCache, Heap, HostHeap};
 pub use ptr::DevicePtr;
 pub use reference::{DeviceRef, DeviceRefMut};
+pub(crate) use scratch::HostScratch;
 pub use slice::{AsDeviceSlice, AsDeviceSliceMut, DeviceSlice, DeviceSliceMut};
 pub use vec::DeviceVec;
 

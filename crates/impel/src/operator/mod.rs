@@ -14,7 +14,7 @@ mod view;
 pub use atomics::{Atomics, HasAtomic};
 pub(crate) use capture::Reader;
 pub use capture::{Capture, Captures};
-pub(crate) use description::{Description, Twin};
+pub(crate) use description::{Adapter, Description, Twin};
 pub use dispatch::dispatch;
 pub(crate) use dispatch::take_unwound_operator;
 pub use mode::{Data, Mode, OnDevice, OnHost};

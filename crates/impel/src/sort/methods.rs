@@ -1,7 +1,6 @@
 //! The sorts that work in place, and what has them.
 
 use std::cmp::Ordering;
-use std::convert::identity;
 
 use super::pass;
 use super::rows::Rows;
@@ -42,13 +41,13 @@ pub trait Sort<T: Data<M>, M: Mode = OnDevice> {
     where
         T: Key,
     {
-        pass::by_key::<M, _, T>(self.rows(), identity, None, true)
+        pass::in_default_order::<M, _>(self.rows(), true)
     }
 
     /// Sorts by the [default order](Key) of what `key` gives. Items with equal keys keep their order.
     ///
-    /// `key` may run many times for an item. If it captures a slice, or is a plain closure, it runs exactly once,
-    /// and the keys take scratch memory too.
+    /// `key` may run many times for an item. If it captures a slice, or the items are in ordinary slices, it runs
+    /// exactly once, and the keys take scratch memory too.
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -59,7 +58,7 @@ pub trait Sort<T: Data<M>, M: Mode = OnDevice> {
     /// ```
     #[doc(alias("stable_sort_by_key", "sort_by_cached_key", "sort_pairs"))]
     fn sort_by_key<K: Key>(&mut self, key: impl Op<T, K, M>) -> Result<()> {
-        by_key(self.rows(), key, true)
+        pass::by_key_operator(self.rows(), key, true)
     }
 
     /// Sorts by a comparator. Equal items keep their order.
@@ -75,7 +74,7 @@ pub trait Sort<T: Data<M>, M: Mode = OnDevice> {
     /// ```
     #[doc(alias("stable_sort", "merge_sort"))]
     fn sort_by(&mut self, compare: impl Op2<T, T, Ordering, M>) -> Result<()> {
-        pass::by::<M, _>(self.rows(), compare, true)
+        pass::by_comparator::<M, _>(self.rows(), compare, true)
     }
 
     /// As [`sort`](Self::sort), but equal items may come in any order, and in another on the next run.
@@ -91,7 +90,7 @@ pub trait Sort<T: Data<M>, M: Mode = OnDevice> {
     where
         T: Key,
     {
-        pass::by_key::<M, _, T>(self.rows(), identity, None, false)
+        pass::in_default_order::<M, _>(self.rows(), false)
     }
 
     /// As [`sort_by_key`](Self::sort_by_key), but ties may come in any order, and in another on the next run.
@@ -104,7 +103,7 @@ pub trait Sort<T: Data<M>, M: Mode = OnDevice> {
     /// # Ok::<(), impel::Error>(())
     /// ```
     fn sort_unstable_by_key<K: Key>(&mut self, key: impl Op<T, K, M>) -> Result<()> {
-        by_key(self.rows(), key, false)
+        pass::by_key_operator(self.rows(), key, false)
     }
 
     /// As [`sort_by`](Self::sort_by), but ties may come in any order, and in another on the next run.
@@ -117,17 +116,8 @@ pub trait Sort<T: Data<M>, M: Mode = OnDevice> {
     /// # Ok::<(), impel::Error>(())
     /// ```
     fn sort_unstable_by(&mut self, compare: impl Op2<T, T, Ordering, M>) -> Result<()> {
-        pass::by::<M, _>(self.rows(), compare, false)
+        pass::by_comparator::<M, _>(self.rows(), compare, false)
     }
-}
-
-fn by_key<'a, M: Mode, R: Rows<'a>, K: Key>(
-    rows: R,
-    op: impl Op<R::Item, K, M>,
-    is_stable: bool,
-) -> Result<()> {
-    let description = M::describe::<R::Item, (), K>(|row, _| op(row))?;
-    pass::by_key::<M, R, K>(rows, |row| M::value::<K>(op(M::argument(row))), Some(description), is_stable)
 }
 
 /// One of a tuple of columns that [sort](Sort) together: a mutable vector or slice.
@@ -149,15 +139,20 @@ macro_rules! columns {
 
 columns! {
     OnDevice, Element;
-    &mut DeviceVec<T>, |vec| vec.as_mut_slice();
-    DeviceSliceMut<'_, T>, |slice| slice.as_mut_slice();
-    &mut DeviceSliceMut<'_, T>, |slice| slice.as_mut_slice();
+    DeviceVec<T>, |vec| vec;
+    DeviceSliceMut<'_, T>, |slice| slice;
 }
 
 columns! {
     OnHost, Data<OnHost>;
-    &mut [T], |slice| &mut **slice;
-    &mut Vec<T>, |vec| vec.as_mut_slice();
+    [T], |slice| slice;
+    Vec<T>, |vec| vec;
+}
+
+impl<T, M, C: SortColumn<T, M> + ?Sized> SortColumn<T, M> for &mut C {
+    fn column(&mut self) -> Column<'_, T, M> {
+        C::column(self)
+    }
 }
 
 impl<T, M> SortColumn<T, M> for IterMut<'_, T, M> {
@@ -168,7 +163,7 @@ impl<T, M> SortColumn<T, M> for IterMut<'_, T, M> {
 
 impl<T: Element> Sort<T> for DeviceVec<T> {
     fn rows(&mut self) -> impl Rows<'_, Item = T> {
-        self.iter_mut().0
+        self.column()
     }
 }
 

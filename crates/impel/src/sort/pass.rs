@@ -1,73 +1,90 @@
 //! Checks a sort, and hands it to its back end.
 
 use std::cmp::Ordering;
+use std::convert::identity;
 
-use super::rows::{RawColumn, Rows, plan_of};
-use crate::iter::{Mode, gpu_of};
-use crate::key::KeyType;
+use super::on_cpu::Host;
+use super::on_gpu::{self, Table, Words};
+use super::rows::{RawColumn, Rows};
+use crate::iter::{Column, Data, Mode, gpu_of};
+use crate::memory::Lease;
 use crate::operator::Description;
-use crate::{Error, Key, Op2, Result, gpu};
+use crate::{Error, Key, Op, Op2, Result};
 
-/// The largest row that the GPU's sorts move themselves.
-const MAX_ROW_BYTES: usize = 16;
-
-fn are_narrow(columns: &[RawColumn<'_>]) -> bool {
-    columns.iter().all(|column| column.ty.size > 0)
-        && columns.iter().map(|column| column.ty.size).sum::<usize>() <= MAX_ROW_BYTES
+pub(crate) fn in_default_order<'a, M: Mode, R: Rows<'a, Item: Key>>(rows: R, is_stable: bool) -> Result<()> {
+    by_key::<M, R, _, false>(rows, identity, None, is_stable)
 }
 
-/// Sorts by `key`, which `op` describes unless the rows are their own keys.
-pub(super) fn by_key<'a, M: Mode, R: Rows<'a>, K: Key>(
+pub(crate) fn by_first_column<M: Mode, K: Key + Data<M>, V: Data<M>>(
+    keys: Column<'_, K, M>,
+    values: Column<'_, V, M>,
+) -> Result<()> {
+    by_key::<M, _, K, false>((keys, values), |(key, _)| key, Some(on_gpu::first_field()), true)
+}
+
+pub(super) fn by_key_operator<'a, M: Mode, R: Rows<'a>, K: Key>(
+    rows: R,
+    op: impl Op<R::Item, K, M>,
+    is_stable: bool,
+) -> Result<()> {
+    let description = M::describe::<R::Item, (), K>(|row, _| op(row))?;
+    by_key::<M, R, K, true>(rows, |row| M::value::<K>(op(M::argument(row))), Some(description), is_stable)
+}
+
+/// `op` describes `key`, unless the rows are their own keys.
+fn by_key<'a, M: Mode, R: Rows<'a>, K: Key, const IS_USERS: bool>(
     rows: R,
     key: impl Fn(R::Item) -> K + Sync,
     op: Option<Description>,
     is_stable: bool,
 ) -> Result<()> {
-    let compare =
-        |a, b| if key(a).precedes(&key(b)) { Ordering::Less } else { key(b).precedes(&key(a)).cmp(&false) };
-    sort::<M, R>(rows, op, compare, |gpu, plan, op| match plan.has_captured_slices() {
-        true => Err(Error::Unsupported("a key that captures a slice".into())),
-        false => gpu::radix_sort(gpu, plan, KeyType::of::<K>(), op, is_stable),
+    let columns = rows.columns();
+    let captured = op.as_ref().map_or(&[][..], |op| &op.leases);
+    check(&columns, captured)?;
+    let can_rerun = !(IS_USERS && M::IS_HOST) && captured.is_empty();
+    if can_rerun && are_in_any_order(&columns) || columns[0].len == 0 {
+        return Ok(());
+    }
+    if let Some(gpu) = gpu_of::<M>(columns[0].usage.device) {
+        return Table::of::<R>(gpu, &columns).sort_by_key(Words::of::<K>(), op, is_stable);
+    }
+    // The constants spare rustc the form that cannot be taken.
+    Host::run(&columns, captured, |host| {
+        if const { !IS_USERS } || const { !M::IS_HOST } && can_rerun {
+            host.sort_by_key(rows, key)
+        } else {
+            host.sort_by_cached_key(rows, key)
+        }
     })
 }
 
-pub(super) fn by<'a, M: Mode, R: Rows<'a>>(
+pub(super) fn by_comparator<'a, M: Mode, R: Rows<'a>>(
     rows: R,
     op: impl Op2<R::Item, R::Item, Ordering, M>,
     is_stable: bool,
 ) -> Result<()> {
+    let (columns, description) = (rows.columns(), M::describe::<R::Item, R::Item, Ordering>(&op)?);
+    check(&columns, &description.leases)?;
+    if are_in_any_order(&columns) {
+        return Ok(());
+    }
+    if let Some(gpu) = gpu_of::<M>(columns[0].usage.device) {
+        return Table::of::<R>(gpu, &columns).sort_by(description, is_stable);
+    }
     let compare = |a, b| M::value::<Ordering>(op(M::argument::<R::Item>(a), M::argument::<R::Item>(b)));
-    let description = M::describe::<R::Item, R::Item, Ordering>(&op)?;
-    sort::<M, R>(rows, Some(description), compare, |gpu, plan, op| {
-        gpu::comparison_sort(gpu, plan, op.expect("it was described"), is_stable)
-    })
+    Host::run(&columns, &description.leases, |host| host.sort_by(rows, compare, is_stable))
 }
 
-fn sort<'a, M: Mode, R: Rows<'a>>(
-    rows: R,
-    op: Option<Description>,
-    compare: impl Fn(R::Item, R::Item) -> Ordering,
-    on_gpu: impl FnOnce(
-        crate::device::Gpu<'_>,
-        &crate::plan::Plan<'_>,
-        Option<crate::plan::Operator>,
-    ) -> Result<()>,
-) -> Result<()> {
-    let columns = rows.columns();
-    let (device, mut plan) = (columns[0].usage.device, plan_of(&columns)?);
-    let op = op.map(|op| plan.operator(op));
-    plan.uses().iter().try_for_each(|usage| device.check_same(usage.device))?;
-    match gpu_of::<M>(device) {
-        _ if plan.len < 2 => Ok(()),
-        Some(gpu) if are_narrow(&columns) => on_gpu(gpu, &plan, op),
-        Some(_) => Err(Error::Unsupported("a sort of rows this large".into())),
-        None => device.on_host(&plan.uses(), || {
-            // SAFETY: the rows are the host's, borrowed exclusively, and that many.
-            let mut items: Vec<_> = (0..plan.len).map(|index| unsafe { rows.read(index) }).collect();
-            items.sort_by(|&a, &b| compare(a, b));
-            // SAFETY: as above.
-            items.into_iter().enumerate().for_each(|(index, item)| unsafe { rows.write(index, item) });
-            Ok(())
-        }),
+fn check(columns: &[RawColumn<'_>], captured: &[Lease]) -> Result<()> {
+    let first = columns[0];
+    for column in columns {
+        first.usage.device.check_same(column.usage.device)?;
+        Error::check_lengths(first.len, column.len)?;
     }
+    captured.iter().try_for_each(|lease| first.usage.device.check_same(lease.usage().device))
+}
+
+/// Whether no permutation could show.
+fn are_in_any_order(columns: &[RawColumn<'_>]) -> bool {
+    columns.iter().all(|column| column.len < 2 || column.ty.size == 0)
 }

@@ -1,28 +1,43 @@
 //! What a sort permutes: a column, or several side by side.
 
+use impel_ir::trace::{self, Value};
 use smallvec::SmallVec;
 
 use crate::device::{Access, Use};
 use crate::iter::{Column, Data, Mode, Sink};
-use crate::plan::{Output, Part, Plan, Type, Window};
-use crate::{Error, Result};
+use crate::memory::HostScratch;
+use crate::operator::Reader;
+use crate::plan::Type;
+use crate::{Element, Result};
 
 /// A column with its type erased.
 #[derive(Clone, Copy)]
 pub struct RawColumn<'a> {
-    pub(crate) usage: Use<'a>,
-    pub(crate) ty: Type,
-    pub(crate) address: u64,
-    pub(crate) len: usize,
+    pub(super) usage: Use<'a>,
+    pub(super) ty: Type,
+    pub(super) address: u64,
+    pub(super) len: usize,
+}
+
+impl<'a> RawColumn<'a> {
+    pub(super) fn usage(&self, access: Access) -> Use<'a> {
+        Use { access, ..self.usage }
+    }
 }
 
 /// Columns whose items move together. A row is the item of the one column, or else a tuple with one of each.
 pub trait Rows<'a>: Sink<Item: Copy + Send + Sync> + Send {
     fn columns(self) -> SmallVec<[RawColumn<'a>; 2]>;
 
+    /// As many rows, not yet written, in `scratch`.
+    fn twin_in(self, scratch: &mut HostScratch<'_>) -> Result<Self>;
+
     /// # Safety
     /// The memory is the host's, row `index` has been written, and no other thread is writing it.
     unsafe fn read(self, index: usize) -> Self::Item;
+
+    /// The twin of `read`, for columns whose addresses come next in `addresses`.
+    fn trace_read(addresses: &mut Reader, index: Value) -> Value;
 }
 
 impl<'a, T: Data<M>, M: Mode> Rows<'a> for Column<'a, T, M> {
@@ -31,11 +46,25 @@ impl<'a, T: Data<M>, M: Mode> Rows<'a> for Column<'a, T, M> {
         SmallVec::from_slice(&[RawColumn { usage: self.usage, ty: T::TYPE, address, len: self.len }])
     }
 
+    fn twin_in(mut self, scratch: &mut HostScratch<'_>) -> Result<Self> {
+        self.start = scratch.allocate(self.len)?;
+        Ok(self)
+    }
+
     #[inline(always)]
     unsafe fn read(self, index: usize) -> T {
         // SAFETY: the caller's promise is passed on.
         unsafe { self.host_pointer(0).add(index).read() }
     }
+
+    fn trace_read(addresses: &mut Reader, index: Value) -> Value {
+        trace_item(addresses.next(u64::layout()), T::TYPE, index)
+    }
+}
+
+/// An item of a column that the kernel does not write.
+pub(super) fn trace_item(address: Value, ty: Type, index: Value) -> Value {
+    trace::global(address, (ty.layout)(), impel_ir::Access::ReadOnly).offset(index).target().read()
 }
 
 macro_rules! tuple_rows {
@@ -45,28 +74,21 @@ macro_rules! tuple_rows {
                 [$(self.$index.columns()),*].into_iter().flatten().collect()
             }
 
+            fn twin_in(self, scratch: &mut HostScratch<'_>) -> Result<Self> {
+                Ok(($(self.$index.twin_in(scratch)?,)*))
+            }
+
             #[inline(always)]
             unsafe fn read(self, index: usize) -> Self::Item {
                 // SAFETY: the caller's promise is passed on.
                 unsafe { ($(self.$index.read(index),)*) }
+            }
+
+            fn trace_read(addresses: &mut Reader, index: Value) -> Value {
+                Value::tuple(&[$($name::trace_read(addresses, index)),*])
             }
         }
     };
 }
 
 impel_ir::for_each_tuple!(tuple_rows);
-
-/// The plan that updates `columns`, which must have one length and device.
-pub(super) fn plan_of<'a>(columns: &[RawColumn<'a>]) -> Result<Plan<'a>> {
-    let mut plan = Plan::default();
-    plan.len = columns[0].len;
-    for (index, &RawColumn { usage, ty, address, len }) in (0..).zip(columns) {
-        columns[0].usage.device.check_same(usage.device)?;
-        Error::check_lengths(plan.len, len)?;
-        plan.touch(Use { access: Access::Update, ..usage });
-        let column = plan.column(ty, address, &Window::whole(len));
-        let part = if columns.len() == 1 { Part::default() } else { Part::default().field(index) };
-        plan.outputs.push(Output { column, part });
-    }
-    Ok(plan)
-}

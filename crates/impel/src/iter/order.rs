@@ -1,0 +1,137 @@
+//! What chains know about order: a sorted copy, the indices that would sort them, and whether they are sorted.
+
+use std::any::type_name;
+use std::marker::PhantomData;
+
+use super::{
+    Chain, Collection, Cursor, Data, ExactChain, IndexedChain, Mode, Promised, pass, range, same_source,
+};
+use crate::cpu::Chunk;
+use crate::key::trace_precedes;
+use crate::operator::Description;
+use crate::plan::{Node, Plan, Window};
+use crate::{Error, Integer, Key, Op2, Result, SortColumn, sort};
+
+pub(super) fn sorted<M: Mode, K: Key + Data<M>, V: Collection<K, M> + SortColumn<K, M>>(
+    chain: &impl Chain<M, Item = K>,
+) -> Result<V> {
+    let mut items: V = pass::collect(chain)?;
+    sort::in_default_order::<M, _>(items.column(), true)?;
+    Ok(items)
+}
+
+pub(super) fn argsort<M: Mode, K: Key + Data<M>, I: Integer + Data<M>>(
+    chain: impl ExactChain<M, Item = K>,
+) -> Result<M::Vec<I>>
+where
+    (K, I): Data<M>,
+    M::Vec<K>: Collection<K, M> + SortColumn<K, M>,
+    M::Vec<I>: Collection<I, M> + SortColumn<I, M>,
+{
+    let last = chain.len().saturating_sub(1);
+    if I::ZERO.steps_to(I::ZERO.after(last)) != last as u128 {
+        return Err(Error::Unsupported(format!("an index of {last} as a `{}`", type_name::<I>())));
+    }
+    let (mut keys, mut indices): (M::Vec<K>, M::Vec<I>) = pass::collect(&Numbered(chain, PhantomData::<I>))?;
+    sort::by_first_column(keys.column(), indices.column())?;
+    Ok(indices)
+}
+
+/// For each item after the first, whether it may follow the one before it in the default order.
+pub(super) fn in_default_order<M: Mode, K: Key>(
+    chain: impl IndexedChain<M, Item = K> + Clone,
+) -> impl ExactChain<M, Item = bool> {
+    let describe = || {
+        Ok(Description::built_in(|_, arguments| {
+            Some(!trace_precedes::<K>(arguments[1].field(1), arguments[1].field(0)))
+        }))
+    };
+    Verdicts { pairs: neighbours(chain), judge: |a: K, b: K| !b.precedes(&a), describe }
+}
+
+/// As [`in_default_order`], by what `op` says.
+pub(super) fn in_order_of<M: Mode, T>(
+    chain: impl IndexedChain<M, Item = T> + Clone,
+    op: &impl Op2<T, T, bool, M>,
+) -> impl ExactChain<M, Item = bool> {
+    let judge = move |a, b| M::value::<bool>(op(M::argument::<T>(a), M::argument::<T>(b)));
+    Verdicts { pairs: neighbours(chain), judge, describe: move || M::describe::<T, T, bool>(op) }
+}
+
+pub(super) fn all<M: Mode>(verdicts: impl Chain<M, Item = bool>) -> Result<bool> {
+    Ok(verdicts.min()?.unwrap_or(true))
+}
+
+/// The position of the later item of the first pair that is out of order.
+pub(super) fn first_descent<M: Mode>(verdicts: impl ExactChain<M, Item = bool>) -> Result<Option<usize>> {
+    let first = Numbered(verdicts, PhantomData::<usize>).min()?;
+    Ok(first.and_then(|(is_in_order, pair)| (!is_in_order).then_some(pair + 1)))
+}
+
+fn neighbours<M: Mode, T>(
+    chain: impl IndexedChain<M, Item = T> + Clone,
+) -> impl ExactChain<M, Item = (T, T)> {
+    let pairs = chain.len().saturating_sub(1);
+    super::Zip(chain.clone().take(pairs), chain.skip(1))
+}
+
+/// Each item, with its index after it.
+struct Numbered<C, I>(C, PhantomData<I>);
+
+impl<M: Mode, C: ExactChain<M>, I: Integer> Chain<M> for Numbered<C, I> {
+    type Item = (C::Item, I);
+    const IS_FILTERED: bool = false;
+
+    same_source!(0);
+
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        self.0.describe(window.clone(), plan)?;
+        range::describe(I::ZERO, &window, plan);
+        plan.nodes.push(Node::Zip);
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
+        // SAFETY: the caller's promise is passed on.
+        let (first, base) = (I::ZERO.after(chunk.start), unsafe { self.0.cursor(chunk) });
+        // SAFETY: as above.
+        Promised(move |index| Some((unsafe { base.item(index) }?, first.after(index))))
+    }
+}
+
+/// What a function of two parameters says of each pair.
+struct Verdicts<C, F, D> {
+    pairs: C,
+    judge: F,
+    describe: D,
+}
+
+impl<M: Mode, T, C, F, D> Chain<M> for Verdicts<C, F, D>
+where
+    C: ExactChain<M, Item = (T, T)>,
+    F: Fn(T, T) -> bool + Sync,
+    D: Fn() -> Result<Description> + Sync,
+{
+    type Item = bool;
+    const IS_FILTERED: bool = false;
+
+    same_source!(pairs);
+
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        self.pairs.describe(window, plan)?;
+        let operator = plan.operator((self.describe)()?.adapted(|_, pair| pair[0].items()));
+        plan.nodes.push(Node::Map(operator));
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<bool> {
+        // SAFETY: the caller's promise is passed on.
+        let pairs = unsafe { self.pairs.cursor(chunk) };
+        // SAFETY: as above.
+        Promised(move |index| unsafe { pairs.item(index) }.map(|(a, b)| (self.judge)(a, b)))
+    }
+}
+
+impl<M: Mode, C, F, D> ExactChain<M> for Verdicts<C, F, D> where Self: Chain<M> {}

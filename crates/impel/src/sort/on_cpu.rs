@@ -1,0 +1,159 @@
+//! Reduces any sort to those that the CPU has.
+
+use std::cmp::Ordering;
+
+use super::rows::{RawColumn, Rows};
+use crate::cpu::{self, ByComparison, ByDigits, Chunks, Order, Sharing};
+use crate::device::{Access, Backend};
+use crate::iter::{Column, Sink};
+use crate::memory::{HostScratch, Lease};
+use crate::{Device, Integer, Key, OnHost, Result};
+
+/// Larger rows are sorted by index.
+const MAX_ROW_BYTES: usize = 32;
+
+/// A sort on the CPU. All the rows that its methods are given are `len` long, and the sort's alone.
+#[derive(Clone, Copy)]
+pub(super) struct Host<'a> {
+    device: &'a Device,
+    len: usize,
+    is_parallel: bool,
+}
+
+impl<'a> Host<'a> {
+    pub(super) fn run(
+        columns: &[RawColumn<'a>],
+        captured: &[Lease],
+        sort: impl FnOnce(Self) -> Result<()>,
+    ) -> Result<()> {
+        let (device, len) = (columns[0].usage.device, columns[0].len);
+        let updated = columns.iter().map(|column| column.usage(Access::Update));
+        let uses: Vec<_> = updated.chain(captured.iter().map(Lease::usage)).collect();
+        let is_parallel = matches!(device.backend(), Backend::Host { parallel: true });
+        device.on_host(&uses, || sort(Self { device, len, is_parallel }))
+    }
+
+    /// Calls `key` any number of times for a row.
+    pub(super) fn sort_by_key<'r, R: Rows<'r>, K: Key>(
+        self,
+        rows: R,
+        key: impl Fn(R::Item) -> K + Sync,
+    ) -> Result<()> {
+        if const { size_of::<R::Item>() <= MAX_ROW_BYTES } {
+            self.sort_directly_by_key(rows, key)
+        } else {
+            self.sort_by_cached_key(rows, key)
+        }
+    }
+
+    /// Calls `key` once for each row.
+    pub(super) fn sort_by_cached_key<'r, R: Rows<'r>, K: Key>(
+        self,
+        rows: R,
+        key: impl Fn(R::Item) -> K + Sync,
+    ) -> Result<()> {
+        let mut scratch = HostScratch::new(self.device);
+        // SAFETY: the index is a row's, and nothing writes the rows meanwhile.
+        let keys = self.tabulate(&mut scratch, |index| key(unsafe { rows.read(index) }))?;
+        if const { size_of::<R::Item>() <= MAX_ROW_BYTES } {
+            self.sort_beside(keys, rows)
+        } else if self.has_narrow_indices() {
+            self.sort_by_index::<u32, R>(rows, |order| self.sort_beside(keys, order))
+        } else {
+            self.sort_by_index::<u64, R>(rows, |order| self.sort_beside(keys, order))
+        }
+    }
+
+    pub(super) fn sort_by<'r, R: Rows<'r>>(
+        self,
+        rows: R,
+        compare: impl Fn(R::Item, R::Item) -> Ordering + Sync,
+        is_stable: bool,
+    ) -> Result<()> {
+        if const { size_of::<R::Item>() <= MAX_ROW_BYTES } {
+            self.sort_directly(rows, ByComparison { compare, is_stable })
+        } else if self.has_narrow_indices() {
+            self.sort_indices_by::<u32, R>(rows, compare, is_stable)
+        } else {
+            self.sort_indices_by::<u64, R>(rows, compare, is_stable)
+        }
+    }
+
+    fn has_narrow_indices(self) -> bool {
+        self.len <= u32::MAX as usize
+    }
+
+    fn sort_beside<'r, K: Key>(self, keys: Column<'r, K, OnHost>, values: impl Rows<'r>) -> Result<()> {
+        self.sort_directly_by_key((keys, values), |(key, _)| key)
+    }
+
+    fn sort_directly_by_key<'r, R: Rows<'r>, K: Key>(
+        self,
+        rows: R,
+        key: impl Fn(R::Item) -> K + Sync,
+    ) -> Result<()> {
+        if const { K::BITS_OF_KEY <= u128::BITS } {
+            self.sort_directly(rows, ByDigits(key))
+        } else {
+            let compare = |a, b| key(b).precedes(&key(a)).cmp(&key(a).precedes(&key(b)));
+            self.sort_directly(rows, ByComparison { compare, is_stable: true })
+        }
+    }
+
+    fn sort_directly<'r, R: Rows<'r>>(self, rows: R, order: impl Order<R::Item>) -> Result<()> {
+        // SAFETY: the rows are the host's, that many, and the sort's alone.
+        unsafe { cpu::sort(rows, self.len, order, HostScratch::new(self.device), self.is_parallel) }
+    }
+
+    fn sort_indices_by<'r, I: Integer, R: Rows<'r>>(
+        self,
+        rows: R,
+        compare: impl Fn(R::Item, R::Item) -> Ordering + Sync,
+        is_stable: bool,
+    ) -> Result<()> {
+        // SAFETY: a sort only permutes the indices, and the rows stay as they are until it is over.
+        let compare = |a: I, b: I| unsafe { compare(rows.read(position(a)), rows.read(position(b))) };
+        self.sort_by_index::<I, R>(rows, |order| {
+            self.sort_directly(order, ByComparison { compare, is_stable })
+        })
+    }
+
+    /// Has `sort` permute the indices of the rows, and then the rows follow.
+    fn sort_by_index<'r, I: Integer, R: Rows<'r>>(
+        self,
+        rows: R,
+        sort: impl FnOnce(Column<'r, I, OnHost>) -> Result<()>,
+    ) -> Result<()> {
+        let mut scratch = HostScratch::new(self.device);
+        let order = self.tabulate(&mut scratch, |index| I::ZERO.after(index))?;
+        sort(order)?;
+        let moved = rows.twin_in(&mut scratch)?;
+        // SAFETY: the order holds the indices of rows, and a pass writes none of what it reads.
+        self.fill(moved, |index| unsafe { rows.read(position(order.read(index))) })?;
+        // SAFETY: as above.
+        self.fill(rows, |index| unsafe { moved.read(index) })
+    }
+
+    /// A column that lasts as long as `scratch`.
+    fn tabulate<'r, T: Key>(
+        self,
+        scratch: &mut HostScratch<'_>,
+        item: impl Fn(usize) -> T + Sync,
+    ) -> Result<Column<'r, T, OnHost>> {
+        let column = Column::of_host(scratch.allocate::<T>(self.len)?.as_raw(), self.len);
+        self.fill(column, item).map(|()| column)
+    }
+
+    fn fill<S: Sink>(self, sink: S, item: impl Fn(usize) -> S::Item + Sync) -> Result<()> {
+        let sharing = if self.is_parallel { Sharing::Free } else { Sharing::None };
+        Chunks::new(self.len, 0, sharing).for_each(&|chunk| {
+            // SAFETY: the sink is `len` long, and the chunks are disjoint.
+            (chunk.start..chunk.start + chunk.len)
+                .for_each(|index| unsafe { sink.write(index, item(index)) });
+        })
+    }
+}
+
+fn position<I: Integer>(index: I) -> usize {
+    I::ZERO.steps_to(index) as usize
+}
