@@ -21,6 +21,7 @@ mod reductions;
 mod reference;
 mod scans;
 mod settings;
+mod sorting;
 mod sources;
 mod streams;
 mod tour;

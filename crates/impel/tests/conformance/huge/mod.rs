@@ -3,6 +3,7 @@
 mod busy_stream;
 mod many_tiles;
 mod past_32_bits;
+mod sorts;
 mod under_load;
 
 use impel::Device;
