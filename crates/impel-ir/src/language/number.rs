@@ -40,8 +40,8 @@ methods! {
 
 methods! {
     for T: Order, by_value;
-    reverse(order) = -order;
-    then(first, second) = select(first.eq(0), second, first);
+    reverse(order) = order_of(order.gt(0), order.lt(0));
+    then(first, second) = order_of(first.lt(0) | first.le(0) & second.lt(0), first.gt(0) | second.gt(0));
     is_lt(order) = order.lt(0);
     is_le(order) = order.le(0);
     is_eq(order) = order.eq(0);
@@ -74,7 +74,12 @@ fn extreme(operation: Binary, a: Value, b: Value) -> Flow {
 
 /// `a.cmp(&b)`, which is -1, 0 or 1.
 pub(super) fn ordering(a: Value, b: Value) -> Value {
-    operate(Operator::Gt, a, b).convert(Scalar::I8) - operate(Operator::Lt, a, b).convert(Scalar::I8)
+    order_of(operate(Operator::Lt, a, b), operate(Operator::Gt, a, b))
+}
+
+/// In this form, the vendor's compiler folds a test of the sign back into the comparison.
+fn order_of(is_less: Value, is_greater: Value) -> Value {
+    select(is_less, Value::constant(-1i8), is_greater.convert(Scalar::I8))
 }
 
 fn is_between(character: Value, first: u8, last: u8) -> Value {

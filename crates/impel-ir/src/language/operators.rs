@@ -181,6 +181,8 @@ fn compare(operation: Binary, a: Value, b: Value) -> Value {
     let pairs = a.items().into_iter().zip(b.items());
     pairs.rev().fold(Value::constant(operation != Binary::Lt), |rest, (a, b)| {
         let (a, b) = (by_value(a), by_value(b));
-        select(compare(Binary::Eq, a, b), rest, compare(operation, a, b))
+        // A selection between `bool`s would go through integer registers.
+        let is_tied = compare(Binary::Eq, a, b) & rest;
+        if operation == Binary::Eq { is_tied } else { compare(Binary::Lt, a, b) | is_tied }
     })
 }
