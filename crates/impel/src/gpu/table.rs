@@ -21,17 +21,22 @@ pub(super) fn record_bytes(plan: &Plan<'_>) -> usize {
 
 /// The scratch that a copy of the plan's outputs takes. See [`Table::copy_at`].
 pub(super) fn copy_bytes(plan: &Plan<'_>) -> usize {
-    let column_bytes = |size: usize| (size * plan.len).next_multiple_of(COLUMN_ALIGNMENT as usize);
+    table_bytes(plan, plan.len)
+}
+
+/// The same for a table of `len` such records.
+pub(super) fn table_bytes(plan: &Plan<'_>, len: usize) -> usize {
+    let column_bytes = |size: usize| (size * len).next_multiple_of(COLUMN_ALIGNMENT as usize);
     plan.outputs.iter().map(|output| column_bytes(output.column.ty.size)).sum()
 }
 
 #[intrinsic]
-fn join(fields: Registers<Item>) -> Item {
+pub(super) fn join(fields: Registers<Item>) -> Item {
     if let [only] = fields.items()[..] { only } else { fields }
 }
 
 #[intrinsic]
-fn split(record: Item, columns: u32) -> Registers<Item> {
+pub(super) fn split(record: Item, columns: u32) -> Registers<Item> {
     if columns.count() == 1 { impel_ir::trace::Value::tuple(&[record]) } else { record }
 }
 

@@ -1,15 +1,153 @@
-//! The comparison sort.
+//! The comparison sort: a merge sort that joins up to 16 runs in each pass over memory.
+//!
+//! First each block sorts a tile into a [run](runs). Then passes go to and fro between the data and one copy,
+//! and each merges groups of runs in two launches:
+//!
+//! 1. [`cuts`] ranks evenly spaced samples of the runs, and cuts each group at some of them into tiles that fit
+//!    a block, whatever the records are.
+//! 2. [`pass`] gathers a tile's piece of each run in shared memory, and merges them there in pairs, with the
+//!    [step](block) that also made the first runs.
+//!
+//! # Inconsistent comparators
+//!
+//! Their cuts may cross, which would lose some records and repeat others. So every cut is checked against its
+//! neighbour. A pass that finds a bad one marks itself as failed, later passes do nothing, and the sort ends
+//! with that pass's input, which is intact.
 
-use crate::device::Gpu;
+mod block;
+mod cuts;
+mod job;
+mod pass;
+mod record;
+mod runs;
+mod tuning;
+
+use std::sync::Arc;
+
+use impel_ir::trace::{Flow, Value};
+
+use self::cuts::find_cuts;
+use self::job::{Job, Step};
+use self::pass::{merge_tile, restore};
+use self::runs::sort_tile;
+use self::tuning::{Crew, Tuning};
+use super::launch::{self, Blocks};
+use super::table::{copy_bytes, record_bytes, table_bytes};
+use super::trace_call;
+use crate::device::{Gpu, LoadedKernel};
 use crate::plan::{Operator, Plan};
 use crate::{Error, Result};
 
-/// Sorts the plan's outputs in place, by the `Ordering` that `compare` gives two records.
+/// A launch that is ready but for its scratch.
+struct Launch {
+    kernel: Arc<LoadedKernel>,
+    blocks: u64,
+    step: Step,
+}
+
+/// Sorts the plan's outputs in place, by the `Ordering` that `compare` gives two records. It is always stable.
 pub(crate) fn comparison_sort(
-    _gpu: Gpu<'_>,
-    _plan: &Plan<'_>,
-    _compare: Operator,
+    gpu: Gpu<'_>,
+    plan: &Plan<'_>,
+    compare: Operator,
     _is_stable: bool,
 ) -> Result<()> {
-    Err(Error::Unsupported("a comparison sort on a GPU".into()))
+    let sorter = Sorter { gpu, plan, compare, tuning: Tuning::of(gpu.target(), plan) };
+    let (launches, board_words) = sorter.schedule()?;
+    let is_too_wide = |launch: &Launch| launch.blocks > gpu.max_blocks(launch.kernel.threads).into();
+    // Samples are numbered in 32 bits, with room for a search's stride.
+    if launches.iter().any(is_too_wide) || plan.len / sorter.tuning.spacing as usize >= 1 << 31 {
+        return Err(Error::Unsupported(format!("a sort of {} items", plan.len)));
+    }
+    gpu.submit(&plan.uses(), |batch| {
+        let mut job = Job { len: plan.len as u64, board_words, ..Job::default() };
+        if board_words > 0 {
+            let (copy, board) = (copy_bytes(plan), 8 * board_words as usize);
+            let samples = table_bytes(plan, plan.len / sorter.tuning.spacing as usize);
+            job.copy = batch.scratch(copy + samples + board)?;
+            job.samples = job.copy + copy as u64;
+            job.board = job.samples + samples as u64;
+        }
+        launches.iter().try_for_each(|&Launch { ref kernel, blocks, step }| {
+            // SAFETY: the scratch is as `Job` describes it, and the schedule gave each step its kernel and blocks.
+            unsafe { launch::launch(batch, kernel, plan, blocks as u32, &Job { step, ..job }) }
+        })
+    })
+}
+
+struct Sorter<'a, 'p> {
+    gpu: Gpu<'a>,
+    plan: &'a Plan<'p>,
+    compare: Operator,
+    tuning: Tuning,
+}
+
+impl Sorter<'_, '_> {
+    /// The launches of the whole sort, and the words of the board that they need.
+    fn schedule(&self) -> Result<(Vec<Launch>, u64)> {
+        let (Tuning { sort, merge, spacing, searches, most_levels, lead_bytes }, len) =
+            (self.tuning, self.plan.len as u64);
+        let lead = u64::from(lead_bytes) / record_bytes(self.plan) as u64;
+        let mut run = u64::from(sort.capacity());
+        let mut levels_left = len.div_ceil(run).next_power_of_two().ilog2();
+        let passes = levels_left.div_ceil(most_levels);
+
+        let mut step = Step { number: 1 - passes % 2, is_last: passes == 0, lead, ..Step::default() };
+        let kernel = self.kernel("sort_tiles", sort, 1, |sort| trace_call!(sort_tile(sort)))?;
+        let mut launches = vec![Launch { kernel, blocks: len.div_ceil(run), step }];
+        let mut board_words = 0;
+        for passes_left in (1..=passes).rev() {
+            // Cuts cost least while runs are short, so the wider passes come first.
+            let levels = levels_left.div_ceil(passes_left);
+            let (ways, group) = (1 << levels, run << levels);
+            let tile = u64::from(self.tuning.tile_samples(ways) * spacing);
+            let tiles = len / group * group.div_ceil(tile) + (len % group).div_ceil(tile);
+            step = Step {
+                number: step.number + 1,
+                is_last: passes_left == 1,
+                run_samples: (run / u64::from(spacing)) as u32,
+                group_tiles: group.div_ceil(tile) as u32,
+                // Blocks move along all the runs of a long group at once.
+                lead: if group <= lead { lead / group * group } else { lead >> levels },
+            };
+            let kernel = self.kernel("find_cuts", Crew::LIGHT, ways, |sort| trace_call!(find_cuts(sort)))?;
+            let threads = len / u64::from(spacing) * u64::from(ways.div_ceil(searches));
+            launches.push(Launch { kernel, blocks: threads.div_ceil(Crew::LIGHT.threads.into()), step });
+            let kernel = self.kernel("merge_tiles", merge, ways, |sort| trace_call!(merge_tile(sort)))?;
+            launches.push(Launch { kernel, blocks: tiles, step });
+            board_words = board_words.max(1 + tiles * u64::from(ways));
+            (run, levels_left) = (group, levels_left - levels);
+        }
+        if passes > 0 {
+            let kernel = self.kernel("restore", Crew::LIGHT, 1, |sort| trace_call!(restore(sort)))?;
+            launches.push(Launch { kernel, blocks: self.gpu.target().multiprocessors.into(), step });
+        }
+        Ok((launches, board_words))
+    }
+
+    /// The kernel that `body` traces, given a [`Sort`](job::Sort) that merges `ways` runs at once.
+    fn kernel(
+        &self,
+        name: &'static str,
+        crew: Crew,
+        ways: u32,
+        body: fn(Value) -> Flow,
+    ) -> Result<Arc<LoadedKernel>> {
+        let Self { gpu, plan, compare, tuning } = *self;
+        launch::find(gpu, plan, (name, (compare, tuning, ways)), || {
+            let blocks = Blocks { threads: crew.threads, resident: crew.resident, items: crew.capacity() };
+            launch::build::<Job>(gpu, plan, name, blocks, |pipeline, job| {
+                body(Value::record(&[
+                    ("job", job),
+                    ("data", record::rows(plan, pipeline.table()?)),
+                    ("order", record::order(plan, pipeline.operator(compare))),
+                    ("items", Value::constant(crew.items)),
+                    ("ways", Value::constant(ways)),
+                    ("searches", Value::constant(tuning.searches.min(ways))),
+                    ("spacing", Value::constant(tuning.spacing)),
+                    ("tile_samples", Value::constant(tuning.tile_samples(ways))),
+                ]))
+            })
+        })
+    }
 }
