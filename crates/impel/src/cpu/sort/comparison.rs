@@ -16,6 +16,11 @@ pub(crate) struct ByComparison<F> {
 }
 
 impl<T: Copy + Sync, F: Fn(T, T) -> Ordering + Sync> Order<T> for ByComparison<F> {
+    #[inline(always)]
+    fn precedes(&self, a: T, b: T) -> bool {
+        (self.compare)(a, b).is_lt()
+    }
+
     fn split(
         &self,
         Items { range, at, .. }: Items<'_, impl Fn(usize) -> T + Sync>,
@@ -31,7 +36,7 @@ impl<T: Copy + Sync, F: Fn(T, T) -> Ordering + Sync> Order<T> for ByComparison<F
         let mut sample: Vec<_> = (0..count * OVERSAMPLING).map(|number| at(position(number))).collect();
         self.sort_small(&mut sample);
         let splitters = sample.into_iter().skip(OVERSAMPLING - 1).step_by(OVERSAMPLING).collect();
-        Some(Splitters { splitters, compare: &self.compare })
+        Some(Splitters { splitters, order: self })
     }
 
     fn sort_small(&self, items: &mut [T]) {
@@ -55,19 +60,23 @@ impl<T: Copy + Sync, F: Fn(T, T) -> Ordering + Sync> Order<T> for ByComparison<F
 struct Splitters<'a, T, F> {
     /// A power of two of them, in order. The last shares the bucket of its equals with all that is greater.
     splitters: Vec<T>,
-    compare: &'a F,
+    order: &'a ByComparison<F>,
 }
 
 impl<T: Copy + Sync, F: Fn(T, T) -> Ordering + Sync> Split<T> for Splitters<'_, T, F> {
     #[inline(always)]
-    fn bucket(&self, item: T) -> u8 {
-        let (mut below, mut step) = (0, self.splitters.len() / 2);
+    fn buckets<const N: usize>(&self, items: [T; N]) -> [u8; N] {
+        let (mut below, mut step) = ([0; N], self.splitters.len() / 2);
         while step > 0 {
-            let is_above = (self.compare)(self.splitters[below + step - 1], item).is_lt();
-            below = select_unpredictable(is_above, below + step, below);
+            for (below, &item) in below.iter_mut().zip(&items) {
+                let is_above = self.order.precedes(self.splitters[*below + step - 1], item);
+                *below = select_unpredictable(is_above, *below + step, *below);
+            }
             step /= 2;
         }
-        2 * below as u8 + u8::from(!(self.compare)(item, self.splitters[below]).is_lt())
+        std::array::from_fn(|i| {
+            2 * below[i] as u8 + u8::from(!self.order.precedes(items[i], self.splitters[below[i]]))
+        })
     }
 
     fn is_settled(&self, bucket: usize) -> bool {

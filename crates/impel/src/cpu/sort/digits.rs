@@ -87,6 +87,11 @@ fn deal<T: Copy>(from: &[T], to: &mut [T], digit: impl Fn(T) -> usize) {
 }
 
 impl<T: Copy, K: Key, F: Fn(T) -> K + Sync> Order<T> for ByDigits<F> {
+    #[inline(always)]
+    fn precedes(&self, a: T, b: T) -> bool {
+        self.bits(a, 0) < self.bits(b, 0)
+    }
+
     fn split(
         &self,
         Items { crew, range, at }: Items<'_, impl Fn(usize) -> T + Sync>,
@@ -116,8 +121,8 @@ struct Digit<'a, F> {
 
 impl<T, K: Key, F: Fn(T) -> K + Sync> Split<T> for Digit<'_, F> {
     #[inline(always)]
-    fn bucket(&self, item: T) -> u8 {
-        self.order.bits(item, self.low) as u8 & self.mask
+    fn buckets<const N: usize>(&self, items: [T; N]) -> [u8; N] {
+        items.map(|item| self.order.bits(item, self.low) as u8 & self.mask)
     }
 
     fn is_settled(&self, _: usize) -> bool {

@@ -28,9 +28,13 @@ const BUCKETS: usize = 256;
 const MAX_DEPTH: u32 = 32;
 /// Enough parts of a range to keep the threads evenly busy.
 const PARTS_PER_THREAD: usize = 4;
+/// Items whose buckets are sought together, so that a core can overlap the searches.
+const BATCH: usize = 8;
 
 /// How to sort items of type `T`.
 pub(crate) trait Order<T>: Sync {
+    fn precedes(&self, a: T, b: T) -> bool;
+
     /// Chooses at least `2^bits` buckets for the items if it can, or gives `None` if they are all equal.
     fn split(&self, items: Items<'_, impl Fn(usize) -> T + Sync>, bits: u32) -> Option<impl Split<T>>;
 
@@ -39,7 +43,7 @@ pub(crate) trait Order<T>: Sync {
 
 /// A division of items into buckets, each of which comes wholly before the next.
 pub(crate) trait Split<T>: Sync {
-    fn bucket(&self, item: T) -> u8;
+    fn buckets<const N: usize>(&self, items: [T; N]) -> [u8; N];
 
     /// Whether the bucket's items are known to be all equal.
     fn is_settled(&self, bucket: usize) -> bool;
@@ -96,10 +100,14 @@ pub(crate) unsafe fn sort<'a, R: Rows<'a>>(
     is_parallel: bool,
 ) -> Result<()> {
     let small = (SMALL_BYTES / size_of::<R::Item>().max(1)).max(BUCKETS);
-    let spare = if len > small { rows.twin_in(&mut scratch)? } else { rows };
-    let sorter =
-        Sorter { sides: [rows, spare], order, small, crew: Crew { is_parallel, fault: OnceLock::new() } };
-    sorter.sort(0..len, 0);
+    let mut sorter =
+        Sorter { sides: [rows; 2], order, small, crew: Crew { is_parallel, fault: OnceLock::new() } };
+    if len <= small {
+        sorter.sort(0..len, 0);
+    } else if sorter.has_descent(len) == Some(true) {
+        sorter.sides[1] = rows.twin_in(&mut scratch)?;
+        sorter.sort(0..len, 0);
+    }
     sorter.crew.fault.into_inner().map_or(Ok(()), |fault| Err(Error::Fault(fault)))
 }
 
@@ -116,6 +124,14 @@ struct Sorter<R, O> {
 impl<'a, R: Rows<'a>, O: Order<R::Item>> Sorter<R, O> {
     fn side(&self, depth: u32) -> R {
         self.sides[depth as usize % 2]
+    }
+
+    /// Unless the rows are nearly sorted, this looks at few of them.
+    fn has_descent(&self, len: usize) -> Option<bool> {
+        let (rows, parts) = (self.side(0), self.crew.parts(&(1..len)));
+        // SAFETY: both are rows, and nothing is being written.
+        let descends = |index| unsafe { self.order.precedes(rows.read(index), rows.read(index - 1)) };
+        Some(self.crew.attempt_each(parts.len(), &|part| parts[part].clone().any(descends))?.contains(&true))
     }
 
     /// Leaves the range sorted, on the first side.
@@ -162,20 +178,21 @@ impl<'a, R: Rows<'a>, O: Order<R::Item>> Sorter<R, O> {
     ) -> Option<Vec<Range<usize>>> {
         let (from, to, parts) = (self.side(depth), self.side(depth + 1), self.crew.parts(range));
         // SAFETY: the range is this call's, and lies on that side.
-        let items = |part: usize| parts[part].clone().map(move |index| unsafe { from.read(index) });
+        let at = move |index| unsafe { from.read(index) };
         let counts = self.crew.attempt_each(parts.len(), &|part| {
             let mut counts = [0; BUCKETS];
-            items(part).for_each(|item| counts[usize::from(split.bucket(item))] += 1);
+            classify(parts[part].clone(), at, split, |_, bucket| counts[bucket] += 1);
             counts
         })?;
         let (buckets, slots) = lay_out(range.start, &counts);
         let are_dealt = self.crew.attempt_each(parts.len(), &|part| {
-            let (mut slots, to) = (slots[part].clone(), to);
-            items(part).all(|item| {
-                let slot = slots[usize::from(split.bucket(item))].next();
+            let (mut slots, to, mut is_dealt) = (slots[part].clone(), to, true);
+            classify(parts[part].clone(), at, split, |item, bucket| match slots[bucket].next() {
                 // SAFETY: each slot is in the range, and is given out once.
-                slot.map(|slot| unsafe { to.write(slot, item) }).is_some()
-            })
+                Some(slot) => unsafe { to.write(slot, item) },
+                None => is_dealt = false,
+            });
+            is_dealt
         })?;
         // A part has as many slots as rows, so if no bucket overflowed, all are full.
         are_dealt.into_iter().all(|is_dealt| is_dealt).then_some(buckets)
@@ -192,6 +209,22 @@ impl<'a, R: Rows<'a>, O: Order<R::Item>> Sorter<R, O> {
             });
         }
     }
+}
+
+/// Calls `visit` with each item in turn, and its bucket.
+#[inline(always)]
+fn classify<T: Copy>(
+    range: Range<usize>,
+    at: impl Fn(usize) -> T,
+    split: &impl Split<T>,
+    mut visit: impl FnMut(T, usize),
+) {
+    let rest = range.end - range.len() % BATCH;
+    for start in (range.start..rest).step_by(BATCH) {
+        let items: [T; BATCH] = std::array::from_fn(|offset| at(start + offset));
+        items.into_iter().zip(split.buckets(items)).for_each(|(item, bucket)| visit(item, bucket.into()));
+    }
+    (rest..range.end).map(at).for_each(|item| visit(item, split.buckets([item])[0].into()));
 }
 
 /// Given each part's count for each bucket: where the buckets lie, and each part's slots in each.

@@ -61,7 +61,7 @@ pub fn long(dev: &Device) -> usize {
     match dev {
         _ if is_real_gpu(dev) => 1_200_007,
         _ if is_host(dev) => 70_001,
-        _ => 10_007,
+        _ => 30_011,
     }
 }
 
