@@ -46,7 +46,8 @@ fn word_at(text: &[u8], start: usize) -> Word {
 
 #[device]
 fn alphabetically(text: &[u8], a: Word, b: Word) -> Ordering {
-    if a.head != b.head || a.head % 32 == 0 {
+    let is_all_in_head = a.head.is_multiple_of(32);
+    if a.head != b.head || is_all_in_head {
         return a.head.cmp(&b.head);
     }
     let mut offset = HEAD_LETTERS;

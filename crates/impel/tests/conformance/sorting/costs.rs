@@ -9,7 +9,7 @@ use super::inputs::{long, uniform};
 use super::{columns, sort_descending, sort_pairs, sort_pairs_by_comparator, sorted_by, zipped};
 use crate::allocators::Watched;
 use crate::child::rerun_alone;
-use crate::devices::{devices, gpus, is_host, is_real_gpu};
+use crate::devices::{devices, gpus, is_real_gpu};
 use crate::reference::assert_same;
 
 type PairSort<V> = fn((&mut DeviceVec<u32>, &mut DeviceVec<V>)) -> Result<()>;
@@ -64,20 +64,19 @@ fn warm_sorts_ask_the_driver_for_no_memory() -> Result<()> {
 fn scratch_is_at_most_one_copy_and_a_twentieth() -> Result<()> {
     const LEN: usize = 1_000_003;
     type AnySort = fn(DeviceSliceMut<'_, u32>, DeviceSliceMut<'_, u32>) -> Result<()>;
-    let sorts: [(usize, AnySort); 3] = [
-        (4, |mut keys, _| keys.sort()),
-        (4, |keys, _| sort_descending(keys)),
-        (8, |keys, values| sort_pairs((keys, values))),
+    let sorts: [(&str, usize, AnySort); 3] = [
+        ("keys", 4, |mut keys, _| keys.sort()),
+        ("a comparator", 4, |keys, _| sort_descending(keys)),
+        ("pairs", 8, |keys, values| sort_pairs((keys, values))),
     ];
-    // The simulator would take minutes.
-    for dev in devices().filter(|dev| is_host(dev) || is_real_gpu(dev)) {
+    for dev in devices() {
         let (mut keys, mut values) = columns(&dev, &rows(LEN, |i| i as u32))?;
-        for (row_bytes, sort) in sorts {
+        for (name, row_bytes, sort) in sorts {
             let scratch = Arc::new(Watched::default());
             let watched = dev.with_allocator(scratch.clone());
             sort(keys.on_mut(&watched)?, values.on_mut(&watched)?)?;
             let used = scratch.most_bytes_in_use();
-            assert!(used > 0 && used * 20 <= LEN * row_bytes * 21, "{used} bytes for rows of {row_bytes}");
+            assert!(used > 0 && used * 20 <= LEN * row_bytes * 21, "{used} bytes to sort with {name}");
         }
     }
     Ok(())

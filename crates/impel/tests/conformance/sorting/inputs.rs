@@ -25,7 +25,7 @@ const SKEWED: [(&str, Distribution); 12] = [
     ("small range", |i, _| (1 << 40) - 500 + random(i) % 1000),
     ("middle bits", |i, _| random(i) & 0x3ff_e000),
     ("one outlier", |i, len| if i == len / 3 { u64::MAX } else { random(i) % 5000 }),
-    ("half equal", |i, _| if random(2 * i) % 2 == 0 { 0x5555_5555_5555_5555 } else { random(2 * i + 1) }),
+    ("half equal", |i, _| if random(2 * i) & 1 == 0 { 0x5555_5555_5555_5555 } else { random(2 * i + 1) }),
 ];
 
 /// Around the sizes of warps and tiles, and those at which a sort changes its method.
@@ -90,5 +90,5 @@ pub fn every_length(_: &Device) -> Vec<Input> {
 pub fn special_float(bits: u64) -> f64 {
     let special = [0.0, f64::INFINITY, f64::NAN, f64::from_bits(u64::MAX >> 1), 5e-324, 1e-45];
     let magnitude = special.get((bits >> 8) as usize % 18).copied().unwrap_or((bits >> 40) as f64 / 1024.0);
-    if bits % 2 == 0 { magnitude } else { -magnitude }
+    if bits & 1 == 0 { magnitude } else { -magnitude }
 }
