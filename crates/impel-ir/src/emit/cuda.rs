@@ -20,6 +20,15 @@ impl Vendor for Cuda {
                 "FROM_SM_90",
                 "#if __CUDA_ARCH__ >= 900\n#define FROM_SM_90(...) __VA_ARGS__\n#else\n#define FROM_SM_90(...)\n#endif",
             ),
+            (
+                "thread_here",
+                r#"__device__ __forceinline__ u32 thread_here() {
+  u32 thread;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+  __builtin_assume(thread < 1024);
+  return thread;
+}"#,
+            ),
             ("ARGUMENTS", "#define ARGUMENTS arguments.bytes"),
         ]
     }
@@ -43,6 +52,10 @@ impl Vendor for Cuda {
 
     fn may_not_end(&self) -> Option<&'static str> {
         Some(r#"asm volatile("");"#)
+    }
+
+    fn thread_in_loop(&self) -> &'static str {
+        "thread_here()"
     }
 
     fn load(&self, into: &[Value], from: Place, access: Access) -> String {

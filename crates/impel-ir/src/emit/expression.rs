@@ -26,6 +26,7 @@ impl Emitter<'_> {
                 None => conversion(value(a), ty),
             },
             Expression::Reinterpret(a) => reinterpretation(value(a), ty),
+            Expression::Position(Position::Thread) if self.loops > 0 => self.vendor.thread_in_loop().into(),
             Expression::Position(Position::Thread) => "threadIdx.x".into(),
             Expression::Position(Position::Block) => "blockIdx.x".into(),
             Expression::Position(Position::Blocks) => "gridDim.x".into(),

@@ -40,6 +40,10 @@ impl Vendor for Hip {
         None
     }
 
+    fn thread_in_loop(&self) -> &'static str {
+        "threadIdx.x"
+    }
+
     fn load(&self, into: &[Value], from: Place, access: Access) -> String {
         let pointer = pointer(memory_type(into), from);
         let packed = match access {

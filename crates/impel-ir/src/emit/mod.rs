@@ -39,7 +39,7 @@ pub fn emit(kernel: &Kernel, dialect: Dialect) -> String {
     let scopes = Scopes::of(kernel);
     let stack = stack_frame(kernel, &scopes);
     let mut emitter =
-        Emitter { kernel, vendor, scopes, stack, code: String::new(), depth: 0, next_statement: 0 };
+        Emitter { kernel, vendor, scopes, stack, code: String::new(), depth: 0, loops: 0, next_statement: 0 };
     emitter.function();
     prelude::needed_by(&emitter.code, vendor.definitions()) + &emitter.code
 }
@@ -65,6 +65,8 @@ trait Vendor {
     fn assume_stack_written(&self) -> &'static str;
     /// Stops the compiler from assuming that the loop around it ends.
     fn may_not_end(&self) -> Option<&'static str>;
+    /// The thread's number, in a form that the compiler leaves in its loop.
+    fn thread_in_loop(&self) -> &'static str;
     fn load(&self, into: &[Value], from: Place, access: Access) -> String;
     fn store(&self, values: &[Value], to: Place, access: Access) -> String;
     fn atomic(&self, atomic: Atomic) -> String;
@@ -134,6 +136,8 @@ struct Emitter<'a> {
     stack: Frame,
     code: String,
     depth: usize,
+    /// How many loops are around the current statement.
+    loops: usize,
     next_statement: usize,
 }
 
@@ -253,7 +257,9 @@ impl Emitter<'_> {
                 if let Some(marker) = vendor.may_not_end() {
                     self.line(format_args!("  {marker}"));
                 }
+                self.loops += 1;
                 self.list(body);
+                self.loops -= 1;
                 "}".into()
             }
             Statement::Break(label) => format!("goto end{};", label.0),

@@ -166,8 +166,13 @@ pub(super) fn emit(statement: Statement) {
 pub(super) fn compute(ty: Scalar, expression: Expression) -> Operand {
     let can_repeat =
         !matches!(expression, Expression::Copy(_) | Expression::Shuffle(..) | Expression::Ballot(_));
+    // What follows from a thread's number is cheap, and would take registers for the whole of a long loop.
+    let is_at_hand = |builder: &Builder, region| match expression {
+        Expression::Position(_) => builder.follows(region),
+        _ => builder.open.contains(&region),
+    };
     Operand::Register(with(|builder| match builder.computed.get(&(ty, expression)) {
-        Some(&(register, region)) if can_repeat && builder.open.contains(&region) => register,
+        Some(&(register, region)) if can_repeat && is_at_hand(builder, region) => register,
         _ => {
             let register = builder.register(ty);
             builder.push(Step::Simple(Statement::Assign(register, expression)));

@@ -20,6 +20,12 @@ pub(super) fn warps() -> u32 {
     threads() / warp_width()
 }
 
+/// A value that is the same in every lane, in a form that no compiler knows for the one it has seen.
+#[kernel]
+pub(super) fn opaque(value: u32) -> u32 {
+    from_lane(value, 0)
+}
+
 /// A bit for each lane before this one.
 #[kernel]
 pub(super) fn lanes_below() -> u64 {

@@ -7,6 +7,7 @@ use super::sorter::{DIGITS, Sorter};
 use super::work::{Chunk, GROUP_CHUNKS};
 use crate::gpu::block::{block_union, is_last_to_arrive};
 use crate::gpu::intrinsics::*;
+use crate::gpu::table::Table;
 
 /// The loads that a thread has under way at once when it adds up rows.
 const ROWS_AT_ONCE: u32 = 8;
@@ -16,21 +17,28 @@ const ROWS_AT_ONCE: u32 = 8;
 #[kernel]
 pub(super) fn count(
     sorter: Sorter,
-    (is_spare, start, len): (bool, u64, u32),
+    (table, len): (Table, u32),
     first: Item,
     (shift, mask): (u32, u32),
     (is_shared, chunk): (bool, u32),
     checks_ambiguity: bool,
 ) -> Bits {
     sorter.clear_counters();
-    let (first_key, table) = (sorter.key(first), sorter.table(is_spare, start));
+    let first_key = sorter.key(first);
     let (mut varying, mut is_ambiguous) = (first_key ^ first_key, false);
+    let share_of = |done: u32| sorter.share((len - done).clamp(1, sorter.tile_len()));
+    let load = |done: u32| share_of(done).load(table.add(done));
+    let mut ahead = load(0);
     for tile in 0..len.div_ceil(sorter.tile_len()) {
         let done = tile * sorter.tile_len();
-        let share = sorter.share((len - done).min(sorter.tile_len()));
-        let records = share.load(table.add(done), first);
-        if thread() == 0 && done + sorter.tile_len() < len && knob(1) == 0 {
-            sorter.prefetch(is_spare, start + (done + sorter.tile_len()) as u64);
+        let (share, keys) = (share_of(done), registers(sorter.rows, |k| sorter.key(ahead[k])));
+        if checks_ambiguity && sorter.keys.may_be_ambiguous {
+            for k in unrolled(share.rows) {
+                is_ambiguous |= (sorter.keys.is_ambiguous)(ahead[k]);
+            }
+        }
+        if done + sorter.tile_len() < len {
+            ahead = load(done + sorter.tile_len());
         }
         if is_shared && tile > 0 {
             barrier();
@@ -42,14 +50,15 @@ pub(super) fn count(
             barrier();
         }
         for k in unrolled(share.rows) {
-            varying |= sorter.key(records[k]) ^ first_key;
-            is_ambiguous |= sorter.keys.may_be_ambiguous && (sorter.keys.is_ambiguous)(records[k]);
+            varying |= keys[k] ^ first_key;
+            let counter = (keys[k] >> shift) as u32 & mask;
+            sorter
+                .counters
+                .add(if share.has(k) { counter } else { sorter.padding_counter() })
+                .fetch_add_in_block(1);
         }
-        share.for_each(|k| {
-            sorter.counters.add((sorter.key(records[k]) >> shift) as u32 & mask).fetch_add_in_block(1);
-        });
     }
-    if checks_ambiguity & is_ambiguous {
+    if is_ambiguous {
         sorter.lists.ambiguity().write(1);
     }
     block_union(varying)
@@ -109,6 +118,8 @@ fn scan_rows<T: Copy>(first: Pointer<T>, rows: u32, zero: T, add: impl Fn(T, T) 
     repeat_while(|| {
         let (place, left) = (first.add(row * DIGITS), rows - row);
         let counts = registers(ROWS_AT_ONCE, |k| if k < left { place.add(k * DIGITS).read() } else { zero });
+        // Without this, the vendor's compiler saves registers by waiting for each load in turn.
+        warp_barrier();
         for k in unrolled(ROWS_AT_ONCE) {
             if k < left {
                 place.add(k * DIGITS).write(total);

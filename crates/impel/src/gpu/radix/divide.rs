@@ -6,11 +6,13 @@ use super::generate::pattern;
 use super::keys::{Bits, bit_length};
 use super::sorter::{DIGIT_BITS, DIGITS, Sorter};
 use super::work::{COPY_HOME, GENERATE, LEAVE, SCATTER, Segment, Verdict};
-use crate::gpu::block::block_sum;
+use crate::gpu::block::{block_sum, block_union};
 use crate::gpu::intrinsics::*;
 
 /// A digit with this many constant bits at its top is not worth a scatter: counting again costs less.
 const WASTED_BITS: u32 = 3;
+/// Fewer digits make longer runs to write, but their counters are fought over.
+const MAX_MERGED_DIGITS: u32 = 8;
 
 /// Gives the verdict on a segment that has `count` keys with this thread's digit, and where those will start.
 #[kernel]
@@ -25,6 +27,7 @@ pub(super) fn divide(
     let (shift, top, is_stable) =
         (segment.top.saturating_sub(DIGIT_BITS), bit_length(varying), sorter.is_stable());
     let start = segment.start + block_sum(count).0;
+    let mut merged = 0;
     let action = if top == 0 {
         if segment.is_spare { COPY_HOME } else { LEAVE }
     } else if top > shift + DIGIT_BITS || shift > 0 && top + WASTED_BITS <= shift + DIGIT_BITS {
@@ -38,7 +41,7 @@ pub(super) fn divide(
         let top = bit_length(varying ^ (varying >> shift << shift));
         // Parts with equal keys are sorted, and need only be at home.
         if top > 0 || !segment.is_spare {
-            list_parts(
+            merged = list_parts(
                 sorter,
                 next_round,
                 Segment { top, is_spare: !segment.is_spare, ..segment },
@@ -48,13 +51,14 @@ pub(super) fn divide(
         }
         SCATTER
     };
-    (Verdict { action, shift, pattern: pattern(sorter, first, DIGITS - 1) }, start)
+    (Verdict { action, shift, merged, pattern: pattern(sorter, first, DIGITS - 1) }, start)
 }
 
 /// Lists the parts of `whole`, where this thread's digit begins at `start`. Digits stay together for as long as
-/// they fit a tile, in runs of a power of two, so that the bits that vary in a part are used in full.
+/// they fit a tile, in runs of a power of two, so that the bits that vary in a part are used in full. Gives the
+/// logarithm of the shortest run.
 #[kernel]
-fn list_parts(sorter: Sorter, round: u32, whole: Segment, start: u64, is_stable: bool) {
+fn list_parts(sorter: Sorter, round: u32, whole: Segment, start: u64, is_stable: bool) -> u32 {
     if thread() < DIGITS {
         sorter.positions.add(thread()).write(start);
     }
@@ -62,12 +66,13 @@ fn list_parts(sorter: Sorter, round: u32, whole: Segment, start: u64, is_stable:
         sorter.positions.add(DIGITS).write(whole.start + whole.len);
     }
     barrier();
+    let mut digits = MAX_MERGED_DIGITS;
     if thread() < DIGITS {
         let run_len = |digits: u32| {
             let first = sorter.positions.add(thread() & !(digits - 1));
             first.add(digits).read() - first.read()
         };
-        let mut digits = 1;
+        digits = 1;
         for order in unrolled(DIGIT_BITS - 1) {
             digits = if run_len(2 << order) <= sorter.tile_len() as u64 { 2 << order } else { digits };
         }
@@ -75,5 +80,5 @@ fn list_parts(sorter: Sorter, round: u32, whole: Segment, start: u64, is_stable:
             sorter.enqueue(round, Segment { start, len: run_len(digits), ..whole }, is_stable);
         }
     }
-    barrier();
+    block_union(digits as u64).trailing_zeros().min(MAX_MERGED_DIGITS.ilog2())
 }

@@ -3,7 +3,7 @@
 use impel_macros::kernel;
 
 use super::keys::{plain_bits, plain_record};
-use super::sorter::{COUNTERS_EACH, Sorter};
+use super::sorter::Sorter;
 use crate::gpu::block::block_sum;
 use crate::gpu::intrinsics::*;
 use crate::gpu::table::Table;
@@ -18,15 +18,15 @@ pub(super) fn pattern(sorter: Sorter, record: Item, mask: u32) -> u128 {
 /// Fills `to` with as many of each key as the block's counters have counted.
 #[kernel]
 pub(super) fn generate_counted(sorter: Sorter, to: Table, len: u32, pattern: u128) {
-    let own = sorter.counters.add(thread() * COUNTERS_EACH);
-    let (counts, mut total) = (own.read_run(COUNTERS_EACH), 0);
-    let starts = registers(COUNTERS_EACH, |k| {
+    let own = sorter.counters.add(thread() * sorter.counters_each);
+    let (counts, mut total) = (own.read_run(sorter.counters_each), 0);
+    let starts = registers(sorter.counters_each, |k| {
         total += counts[k];
         total - counts[k]
     });
     let before = block_sum(total).0;
-    own.write_run(registers(COUNTERS_EACH, |k| before + starts[k]));
-    generate(sorter, to, len, COUNTERS_EACH * threads(), pattern);
+    own.write_run(registers(sorter.counters_each, |k| before + starts[k]));
+    generate(sorter, to, len, sorter.counters_each * threads(), pattern);
 }
 
 /// Fills `to`, given in the block's counters where each of `keys` keys starts.

@@ -1,7 +1,7 @@
 //! A key as one unsigned number.
 
 use impel_ir::trace::{Flow, Value};
-use impel_ir::{Layout, Scalar};
+use impel_ir::{Layout, Scalar, language};
 use impel_macros::{intrinsic, kernel};
 
 use crate::gpu::intrinsics::*;
@@ -108,4 +108,17 @@ pub(super) fn plain_bits(record: Item) -> u128 {
 #[intrinsic]
 pub(super) fn plain_record(column: Pointer<Item>, bits: u128) -> Item {
     bits.words().words_as(&column.field(0).pointee())
+}
+
+/// Compares keys, and then their tie-breakers. As one wide number, that is a single chain of instructions.
+#[intrinsic]
+pub(super) fn precedes(a: (Bits, u32), b: (Bits, u32)) -> bool {
+    match a.field(0).ty() {
+        Scalar::U128 => language::operate(language::Operator::Lt, a, b),
+        ty => {
+            let wide = Scalar::unsigned_of_size(2 * ty.size());
+            let join = |pair: Value| pair.field(0).convert(wide) << 32 | pair.field(1).convert(wide);
+            join(a).lt(join(b))
+        }
+    }
 }

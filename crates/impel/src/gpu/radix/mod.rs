@@ -70,7 +70,8 @@ fn kernel(
     launch::find(gpu, plan, (name, (piece, blocks)), || {
         launch::build::<Lists>(gpu, plan, name, blocks, |pipeline, lists| {
             let rows = Value::constant(blocks.items / blocks.threads);
-            let sorter = trace_call!(prepare(pipeline.table()?, piece.traced(plan, &pipeline)?, rows, lists))?;
+            let sorter =
+                trace_call!(prepare(pipeline.table()?, piece.traced(plan, &pipeline)?, rows, lists))?;
             if is_one_tile { trace_call!(sort_one_tile(sorter)) } else { trace_call!(sort_in_rounds(sorter)) }
         })
     })

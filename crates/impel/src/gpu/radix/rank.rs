@@ -5,7 +5,7 @@ use impel_macros::kernel;
 use super::sorter::{DIGIT_BITS, DIGITS, Share, Sorter};
 use crate::gpu::block::block_sum;
 use crate::gpu::intrinsics::*;
-use crate::gpu::warp::{lane, lanes_below, warp, warps};
+use crate::gpu::warp::{lane, lanes_below, opaque, warp, warps};
 
 /// With this many lanes on one digit, their atomics would queue for longer than it takes to merge them.
 const CROWDED_LANES: u32 = 6;
@@ -17,7 +17,7 @@ pub(super) fn stage_by_digit(
     sorter: Sorter,
     share: Share,
     records: Registers<Item>,
-    shift: u32,
+    (shift, mask): (u32, u32),
     is_stable: bool,
     on_digit: impl FnOnce(u32, u32),
 ) {
@@ -33,19 +33,14 @@ pub(super) fn stage_by_digit(
         }
         barrier();
     }
-    let rank_all = |rank: &dyn Fn(u32, bool) -> u32| {
-        registers(share.rows, |k| {
-            let digit = sorter.digit(records[k], shift);
-            rank(digit, share.has(k)) << DIGIT_BITS | digit
-        })
-    };
-    let first_digit = sorter.digit(records[0], shift);
-    let ranked = if is_stable {
-        rank_all(&|digit, is_real| stable_rank(counters, digit, is_real))
-    } else if ballot(first_digit == from_lane(first_digit, 0)).count_ones() >= CROWDED_LANES {
-        rank_all(&|digit, is_real| crowded_rank(counters, digit, is_real))
+    let digit = |k| sorter.digit(records[k], (shift, mask));
+    let ranks = if is_stable {
+        registers(share.rows, |k| stable_rank(counters, digit(k), share.has(k)))
+    } else if ballot(digit(0) == from_lane(digit(0), 0)).count_ones() >= CROWDED_LANES {
+        registers(share.rows, |k| crowded_rank(counters, digit(k), share.has(k), sorter.padding_counter()))
     } else {
-        rank_all(&|digit, is_real| if is_real { counters.add(digit).fetch_add_in_block(1) } else { 0 })
+        let counter = |k| if share.has(k) { digit(k) } else { sorter.padding_counter() };
+        registers(share.rows, |k| counters.add(counter(k)).fetch_add_in_block(1))
     };
     barrier();
 
@@ -67,8 +62,10 @@ pub(super) fn stage_by_digit(
     }
     barrier();
 
+    // Working the digits out again takes fewer registers than keeping them.
+    let shift = opaque(shift);
     let slots =
-        registers(share.rows, |k| counters.add(ranked[k] % DIGITS).read() + (ranked[k] >> DIGIT_BITS));
+        registers(share.rows, |k| counters.add(sorter.digit(records[k], (shift, mask))).read() + ranks[k]);
     share.for_each(|k| sorter.staged.add(slots[k]).write(records[k]));
     barrier();
 }
@@ -93,15 +90,12 @@ fn stable_rank(counters: Pointer<u32>, digit: u32, is_real: bool) -> u32 {
 
 /// Any rank that no other record with this digit has. Those like the first lane's take theirs together.
 #[kernel]
-fn crowded_rank(counters: Pointer<u32>, digit: u32, is_real: bool) -> u32 {
+fn crowded_rank(counters: Pointer<u32>, digit: u32, is_real: bool, padding: u32) -> u32 {
     let is_like_first = is_real & (digit == from_lane(digit, 0));
     let crowd = ballot(is_like_first);
     let wanted = if is_like_first { crowd.count_ones() } else { 1 };
-    let own = if is_real & (!is_like_first | (lane() == 0)) {
-        counters.add(digit).fetch_add_in_block(wanted)
-    } else {
-        0
-    };
+    let takes_part = is_real & (!is_like_first | (lane() == 0));
+    let own = counters.add(if takes_part { digit } else { padding }).fetch_add_in_block(wanted);
     let in_crowd = from_lane(own, 0) + (crowd & lanes_below()).count_ones();
     if is_like_first { in_crowd } else { own }
 }

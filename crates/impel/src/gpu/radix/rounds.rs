@@ -11,11 +11,12 @@ use super::divide::divide;
 use super::finish::finish;
 use super::generate::{generate_counted, pattern};
 use super::keys::bit_length;
-use super::scatter::{Tiles, tile_of_chunk};
+use super::scatter::{Tiles, no_origin, tile_of_chunk};
 use super::sorter::{DIGIT_BITS, DIGITS, Sorter};
 use super::work::{CONTROL_WORDS, Chunk, LEAVE, Segment, Verdict};
 use crate::gpu::block::{block_union, is_last_to_arrive};
 use crate::gpu::intrinsics::*;
+use crate::gpu::warp::opaque;
 
 const POLL_PAUSE_NANOSECONDS: u32 = 40;
 
@@ -32,7 +33,12 @@ pub(super) fn sort_in_rounds(sorter: Sorter) {
     while chunks + jobs > 0 {
         let (round, is_scatter) = (phase / 2, phase % 2 == 1);
         let tickets = if is_scatter { chunks << lists.chunk_order } else { chunks + jobs };
-        share_out(lists.round(round).progress.add(phase % 2 * 2), tickets, |ticket| {
+        let batch = if is_scatter || chunks == 0 {
+            (tickets / (16 * blocks())).clamp(1, if knob(2) > 0 { knob(2) } else { 4 })
+        } else {
+            1
+        };
+        share_out(lists.round(round).progress.add(phase % 2 * 2), tickets, batch, |ticket| {
             // Both phases scatter, and one copy of that code serves them.
             let tiles = if is_scatter {
                 tile_of_chunk(sorter, round, ticket, tickets)
@@ -57,38 +63,35 @@ pub(super) fn sort_in_rounds(sorter: Sorter) {
     }
 }
 
-/// Has some block call `work` with each ticket, and waits until all have returned.
+/// Has some block call `work` with each number below `count`, and waits until all have returned. A ticket is good
+/// for `batch` numbers, a launch's blocks apart, so that blocks work on neighbours at the same time.
 #[kernel]
-fn share_out(progress: Pointer<u32>, tickets: u32, work: impl Fn(u32)) {
-    if tickets == 0 {
+fn share_out(progress: Pointer<u32>, count: u32, batch: u32, work: impl Fn(u32)) {
+    if count == 0 {
         return;
     }
-    let (drawn, done, slots) = (progress, progress.add(1), shared(0u32, 2));
-    let draw = || if thread() == 0 { drawn.fetch_add(1) } else { 0 };
-    let (mut next, mut taken) = (draw(), 0);
+    let (drawn, done, slot) = (progress, progress.add(1), shared(0u32, 1));
+    let (mut number, mut left, mut taken) = (0, 0, 0);
     loop {
-        if thread() == 0 {
-            slots.add(taken % 2).write(next);
+        let needs_ticket = left == 0 || number >= count;
+        if needs_ticket && thread() == 0 {
+            let ticket = drawn.fetch_add(1);
+            slot.write(ticket / blocks() * blocks() * (batch - 1) + ticket);
         }
         barrier();
-        let ticket = slots.add(taken % 2).read();
-        if ticket >= tickets {
+        if needs_ticket {
+            (number, left) = (opaque(slot.read()), batch);
+            barrier();
+        }
+        if number >= count {
             break;
         }
-        // Drawing early hides the wait, but near the end it would take work from an idle block.
-        let is_early = ticket + 2 * blocks() < tickets;
-        if is_early {
-            next = draw();
-        }
-        work(ticket);
-        if !is_early {
-            next = draw();
-        }
-        taken += 1;
+        work(number);
+        (number, left, taken) = (number + blocks(), left - 1, taken + 1);
     }
     if thread() == 0 {
         let mut finished = done.fetch_add_ordered(taken) + taken;
-        while finished < tickets {
+        while finished < count {
             sleep(POLL_PAUSE_NANOSECONDS);
             finished = done.acquiring().read();
         }
@@ -104,8 +107,8 @@ fn count_or_finish(sorter: Sorter, round: u32, ticket: u32, chunks: u32, jobs: u
         start: 0,
         len: 0,
         is_spare: false,
-        verdict: Verdict { action: LEAVE, shift: 0, pattern: 0 },
-        next: 0,
+        verdict: Verdict { action: LEAVE, shift: 0, merged: 0, pattern: 0 },
+        origin: no_origin(),
     };
     let chunk = if round == 0 {
         Chunk { segment: whole(sorter), index: ticket, row: 0 }
@@ -137,7 +140,7 @@ fn count_or_finish(sorter: Sorter, round: u32, ticket: u32, chunks: u32, jobs: u
     };
     let varying = count(
         sorter,
-        (is_spare, start + skipped, own_len),
+        (records.skip(skipped), own_len),
         first,
         (shift, mask),
         (is_shared, ticket),
@@ -156,13 +159,14 @@ fn count_or_finish(sorter: Sorter, round: u32, ticket: u32, chunks: u32, jobs: u
     }
     let (verdict, next) = divide(sorter, round + 1, chunk.segment, first, total, varying);
     if !is_shared {
-        return Tiles { start, len: len as u32, is_spare, verdict, next };
+        sorter.set_cursor(verdict.merged, next);
+        return Tiles { start, len: len as u32, is_spare, verdict, ..nothing };
     }
     if thread() < DIGITS {
         lists.before_group(chunk.row).write(next);
     }
-    if thread() == 0 {
-        lists.verdict(chunk.row).write(verdict);
+    for index in (thread()..sorter.chunks_in(len)).step_by(threads() as usize) {
+        lists.verdict(ticket - chunk.index + index).write(verdict);
     }
     nothing
 }

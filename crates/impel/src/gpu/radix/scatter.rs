@@ -5,7 +5,7 @@ use impel_macros::kernel;
 use super::generate::generate;
 use super::rank::stage_by_digit;
 use super::sorter::{DIGITS, Sorter};
-use super::work::{COPY_HOME, Chunk, GENERATE, GROUP_CHUNKS, LEAVE, Segment, Verdict};
+use super::work::{COPY_HOME, Chunk, GENERATE, GROUP_CHUNKS, LEAVE, SCATTER, Segment, Verdict};
 use crate::gpu::intrinsics::*;
 
 /// Neighbouring tiles of a segment.
@@ -15,8 +15,21 @@ pub(super) struct Tiles {
     pub(super) len: u32,
     pub(super) is_spare: bool,
     pub(super) verdict: Verdict,
-    /// Where the first of their records with this thread's digit goes.
-    pub(super) next: u64,
+    pub(super) origin: Origin,
+}
+
+/// Where the counts before a tile of a shared segment are. A job has set the block's cursors itself.
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
+    is_shared: bool,
+    ticket: u32,
+    segment_row: u32,
+    group_row: u32,
+}
+
+#[kernel]
+pub(super) fn no_origin() -> Origin {
+    Origin { is_shared: false, ticket: 0, segment_row: 0, group_row: 0 }
 }
 
 /// The tile of a shared segment that has this ticket.
@@ -24,77 +37,101 @@ pub(super) struct Tiles {
 pub(super) fn tile_of_chunk(sorter: Sorter, round: u32, ticket: u32, tickets: u32) -> Tiles {
     let lists = sorter.lists;
     let locate = |ticket: u32| {
-        let (number, tile) = (ticket >> lists.chunk_order, ticket & ((1 << lists.chunk_order) - 1));
+        let number = ticket >> lists.chunk_order;
         let whole = Segment { start: 0, len: lists.len, top: 0, is_spare: false };
         let chunk = if round == 0 {
             Chunk { segment: whole, index: number, row: 0 }
         } else {
             lists.chunk(round, number).read()
         };
-        (number, tile, chunk, ((chunk.index << lists.chunk_order) + tile) as u64 * sorter.tile_len() as u64)
+        (chunk, (ticket - ((number - chunk.index) << lists.chunk_order)) as u64 * sorter.tile_len() as u64)
     };
-    let (number, tile, Chunk { segment, index, row }, skipped) = locate(ticket);
-    if thread() == threads() - 1 && ticket + lists.lead_tiles < tickets && lists.lead_tiles > 0 {
-        let (_, _, later, skipped) = locate(ticket + lists.lead_tiles);
-        sorter.prefetch(later.segment.is_spare, later.segment.start + skipped);
+    let verdict = lists.verdict(ticket >> lists.chunk_order).read();
+    let (Chunk { segment, index, row }, skipped) = locate(ticket);
+    let (later, later_skipped) = locate((ticket + lists.lead_tiles).min(tickets - 1));
+    if thread() == 0
+        && ticket + lists.lead_tiles < tickets
+        && lists.lead_tiles > 0
+        && verdict.action == SCATTER
+        && knob(3) == 1
+    {
+        sorter.prefetch(later.segment.is_spare, later.segment.start + later_skipped);
     }
-    let (verdict, len) =
-        (lists.verdict(row).read(), segment.len.saturating_sub(skipped).min(sorter.tile_len() as u64) as u32);
-    let mut next = 0;
-    if thread() < DIGITS && len > 0 {
-        let before_tile = if tile > 0 && segment.top + (round == 0) as u32 > 0 {
-            lists.before_tile(number, tile).read()
-        } else {
-            0
-        };
-        let before_chunk = lists.before_group(row + 1 + index / GROUP_CHUNKS).read()
-            + lists.before_chunk(number).read() as u64;
-        next = lists.before_group(row).read()
-            + if verdict.action == GENERATE { 0 } else { before_chunk + before_tile as u64 };
+    let len = segment.len.saturating_sub(skipped).min(sorter.tile_len() as u64) as u32;
+    let origin =
+        Origin { is_shared: true, ticket, segment_row: row, group_row: row + 1 + index / GROUP_CHUNKS };
+    Tiles { start: segment.start + skipped, len, is_spare: segment.is_spare, verdict, origin }
+}
+
+#[kernel]
+impl Origin {
+    /// Where the tile's first record with this thread's digit, or those merged with it, goes.
+    fn cursor(self, sorter: Sorter, merged: u32) -> u64 {
+        let (lists, chunk) = (sorter.lists, self.ticket >> sorter.lists.chunk_order);
+        let tile = self.ticket - (chunk << lists.chunk_order);
+        let (in_chunk, in_group) = (
+            if tile > 0 { lists.before_tile(chunk, tile).read() } else { 0 },
+            lists.before_chunk(chunk).read(),
+        );
+        let (in_segment, start) =
+            (lists.before_group(self.group_row).read(), lists.before_group(self.segment_row).read());
+        let mut before = in_segment + (in_group + in_chunk as u32) as u64;
+        for step in 0..merged {
+            before += from_above(before, 1 << step);
+        }
+        start + before
     }
-    Tiles { start: segment.start + skipped, len, is_spare: segment.is_spare, verdict, next }
 }
 
 #[kernel]
 impl Tiles {
     pub(super) fn carry_out(self, sorter: Sorter) {
-        let Tiles { start, len, is_spare, verdict: Verdict { action, shift, pattern }, mut next } = self;
+        let Tiles { start, len, is_spare, verdict: Verdict { action, shift, merged, pattern }, origin } =
+            self;
         if action == LEAVE || len == 0 {
             return;
         }
-        let (from, home) = (sorter.table(is_spare, start), sorter.table(false, start));
         if sorter.keys.is_plain && action == GENERATE {
             if thread() < DIGITS {
-                sorter.counters.add(thread()).write(next.saturating_sub(start).min(len as u64) as u32);
+                let digit_start = sorter.lists.before_group(origin.segment_row).read();
+                sorter.counters.add(thread()).write(digit_start.saturating_sub(start).min(len as u64) as u32);
             }
-            return generate(sorter, home, len, DIGITS, pattern);
+            return generate(sorter, sorter.table(false, start), len, DIGITS, pattern);
         }
-        let (to, is_stable) = (sorter.table(!is_spare, 0), sorter.is_stable());
-        for done in (0..len).step_by(sorter.tile_len() as usize) {
+        let (mut done, is_stable, digit) = (0, sorter.is_stable(), (shift + merged, (DIGITS - 1) >> merged));
+        repeat_while(|| {
             let tile_len = (len - done).min(sorter.tile_len());
-            let (share, tile) = (sorter.share(tile_len), from.add(done));
-            let records = share.load(tile, tile.read());
+            let share = sorter.share(tile_len);
+            let records = share.load(sorter.table(is_spare, start + done as u64));
             if action == COPY_HOME {
-                share.store(home.add(done), records);
-                continue;
-            }
-            stage_by_digit(sorter, share, records, shift, is_stable, |first_slot, count| {
-                sorter.positions.add(thread()).write(next.wrapping_sub(first_slot as u64));
-                next += count as u64;
-            });
-            let own = sorter.staged.add(thread());
-            let last_row = (tile_len as i32 - thread() as i32).max(0) as u32;
-            for k in unrolled(sorter.rows) {
-                if k * threads() < last_row {
-                    let record = own.add(k * threads()).read();
-                    let position = sorter
-                        .positions
-                        .add(sorter.digit(record, shift))
-                        .read()
-                        .wrapping_add(thread() as u64);
-                    to.skip(position).add(k * threads()).write(record);
+                share.store(sorter.table(false, start + done as u64), records);
+            } else {
+                if origin.is_shared && thread() < DIGITS {
+                    sorter.set_cursor(merged, origin.cursor(sorter, merged));
                 }
+                stage_by_digit(sorter, share, records, digit, is_stable, |first_slot, count| {
+                    let cursor = sorter.cursors.add(thread()).read();
+                    sorter.positions.add(thread()).write(cursor.wrapping_sub(first_slot as u64));
+                    sorter.cursors.add(thread()).write(cursor + count as u64);
+                });
+                write_staged(sorter, !is_spare, tile_len, digit);
             }
+            done += sorter.tile_len();
+            done < len
+        });
+    }
+}
+
+/// Writes the staged records in their order, so that those of one digit coalesce.
+#[kernel]
+fn write_staged(sorter: Sorter, is_spare: bool, len: u32, digit: (u32, u32)) {
+    let to = sorter.table(is_spare, thread() as u64);
+    for k in unrolled(sorter.rows) {
+        let slot = thread() + k * threads();
+        let record = sorter.staged.add(slot.min(len - 1)).read();
+        let place = to.skip(sorter.positions.add(sorter.digit(record, digit)).read()).add(k * threads());
+        if slot < len {
+            place.write(record);
         }
     }
 }

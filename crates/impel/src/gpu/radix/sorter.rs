@@ -11,8 +11,6 @@ use crate::gpu::warp::{lane, warp};
 pub(super) const DIGIT_BITS: u32 = 8;
 /// Each of the first this many threads looks after one digit.
 pub(super) const DIGITS: u32 = 1 << DIGIT_BITS;
-/// The counters that a block has for each thread: enough for a set of digits for each warp.
-pub(super) const COUNTERS_EACH: u32 = 8;
 
 #[derive(Clone, Copy)]
 pub(super) struct Sorter {
@@ -20,28 +18,43 @@ pub(super) struct Sorter {
     pub(super) keys: Keys,
     /// The records that a thread holds.
     pub(super) rows: u32,
+    pub(super) counters_each: u32,
     pub(super) lists: Lists,
 
     /// A tile in shared memory.
     pub(super) staged: Table,
     /// Where each staged record was before, if ties need that.
     pub(super) sources: Pointer<u16>,
+    /// A few for each thread, and then one for each lane to count its padding in, which saves a branch.
     pub(super) counters: Pointer<u32>,
+    /// Where each digit's next record goes.
+    pub(super) cursors: Pointer<u64>,
     /// A position for each digit, and one more.
     pub(super) positions: Pointer<u64>,
 }
 
 #[kernel]
 pub(super) fn prepare(home: Table, keys: Keys, rows: u32, lists: Lists) -> Sorter {
-    let tile = rows * threads();
+    // That is a cell for about each record, and at least a set of digits for each warp.
+    let counters_each = if rows > 17 { 16 } else { 8 };
+    let (tile, counters) = (rows * threads(), shared(0u32, counters_each * threads() + warp_width()));
+    let cursors = shared(0u64, DIGITS);
+    if thread() < DIGITS {
+        cursors.add(thread()).write(0);
+    }
+    if warp() == 0 {
+        counters.add(counters_each * threads() + lane()).write(0);
+    }
     Sorter {
         home,
         keys,
         rows,
+        counters_each,
         lists,
         staged: home.shared(tile),
         sources: shared(0u16, if keys.is_stable || keys.may_be_ambiguous { tile } else { 0 }),
-        counters: shared(0u32, COUNTERS_EACH * threads() + 1),
+        counters,
+        cursors,
         positions: shared(0u64, DIGITS + 1),
     }
 }
@@ -62,8 +75,15 @@ impl Sorter {
         (self.keys.of)(record)
     }
 
-    pub(super) fn digit(self, record: Item, shift: u32) -> u32 {
-        (self.key(record) >> shift) as u32 % DIGITS
+    pub(super) fn digit(self, record: Item, (shift, mask): (u32, u32)) -> u32 {
+        (self.key(record) >> shift) as u32 & mask
+    }
+
+    /// Sets the cursor of each run of `2^merged` digits to that which the thread of its first gives.
+    pub(super) fn set_cursor(self, merged: u32, cursor: u64) {
+        if thread() < DIGITS && thread() >> merged << merged == thread() {
+            self.cursors.add(thread() >> merged).write(cursor);
+        }
     }
 
     /// Whether records with equal keys must keep their order. It is settled once the first count is complete.
@@ -73,11 +93,11 @@ impl Sorter {
 
     /// The bits of a counter's index.
     pub(super) fn counter_bits(self) -> u32 {
-        (COUNTERS_EACH * threads()).ilog2()
+        (self.counters_each * threads()).ilog2()
     }
 
     pub(super) fn clear_counters(self) {
-        for k in unrolled(COUNTERS_EACH / 4) {
+        for k in unrolled(self.counters_each / 4) {
             self.counters.add((k * threads() + thread()) * 4).write_run(registers(4, |_| 0));
         }
     }
@@ -92,8 +112,16 @@ impl Sorter {
     /// This thread's share of a tile of `len` records.
     pub(super) fn share(self, len: u32) -> Share {
         let stretch = len.div_ceil(threads()) * warp_width();
-        let first = warp() * stretch + lane();
-        Share { rows: self.rows, first, reach: (len as i32 - first as i32).min(stretch as i32) }
+        Share {
+            rows: self.rows,
+            first: warp() * stretch + lane(),
+            last: ((warp() + 1) * stretch).min(len) - 1,
+        }
+    }
+
+    /// The index of the counter for this lane's padding.
+    pub(super) fn padding_counter(self) -> u32 {
+        self.counters_each * threads() + lane()
     }
 }
 
@@ -102,23 +130,23 @@ impl Sorter {
 pub(super) struct Share {
     pub(super) rows: u32,
     first: u32,
-    reach: i32,
+    /// The end of the stretch.
+    last: u32,
 }
 
 #[kernel]
 impl Share {
     pub(super) fn has(self, k: u32) -> bool {
-        ((k * warp_width()) as i32) < self.reach
+        ((k * warp_width()) as i32) <= self.last as i32 - self.first as i32
     }
 
     pub(super) fn position(self, k: u32) -> u32 {
         self.first + k * warp_width()
     }
 
-    /// The thread's records, with `padding` for those that it lacks.
-    pub(super) fn load(self, tile: Table, padding: Item) -> Registers<Item> {
-        let own = tile.add(self.first);
-        registers(self.rows, |k| if self.has(k) { own.add(k * warp_width()).read() } else { padding })
+    /// The thread's records, padded with the last of the stretch.
+    pub(super) fn load(self, tile: Table) -> Registers<Item> {
+        registers(self.rows, |k| tile.add(self.position(k).min(self.last)).read())
     }
 
     pub(super) fn store(self, tile: Table, records: Registers<Item>) {

@@ -21,7 +21,12 @@ pub(super) fn blocks(target: &Target, plan: &Plan<'_>, _is_stable: bool) -> Bloc
         2..=4 => 9,
         _ => 5,
     };
-    let (threads, resident) = if target.architecture.starts_with("sm_90") { (512, 2) } else { (256, 0) };
+    let (threads, resident, rows) = match words {
+        _ if !target.architecture.starts_with("sm_90") => (256, 0, rows),
+        ..=1 => (512, 2, MAX_ROWS),
+        2..=3 => (512, 1, MAX_ROWS),
+        _ => (512, 1, rows),
+    };
     let _ = record_bytes;
     static X: std::sync::LazyLock<[u32; 3]> = std::sync::LazyLock::new(|| [xk(10, 0), xk(11, 0), xk(12, 0)]);
     if X[0] > 0 {

@@ -51,6 +51,8 @@ pub(super) struct Chunk {
 pub(super) struct Verdict {
     pub(super) action: u32,
     pub(super) shift: u32,
+    /// The digit's low bits that a scatter ignores, since they would only cut up parts that fit a tile.
+    pub(super) merged: u32,
     /// For `GENERATE`, the record whose digit is 0.
     pub(super) pattern: u128,
 }
@@ -105,9 +107,10 @@ impl Sizes {
         is_keyed: bool,
     ) -> Self {
         let (len, tile) = (plan.len, shape.items as usize);
-        let resident = (target.multiprocessors * shape.resident.max(2)) as usize;
+        let resident = (target.multiprocessors * if shape.resident > 0 { shape.resident } else { 2 }) as usize;
         let tiles_each = len / tile / resident;
-        let chunk_order = (tiles_each / 2).clamp(1, MAX_CHUNK_TILES).ilog2();
+        let chunk_order =
+            (tiles_each / 2).clamp(1, MAX_CHUNK_TILES.min(usize::from(u16::MAX) / tile + 1)).ilog2();
         // A job should not take much longer than a block's fair share of the round.
         let fair_len = 2 * len / resident;
         let max_job_len = fair_len.clamp(MIN_JOB_TILES * tile, MAX_JOB_TILES * tile);
@@ -143,7 +146,7 @@ impl Sizes {
             self.spare_bytes,
             2 * jobs * size_of::<Segment>(),
             2 * chunks * size_of::<Chunk>(),
-            self.group_rows * size_of::<Verdict>(),
+            chunks * size_of::<Verdict>(),
             later_tiles * digits * size_of::<u16>(),
             chunks * digits * size_of::<u32>(),
             self.group_rows * digits * size_of::<u64>(),
@@ -194,8 +197,8 @@ impl Lists {
         global::<Chunk>(self.chunks).add(round % 2 * self.max_chunks + index)
     }
 
-    pub(super) fn verdict(self, row: u32) -> Pointer<Verdict> {
-        global::<Verdict>(self.verdicts).add(row)
+    pub(super) fn verdict(self, chunk: u32) -> Pointer<Verdict> {
+        global::<Verdict>(self.verdicts).add(chunk)
     }
 
     /// How many keys with this thread's digit come before `tile`, which is not the first, in its chunk.
