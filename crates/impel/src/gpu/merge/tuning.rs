@@ -37,69 +37,111 @@ pub(super) struct Tuning {
     pub(super) lead_bytes: u32,
 }
 
+/// Tunings, each with the most records that it is for. Most limits are the last length before another pass.
+type Ladder = &'static [(usize, Tuning)];
+
 struct Row {
     /// The start of the architectures' names.
     prefix: &'static str,
-    /// For records of up to 4, 8 and 16 bytes, each tuning with the most records that it is for.
-    classes: [&'static [(usize, Tuning)]; 3],
+    /// For records of up to 4, 8 and 16 bytes.
+    ladders: [Ladder; 3],
 }
 
 const fn crew(threads: u32, items: u32, resident: u32) -> Crew {
     Crew { threads, items, resident }
 }
 
-/// For the least latency.
-const fn short(sort: Crew, merge: Crew, spacing: u32, searches: u32) -> Tuning {
-    Tuning { sort, merge, spacing, searches, most_levels: 4, lead_bytes: 0 }
+/// For the least latency, when the data does not fill the GPU.
+const fn short(threads: u32, items: u32, spacing: u32, searches: u32) -> Tuning {
+    let crew = crew(threads, items, 0);
+    Tuning { sort: crew, merge: crew, spacing, searches, most_levels: 4, lead_bytes: 0 }
 }
 
-/// For the most throughput.
+/// For the most throughput. Merging 8 runs takes shared memory about as long as the bus takes to move them.
 const fn long(sort: Crew, merge: Crew, spacing: u32, lead_kilobytes: u32) -> Tuning {
     Tuning { sort, merge, spacing, searches: 4, most_levels: 3, lead_bytes: lead_kilobytes << 10 }
 }
 
 const ANY: usize = usize::MAX;
 
-/// The first row that matches is used. Only `sm_90` has been measured. The other keeps within 48 KB of shared
-/// memory.
+/// The first row that matches is used. Only `sm_90` has been measured.
 const TABLE: [Row; 2] = [
     Row {
         prefix: "sm_90",
-        classes: [
+        ladders: [
             &[
-                (1 << 21, short(crew(512, 9, 0), crew(512, 11, 0), 64, 2)),
-                (ANY, long(crew(256, 33, 4), crew(512, 33, 2), 256, 4096)),
+                (2304, short(256, 9, 32, 1)),
+                (4224, short(384, 11, 64, 2)),
+                (8704, short(512, 17, 128, 2)),
+                (2304 << 4, short(256, 9, 32, 1)),
+                (4352 << 8, short(256, 17, 64, 2)),
+                (8704 << 8, short(512, 17, 128, 2)),
+                (ANY, long(crew(256, 33, 4), crew(256, 47, 4), 256, 4096)),
             ],
             &[
-                (1 << 20, short(crew(512, 9, 0), crew(512, 9, 0), 64, 2)),
-                (ANY, long(crew(256, 17, 4), crew(512, 17, 2), 128, 4096)),
+                (2304, short(256, 9, 32, 1)),
+                (4352, short(256, 17, 64, 2)),
+                (2304 << 4, short(256, 9, 32, 1)),
+                (4352 << 8, short(256, 17, 64, 2)),
+                (ANY, long(crew(256, 17, 4), crew(256, 33, 3), 128, 4096)),
             ],
-            &[
-                (1 << 19, short(crew(512, 5, 0), crew(512, 5, 0), 32, 2)),
-                (ANY, long(crew(512, 9, 2), crew(512, 9, 2), 64, 4096)),
-            ],
+            &[(1280 << 8, short(256, 5, 32, 1)), (ANY, long(crew(256, 17, 3), crew(256, 17, 3), 128, 4096))],
         ],
     },
-    Row {
-        prefix: "",
-        classes: [
-            &[(ANY, long(crew(256, 17, 0), crew(256, 17, 0), 64, 0))],
-            &[(ANY, long(crew(256, 11, 0), crew(256, 11, 0), 64, 0))],
-            &[(ANY, long(crew(256, 7, 0), crew(256, 7, 0), 32, 0))],
-        ],
-    },
+    PORTABLE,
 ];
+
+/// Within 48 KB of shared memory, and with registers to spare.
+const PORTABLE: Row = Row {
+    prefix: "",
+    ladders: [
+        &[(ANY, long(crew(256, 17, 0), crew(256, 17, 0), 64, 0))],
+        &[(ANY, long(crew(256, 11, 0), crew(256, 11, 0), 64, 0))],
+        &[(ANY, long(crew(256, 7, 0), crew(256, 7, 0), 32, 0))],
+    ],
+};
 
 impl Tuning {
     pub(super) fn of(target: &Target, plan: &Plan<'_>) -> Self {
         let row = TABLE.iter().find(|row| target.architecture.starts_with(row.prefix));
-        let words = record_bytes(plan).div_ceil(4).next_power_of_two();
-        let class = row.expect("the last row matches all").classes[words.ilog2() as usize];
-        class.iter().find(|&&(most, _)| plan.len <= most).expect("the last is for any length").1
+        let (row, bytes) = (row.expect("the last row matches all"), record_bytes(plan));
+        let ladder = row.ladders[bytes.div_ceil(4).next_power_of_two().ilog2() as usize];
+        let (_, tuning) =
+            *ladder.iter().find(|&&(most, _)| plan.len <= most).expect("the last is for any length");
+        let tuning = if plan.has_captured_slices() { tuning.with_room() } else { tuning };
+        // The cuts of 16 runs would take too much scratch beside records so small.
+        if bytes < 4 { Self { most_levels: tuning.most_levels.min(3), ..tuning } } else { tuning }
+    }
+
+    /// For a comparator that reads memory, which needs registers and the cache that shared memory would take.
+    fn with_room(self) -> Self {
+        let roomy = |Crew { threads, items, .. }, most: u32| crew(threads, items.min(most), 0);
+        let (sort, merge) = (roomy(self.sort, 17), roomy(self.merge, 33));
+        Self { sort, merge, spacing: self.spacing.min(128), lead_bytes: 0, ..self }
     }
 
     /// The most samples that a tile can have and be sure to fit a block, with each run's stray records and padding.
     pub(super) fn tile_samples(self, ways: u32) -> u32 {
         (self.merge.capacity() - ways * self.merge.items - (ways - 1) * (self.spacing - 1)) / self.spacing
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_tuning_keeps_the_rules() {
+        let tunings = TABLE.iter().flat_map(|row| row.ladders).flatten().map(|&(_, tuning)| tuning);
+        for tuning in tunings.flat_map(|tuning| [tuning, tuning.with_room()]) {
+            let Tuning { sort, merge, spacing, most_levels, .. } = tuning;
+            for Crew { threads, items, .. } in [sort, merge] {
+                assert!(threads.is_multiple_of(64) && items % 2 == 1 && items <= spacing);
+            }
+            assert!(sort.capacity().is_multiple_of(spacing));
+            // Otherwise a tile between two sound ones could let them overlap.
+            let ways = 1 << most_levels;
+            assert!(ways <= 16 && tuning.tile_samples(ways) >= ways);
+        }
     }
 }
