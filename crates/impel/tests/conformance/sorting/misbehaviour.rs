@@ -31,6 +31,23 @@ fn an_inconsistent_comparator_leaves_a_permutation() -> Result<()> {
     Ok(())
 }
 
+/// Only the later passes of a merge sort compare items that began far apart.
+#[test]
+fn a_comparator_that_contradicts_itself_late_leaves_a_permutation() -> Result<()> {
+    for dev in devices() {
+        let len = 2 * long(&dev) as u32;
+        for reach in [len / 2, len / 6] {
+            let mut v = dev.range(0..len).collect()?;
+            v.sort_by(op!(|a, b| {
+                let order = a.reverse_bits().cmp(&b.reverse_bits());
+                if a.abs_diff(b) > reach { order.reverse() } else { order }
+            }))?;
+            assert_same(&sorted(&v.to_vec()?), &Vec::from_iter(0..len));
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn a_key_with_effects_runs_once_for_each_item() -> Result<()> {
     for dev in devices() {
