@@ -9,27 +9,6 @@ use super::counters::Tally;
 use crate::Result;
 use crate::memory::Heap;
 
-/// Who makes a GPU.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Vendor {
-    Nvidia,
-    Amd,
-    Simulator,
-}
-
-/// What kernels are tuned by.
-#[derive(Clone, Debug)]
-pub(crate) struct Target {
-    pub(crate) vendor: Vendor,
-    /// Such as `sm_90` or `gfx942`.
-    pub(crate) architecture: String,
-    pub(crate) warp_width: u32,
-    pub(crate) multiprocessors: u32,
-    /// The most shared memory that one block can have.
-    pub(crate) max_shared_bytes: u32,
-    pub(crate) total_memory: u64,
-}
-
 pub(super) trait Driver: Heap + Any {
     fn queue(&self) -> Result<Box<dyn Queue>>;
     /// Zeroed host memory that kernels can address, aligned to 256 bytes.

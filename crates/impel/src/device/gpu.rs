@@ -5,9 +5,10 @@ use std::sync::Arc;
 use impel_ir::Program;
 
 use super::counters::Tally;
-use super::driver::{Driver, Queue, Target};
+use super::driver::{Driver, Queue};
 use super::kernels::{KernelCache, LoadedKernel};
 use super::stream::Stream;
+use super::target::Target;
 use super::{Batch, Device, Use};
 use crate::memory::BlockCache;
 use crate::{Error, Result};

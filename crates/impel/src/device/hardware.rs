@@ -9,9 +9,10 @@ use impel_ir::{Dialect, Kernel};
 
 use super::Device;
 use super::counters::Tally;
-use super::driver::{Driver, Event, Function, Mapped, Queue, Target, Vendor, own};
+use super::driver::{Driver, Event, Function, Mapped, Queue, own};
 use super::gpu::Context;
 use super::handle::Handle;
+use super::target::{Architecture, Target, Vendor};
 use crate::memory::Heap;
 use crate::{Error, Result, lock};
 
@@ -28,11 +29,19 @@ impl Unusable {
     pub(super) fn is_absent(&self) -> bool {
         matches!(self, Self::Driver(error) if error.is_absent())
     }
+
+    pub(super) fn into_error(self) -> Error {
+        match self {
+            Self::Runtime(error @ Error::NoDevice(_)) => error,
+            other => Error::NoDevice(other.to_string()),
+        }
+    }
 }
 
 /// A card's default handle, which is made once and lasts as long as the process.
 pub(super) fn open(vendor: raw::Vendor, ordinal: usize) -> Result<Device, Unusable> {
     static OPEN: Mutex<Vec<(raw::Gpu, Device)>> = Mutex::new(Vec::new());
+    let forced = Architecture::forced()?;
     let gpu = raw::Gpu::open(vendor, ordinal)?;
     let mut open = lock(&OPEN);
     if let Some((_, device)) = open.iter().find(|(other, _)| *other == gpu) {
@@ -52,6 +61,10 @@ pub(super) fn open(vendor: raw::Vendor, ordinal: usize) -> Result<Device, Unusab
         ..
     } = gpu.properties().clone();
     let target = Target { vendor, architecture, warp_width, multiprocessors, max_shared_bytes, total_memory };
+    let (name, target) = match forced {
+        Some(other) => (format!("{name}, tuned as {}", other.name), target.tuned_as(&other)),
+        None => (name, target),
+    };
     let compiler = raw::Compiler::for_gpu(&gpu)?;
     let card = Card { gpu: gpu.clone(), dialect, compiler, cache: raw::Cache::from_env() };
     let device =

@@ -50,6 +50,7 @@ mod kernels;
 mod select;
 mod simulated;
 mod stream;
+mod target;
 #[cfg(test)]
 mod tests;
 mod timeline;
@@ -61,7 +62,6 @@ pub(crate) use answer::Answer;
 pub(crate) use batch::Batch;
 pub(crate) use counters::Counter;
 pub use counters::Counters;
-pub(crate) use driver::{Target, Vendor};
 pub(crate) use faults::FAULT_HEADER_BYTES;
 pub(crate) use gpu::Gpu;
 use handle::Handle;
@@ -70,6 +70,7 @@ use history::Outcome;
 pub(crate) use history::{Access, History, Use};
 pub(crate) use kernels::LoadedKernel;
 use stream::Stream;
+pub(crate) use target::{Target, Vendor};
 
 use crate::{Allocator, Error, Result};
 

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use impel_driver::Vendor;
 
 use super::handle::Handle;
+use super::target::Architecture;
 use super::{Device, hardware};
 use crate::{Error, Result};
 
@@ -14,7 +15,7 @@ impl Device {
     /// The first NVIDIA GPU, else the first AMD GPU, else every CPU core; or what `IMPEL_DEVICE` names.
     ///
     /// The choice is made once. If it passes over a GPU that is present but unusable, it says why and how to
-    /// mend it on standard error. It fails only if `IMPEL_DEVICE` cannot be followed.
+    /// mend it on standard error. It fails only if `IMPEL_DEVICE` or `IMPEL_TUNING` cannot be followed.
     pub fn best() -> Result<Self> {
         static BEST: LazyLock<Result<Device>> =
             LazyLock::new(|| match env::var_os("IMPEL_DEVICE").filter(|setting| !setting.is_empty()) {
@@ -24,13 +25,15 @@ impl Device {
                     }
                     other => other,
                 }),
-                None => Ok(fastest()),
+                // A bad tuning would otherwise pass for an unusable GPU.
+                None => Architecture::forced().map(|_| fastest()),
             });
         BEST.clone()
     }
 
     /// The first NVIDIA GPU, else the first AMD GPU.
     pub fn gpu() -> Result<Self> {
+        Architecture::forced()?;
         let (gpu, mut passed_over) = first_gpu();
         gpu.ok_or_else(|| {
             if passed_over.iter().any(|error| !error.is_absent()) {
@@ -42,12 +45,12 @@ impl Device {
 
     /// An NVIDIA GPU, by its number. Every call gives the same device, with the same stream.
     pub fn cuda(ordinal: usize) -> Result<Self> {
-        hardware::open(Vendor::Nvidia, ordinal).map_err(|error| Error::NoDevice(error.to_string()))
+        hardware::open(Vendor::Nvidia, ordinal).map_err(hardware::Unusable::into_error)
     }
 
     /// An AMD GPU, by its number. Every call gives the same device, with the same stream.
     pub fn hip(ordinal: usize) -> Result<Self> {
-        hardware::open(Vendor::Amd, ordinal).map_err(|error| Error::NoDevice(error.to_string()))
+        hardware::open(Vendor::Amd, ordinal).map_err(hardware::Unusable::into_error)
     }
 
     /// Every CPU core, through the current rayon pool.

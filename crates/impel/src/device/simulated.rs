@@ -9,21 +9,14 @@ use impel_ir::{Dialect, Kernel};
 
 use super::Device;
 use super::counters::Tally;
-use super::driver::{Driver, Event, Function, Mapped, Queue, Target, Vendor, own};
+use super::driver::{Driver, Event, Function, Mapped, Queue, own};
 use super::gpu::Context;
 use super::handle::Handle;
+use super::target::{Architecture, Target, Vendor};
 use crate::memory::Heap;
 use crate::{Error, Result};
 
 const TOTAL_MEMORY: u64 = 1 << 30;
-
-/// The start of an architecture's name, with its dialect, warp width and shared memory. The first match counts.
-const FAMILIES: [(&str, Dialect, u32, u32); 4] = [
-    ("sm_90", Dialect::Cuda, 32, 227 << 10),
-    ("sm_", Dialect::Cuda, 32, 64 << 10),
-    ("gfx9", Dialect::Hip, 64, 64 << 10),
-    ("gfx1", Dialect::Hip, 32, 64 << 10),
-];
 
 /// Few, so that small inputs already outnumber the blocks that fit at once.
 const MULTIPROCESSORS: u32 = 4;
@@ -39,13 +32,8 @@ impl Device {
     /// `gfx942`. Its blocks take turns in an order that `seed` decides.
     pub fn simulator_of(architecture: &str, seed: u64) -> Result<Self> {
         static MADE: AtomicUsize = AtomicUsize::new(0);
-        let Some(&(_, dialect, warp_width, max_shared_bytes)) =
-            FAMILIES.iter().find(|(prefix, ..)| architecture.starts_with(prefix))
-        else {
-            return Err(Error::NoDevice(format!(
-                "the simulator needs an architecture such as sm_90, gfx942 or gfx1100, not `{architecture}`"
-            )));
-        };
+        let Architecture { dialect, warp_width, max_shared_bytes, .. } =
+            Architecture::named(architecture, "the simulator")?;
         let name = format!("sim:{architecture} (number {}, seed {seed})", MADE.fetch_add(1, Relaxed));
         let target = Target {
             vendor: Vendor::Simulator,

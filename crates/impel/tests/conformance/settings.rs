@@ -40,3 +40,12 @@ fn a_name_that_cannot_be_followed_is_an_error_and_not_a_fallback() {
         assert!(matches!(Device::best(), Err(Error::NoDevice(why)) if why.contains("IMPEL_DEVICE")));
     }
 }
+
+#[test]
+fn a_tuning_that_is_no_architecture_is_an_error_and_not_a_fallback() {
+    if rerun_alone(&[("IMPEL_TUNING", "cdna".as_ref()), ("IMPEL_DEVICE", "".as_ref())]).is_none() {
+        for device in [Device::best(), Device::gpu(), Device::cuda(0), Device::hip(0)] {
+            assert!(matches!(device, Err(Error::NoDevice(why)) if why.starts_with("IMPEL_TUNING")));
+        }
+    }
+}
