@@ -1,6 +1,7 @@
 //! Loading and starting a vendor's driver, once for the process, and turning its statuses into errors.
 
 use std::ffi::c_int;
+use std::path::PathBuf;
 use std::ptr;
 use std::sync::OnceLock;
 
@@ -34,15 +35,16 @@ impl Driver {
     pub(crate) fn get(vendor: Vendor) -> Result<&'static Driver> {
         static CUDA: OnceLock<Result<Driver>> = OnceLock::new();
         static HIP: OnceLock<Result<Driver>> = OnceLock::new();
-        vendor.pick(&CUDA, &HIP).get_or_init(|| Self::load(vendor)).as_ref().map_err(Error::clone)
+        let load = || Self::load(vendor, Machine::real().drivers(vendor));
+        vendor.pick(&CUDA, &HIP).get_or_init(load).as_ref().map_err(Error::clone)
     }
 
-    fn load(vendor: Vendor) -> Result<Driver> {
+    fn load(vendor: Vendor, candidates: Vec<PathBuf>) -> Result<Driver> {
         if cfg!(not(target_pointer_width = "64")) {
             return Err(Error::NoGpu { vendor, reason: "GPUs need a 64-bit program".into() });
         }
         let mut broken = None;
-        for path in Machine::real().drivers(vendor) {
+        for path in candidates {
             match Library::open(&path) {
                 Ok(library) => {
                     return Self::resolve(vendor, &library).map_err(|reason| unusable(vendor, reason));
@@ -53,7 +55,7 @@ impl Driver {
         }
         let reason = vendor.pick(
             "the CUDA driver is not installed",
-            "the HIP runtime of ROCm 6 or 7 was not found (ROCM_PATH says where to look)",
+            "the HIP runtime was not found (install ROCm 6 or 7, and set ROCM_PATH to its folder)",
         );
         Err(broken.map_or(Error::NoGpu { vendor, reason: reason.into() }, |reason| unusable(vendor, reason)))
     }
@@ -169,6 +171,23 @@ mod tests {
     fn every_function_resolves_in_the_hip_runtime() {
         let Some(hip) = hip() else { return };
         assert!(matches!(hip.major_version(), Ok(6 | 7)), "{:?}", hip.major_version());
+    }
+
+    #[test]
+    fn a_missing_runtime_is_told_from_a_broken_one() {
+        let missing = Driver::load(Vendor::Amd, Vec::new()).err().unwrap();
+        assert!(missing.is_absent() && missing.to_string().contains("install ROCm"), "{missing}");
+
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let broken = Driver::load(Vendor::Amd, vec![file.path().into()]).err().unwrap();
+        let says = |text| broken.to_string().contains(text);
+        assert!(!broken.is_absent() && says(file.path().to_str().unwrap()) && says("ROCM_PATH"), "{broken}");
+    }
+
+    #[test]
+    fn a_runtime_with_no_card_says_what_to_check() {
+        let Some(Err(error)) = hip().map(Driver::start) else { return };
+        assert!(error.is_absent() && error.to_string().contains("sees no card (check rocminfo"), "{error}");
     }
 
     #[test]

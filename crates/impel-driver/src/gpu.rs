@@ -177,8 +177,7 @@ fn properties(driver: &Driver, device: c_int) -> Result<Properties> {
             let mut properties = HipProperties::EMPTY;
             // SAFETY: `properties` has the size and alignment of the struct that this version fills.
             unsafe { call!(driver, hip.properties, &mut properties, device) }?;
-            // Code built without the features in `gfx90a:sramecc+:xnack-` runs under any setting of them.
-            text_in(&properties.architecture).split(':').take(1).collect()
+            without_features(&text_in(&properties.architecture))
         }
     };
     let (mut name, mut total_memory) = ([0u8; 256], 0);
@@ -196,6 +195,11 @@ fn properties(driver: &Driver, device: c_int) -> Result<Properties> {
         max_shared_bytes: attribute(constants.max_shared_bytes)?,
         total_memory: total_memory as u64,
     })
+}
+
+/// Code built without the features in `gfx90a:sramecc+:xnack-` runs under any setting of them.
+fn without_features(architecture: &str) -> String {
+    architecture.split(':').take(1).collect()
 }
 
 impl PartialEq for Gpu {
@@ -216,6 +220,11 @@ impl fmt::Debug for Gpu {
 mod tests {
     use super::*;
     use crate::available_or_skip;
+
+    #[test]
+    fn an_architecture_is_named_without_its_features() {
+        assert_eq!(["gfx942:sramecc+:xnack-", "gfx1100"].map(without_features), ["gfx942", "gfx1100"]);
+    }
 
     #[test]
     fn a_cuda_thread_is_left_with_the_context_it_had() {

@@ -58,6 +58,11 @@ macro_rules! function_table {
         }
 
         impl $table {
+            /// Each function's names, and its parameters' types as they are written.
+            #[cfg(test)]
+            #[allow(dead_code, reason = "only the tables with a HIP column are checked")]
+            const ROWS: &[(&[&str], &[&str])] = &[$((&[$($name),+], &[$(stringify!($parameter)),*])),*];
+
             pub(crate) fn resolve(library: &$crate::library::Library, column: usize) -> Result<Self, String> {
                 // SAFETY: each row of a table restates the declaration in the vendor's header.
                 unsafe { Ok(Self { $($field: library.entry([$($name),+][column])?,)* }) }

@@ -5,8 +5,8 @@ use std::io::Write;
 ///
 /// # Panics
 ///
-/// If nothing was found and `IMPEL_REQUIRE`, a comma-separated list of `gpu`, `nvrtc` and `hiprtc`, names
-/// `what`. A machine that is meant to have the thing then cannot pass by skipping.
+/// If nothing was found and `IMPEL_REQUIRE`, a comma-separated list such as `gpu,hiprtc`, names `what`.
+/// A machine that is meant to have the thing then cannot pass by skipping.
 #[track_caller]
 pub fn available_or_skip<T>(what: &str, found: Result<T, impl Display>) -> Option<T> {
     let error = match found {

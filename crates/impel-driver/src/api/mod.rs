@@ -1,5 +1,8 @@
 //! The C interfaces of both vendors: functions, constants and layouts, as their headers have them.
 
+#[cfg(test)]
+mod header_check;
+
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::ptr;
 
