@@ -16,6 +16,7 @@ fn kernels_tuned_for_hopper_compile() {
     compile_for(&["sm_90"]);
 }
 
+/// The simulated `sm_75` refuses a kernel that needs more than its 64 KB of shared memory.
 #[test]
 #[ignore = "takes a minute"]
 fn kernels_with_the_default_tuning_compile() {

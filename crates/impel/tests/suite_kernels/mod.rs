@@ -1,12 +1,14 @@
 //! Compiles the kernels of the conformance suite, which it gets by running the suite on a simulator that dumps them.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 use std::{fs, iter};
 
 use impel_driver::{Binary, Compiler, Vendor};
 use rayon::prelude::*;
+
+/// Parts of names that some kernel must have, so that a dump that misses an algorithm does not pass.
+const EXPECTED: [&str; 6] = ["_write-", "_reduce-", "_compact-", "_scan_", "_radix_", "_merge_"];
 
 /// A kernel's source, and the architecture that it is compiled for.
 pub struct Kernel<'a> {
@@ -15,8 +17,8 @@ pub struct Kernel<'a> {
     pub architecture: &'a str,
 }
 
-/// Runs the suite as tuned for the first of `architectures`, and compiles each kernel for one of them. Each gets
-/// some of every kind of pass. `find_flaw` says what is wrong with a kernel that did compile.
+/// Runs the suite as tuned for the first of `architectures`, and compiles each kernel for one of them. Like kernels
+/// are dealt out in turn. `find_flaw` says what is wrong with a kernel that did compile.
 pub fn compile_all(
     compiler: &Compiler,
     architectures: &[&str],
@@ -24,15 +26,14 @@ pub fn compile_all(
 ) {
     let folder = tempfile::tempdir().unwrap();
     run_suite(architectures[0], folder.path());
-    let kinds = sources_by_kind(folder.path(), if compiler.vendor() == Vendor::Amd { "hip" } else { "cu" });
-    assert_eq!(kinds.len(), 6, "three passes, each with and without a scan");
-
-    let mut kernels = Vec::new();
-    for (kind, sources) in kinds {
-        assert!(sources.len() >= architectures.len(), "too few kernels of the kind {kind:?}");
-        let dealt = iter::zip(sources, architectures.iter().cycle());
-        kernels.extend(dealt.map(|((name, source), architecture)| Kernel { name, source, architecture }));
+    let sources = sources(folder.path(), if compiler.vendor() == Vendor::Amd { "hip" } else { "cu" });
+    for part in EXPECTED {
+        let count = sources.iter().filter(|(name, _)| name.contains(part)).count();
+        assert!(count >= architectures.len(), "only {count} kernels have `{part}` in their names");
     }
+    let kernels: Vec<_> = iter::zip(sources, architectures.iter().cycle())
+        .map(|((name, source), architecture)| Kernel { name, source, architecture })
+        .collect();
     let compile = |kernel: &Kernel<'_>| {
         let Kernel { name, source, architecture } = kernel;
         let flaw = match compiler.compile(name, source, architecture) {
@@ -57,18 +58,17 @@ fn run_suite(architecture: &str, dump: &Path) {
     assert!(output.status.success(), "the suite failed on a simulated {architecture}:\n{report}");
 }
 
-/// A pass, and whether it has a scan in it.
-type Kind = (String, bool);
-
-/// The names and texts of the files, which are called like `impel_map_scan_write-HASH.cu`.
-fn sources_by_kind(folder: &Path, extension: &str) -> BTreeMap<Kind, BTreeMap<String, String>> {
-    let mut kinds = BTreeMap::<_, BTreeMap<_, _>>::new();
+/// The names and texts of the files, which are called like `impel_map_scan_write-HASH.cu`. A name's last words say
+/// most about its kernel, so they decide the order.
+fn sources(folder: &Path, extension: &str) -> Vec<(String, String)> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    for path in paths.filter(|path| path.extension().is_some_and(|found| found == extension)) {
-        let name = path.file_stem().unwrap().to_str().unwrap();
-        let pass = name.rsplit(['_', '-']).nth(1).unwrap();
-        let kind = kinds.entry((pass.into(), name.contains("_scan_"))).or_default();
-        kind.insert(name.into(), fs::read_to_string(&path).unwrap());
-    }
-    kinds
+    let mut sources: Vec<_> = paths
+        .filter(|path| path.extension().is_some_and(|found| found == extension))
+        .map(|path| (path.file_stem().unwrap().display().to_string(), fs::read_to_string(&path).unwrap()))
+        .collect();
+    sources.sort_by_cached_key(|(name, _)| {
+        let (kernel, hash) = name.split_once('-').unwrap();
+        kernel.rsplit('_').chain([hash]).collect::<Vec<_>>().join(" ")
+    });
+    sources
 }
