@@ -35,7 +35,9 @@ pub(super) fn stage_by_digit(
     }
     let digit = |k| sorter.digit(records[k], (shift, mask));
     let ranks = if is_stable {
-        registers(share.rows, |k| stable_rank(counters, digit(k), share.has(k)))
+        registers(share.rows, |k| {
+            if share.has_row(k) { stable_rank(counters, digit(k), share.has(k)) } else { 0 }
+        })
     } else if ballot(digit(0) == from_lane(digit(0), 0)).count_ones() >= CROWDED_LANES {
         registers(share.rows, |k| crowded_rank(counters, digit(k), share.has(k), sorter.padding_counter()))
     } else {

@@ -14,6 +14,7 @@ use super::keys::bit_length;
 use super::scatter::{Tiles, no_origin, tile_of_chunk};
 use super::sorter::{DIGIT_BITS, DIGITS, Sorter};
 use super::work::{CONTROL_WORDS, Chunk, LEAVE, Segment, Verdict};
+use crate::Element;
 use crate::gpu::block::{block_union, is_last_to_arrive};
 use crate::gpu::intrinsics::*;
 use crate::gpu::warp::opaque;
@@ -26,68 +27,103 @@ pub(super) fn sort_one_tile(sorter: Sorter) {
     finish(sorter, sorter.home, sorter.home, sorter.lists.len as u32, is_stable);
 }
 
+/// The phases that one launch does.
+#[derive(Clone, Copy, Element)]
+pub(super) struct Phases {
+    pub(super) first: u32,
+    /// The last to do, unless the sort ends sooner. After [`ALL_THE_REST`] the lists are left clean.
+    pub(super) last: u32,
+    /// Whether another kernel has finished the first phase's short jobs.
+    pub(super) skips_short: bool,
+}
+
+pub(super) const ALL_THE_REST: u32 = u32::MAX;
+
 #[kernel]
-pub(super) fn sort_in_rounds(sorter: Sorter) {
-    let lists = sorter.lists;
-    let (mut chunks, mut jobs, mut phase) = (sorter.chunks_in(lists.len), 0, 0);
-    while chunks + jobs > 0 {
+pub(super) fn sort_in_rounds(sorter: Sorter, phases: Phases) {
+    let (lists, mut phase) = (sorter.lists, phases.first);
+    while phase <= phases.last {
         let (round, is_scatter) = (phase / 2, phase % 2 == 1);
-        let tickets = if is_scatter { chunks << lists.chunk_order } else { chunks + jobs };
-        let batch = if is_scatter || chunks == 0 {
-            (tickets / (16 * blocks())).clamp(1, if knob(2) > 0 { knob(2) } else { 4 })
-        } else {
-            1
-        };
-        share_out(lists.round(round).progress.add(phase % 2 * 2), tickets, batch, |ticket| {
+        let (chunks, long, mut short) = sorter.listed(round);
+        if chunks + long + short == 0 {
+            break;
+        }
+        if phases.skips_short && phase == phases.first {
+            short = 0;
+        }
+        let tickets = if is_scatter { chunks << lists.chunk_order } else { chunks + long + short };
+        share_out(lists.round(round).progress.add(phase % 2 * 2), tickets, |ticket| {
+            if !is_scatter && ticket >= chunks + long {
+                return finish_job(sorter, round, ticket - chunks - long, short);
+            }
             // Both phases scatter, and one copy of that code serves them.
             let tiles = if is_scatter {
-                tile_of_chunk(sorter, round, ticket, tickets)
+                tile_of_chunk(sorter, round, ticket)
             } else {
-                count_or_finish(sorter, round, ticket, chunks, jobs)
+                count_part(sorter, round, ticket, chunks)
             };
             tiles.carry_out(sorter);
         });
-        if is_scatter {
-            let next = lists.round(round + 1);
-            (chunks, jobs) = (next.chunks.read(), next.jobs.read());
-        }
         phase += 1;
-        if knob(0) > 0 && phase == knob(0) {
-            break;
-        }
     }
-    if is_last_to_arrive(lists.control(), blocks()) {
+    if phases.last == ALL_THE_REST && is_last_to_arrive(lists.control(), blocks()) {
         for word in (thread()..CONTROL_WORDS).step_by(threads() as usize) {
             lists.control().add(word).write(0);
         }
     }
 }
 
-/// Has some block call `work` with each number below `count`, and waits until all have returned. A ticket is good
-/// for `batch` numbers, a launch's blocks apart, so that blocks work on neighbours at the same time.
+/// Does a round's second phase alone, a tile to a block.
 #[kernel]
-fn share_out(progress: Pointer<u32>, count: u32, batch: u32, work: impl Fn(u32)) {
+pub(super) fn scatter_round(sorter: Sorter, phases: Phases) {
+    let round = phases.first / 2;
+    if block() < sorter.listed(round).0 << sorter.lists.chunk_order {
+        tile_of_chunk(sorter, round, block()).carry_out(sorter);
+    }
+}
+
+/// Does a round's short jobs alone.
+#[kernel]
+pub(super) fn finish_round(sorter: Sorter, phases: Phases) {
+    let (round, mut job) = (phases.first / 2, block());
+    let jobs = sorter.listed(round).2;
+    while job < jobs {
+        barrier();
+        finish_job(sorter, round, job, jobs);
+        job += blocks();
+    }
+}
+
+#[kernel]
+fn finish_job(sorter: Sorter, round: u32, job: u32, jobs: u32) {
+    let lists = sorter.lists;
+    let Segment { start, len, is_spare, .. } = lists.job(round, job, true).read();
+    let later = lists.job(round, (job + lists.lead_tiles).min(jobs - 1), true).read();
+    if thread() == 0 && job + lists.lead_tiles < jobs && lists.lead_tiles > 0 {
+        sorter.prefetch(later.is_spare, later.start);
+    }
+    finish(sorter, sorter.table(is_spare, start), sorter.table(false, start), len as u32, sorter.is_stable());
+}
+
+/// Has some block call `work` with each number below `count`, and waits until all have returned.
+#[kernel]
+fn share_out(progress: Pointer<u32>, count: u32, work: impl Fn(u32)) {
     if count == 0 {
         return;
     }
-    let (drawn, done, slot) = (progress, progress.add(1), shared(0u32, 1));
-    let (mut number, mut left, mut taken) = (0, 0, 0);
+    let (drawn, done, slots) = (progress, progress.add(1), shared(0u32, 2));
+    let mut taken = 0;
     loop {
-        let needs_ticket = left == 0 || number >= count;
-        if needs_ticket && thread() == 0 {
-            let ticket = drawn.fetch_add(1);
-            slot.write(ticket / blocks() * blocks() * (batch - 1) + ticket);
+        if thread() == 0 {
+            slots.add(taken % 2).write(drawn.fetch_add(1));
         }
         barrier();
-        if needs_ticket {
-            (number, left) = (opaque(slot.read()), batch);
-            barrier();
-        }
-        if number >= count {
+        let ticket = opaque(slots.add(taken % 2).read());
+        if ticket >= count {
             break;
         }
-        work(number);
-        (number, left, taken) = (number + blocks(), left - 1, taken + 1);
+        work(ticket);
+        taken += 1;
     }
     if thread() == 0 {
         let mut finished = done.fetch_add_ordered(taken) + taken;
@@ -99,9 +135,9 @@ fn share_out(progress: Pointer<u32>, count: u32, batch: u32, work: impl Fn(u32))
     barrier();
 }
 
-/// Does a ticket of a round's first phase, and says what is left to scatter at once.
+/// Counts a chunk or a long job, and says what is left to scatter at once.
 #[kernel]
-fn count_or_finish(sorter: Sorter, round: u32, ticket: u32, chunks: u32, jobs: u32) -> Tiles {
+fn count_part(sorter: Sorter, round: u32, ticket: u32, chunks: u32) -> Tiles {
     let (lists, is_shared) = (sorter.lists, ticket < chunks);
     let nothing = Tiles {
         start: 0,
@@ -115,20 +151,10 @@ fn count_or_finish(sorter: Sorter, round: u32, ticket: u32, chunks: u32, jobs: u
     } else if is_shared {
         lists.chunk(round, ticket).read()
     } else {
-        let (job, ahead) = (lists.job(round, ticket - chunks).read(), ticket - chunks + lists.lead_tiles);
-        if thread() == threads() - 1 && ahead < jobs && lists.lead_tiles > 0 {
-            let later = lists.job(round, ahead).read();
-            sorter.prefetch(later.is_spare, later.start);
-        }
-        Chunk { segment: job, index: 0, row: 0 }
+        Chunk { segment: lists.job(round, ticket - chunks, false).read(), index: 0, row: 0 }
     };
     let Segment { start, len, top, is_spare } = chunk.segment;
     let (records, is_stable) = (sorter.table(is_spare, start), sorter.is_stable());
-    if len <= sorter.tile_len() as u64 {
-        finish(sorter, records, sorter.table(false, start), len as u32, is_stable);
-        return nothing;
-    }
-
     let (first, is_generated) = (records.read(), !is_shared && sorter.can_generate(chunk.segment, is_stable));
     let shift = if is_generated { 0 } else { top.saturating_sub(DIGIT_BITS) };
     let mask = if is_generated { (1 << sorter.counter_bits()) - 1 } else { DIGITS - 1 };

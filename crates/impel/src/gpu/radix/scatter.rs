@@ -5,7 +5,7 @@ use impel_macros::kernel;
 use super::generate::generate;
 use super::rank::stage_by_digit;
 use super::sorter::{DIGITS, Sorter};
-use super::work::{COPY_HOME, Chunk, GENERATE, GROUP_CHUNKS, LEAVE, SCATTER, Segment, Verdict};
+use super::work::{COPY_HOME, Chunk, GENERATE, GROUP_CHUNKS, LEAVE, Segment, Verdict};
 use crate::gpu::intrinsics::*;
 
 /// Neighbouring tiles of a segment.
@@ -34,28 +34,18 @@ pub(super) fn no_origin() -> Origin {
 
 /// The tile of a shared segment that has this ticket.
 #[kernel]
-pub(super) fn tile_of_chunk(sorter: Sorter, round: u32, ticket: u32, tickets: u32) -> Tiles {
-    let lists = sorter.lists;
-    let locate = |ticket: u32| {
-        let number = ticket >> lists.chunk_order;
-        let whole = Segment { start: 0, len: lists.len, top: 0, is_spare: false };
-        let chunk = if round == 0 {
-            Chunk { segment: whole, index: number, row: 0 }
-        } else {
-            lists.chunk(round, number).read()
-        };
-        (chunk, (ticket - ((number - chunk.index) << lists.chunk_order)) as u64 * sorter.tile_len() as u64)
+pub(super) fn tile_of_chunk(sorter: Sorter, round: u32, ticket: u32) -> Tiles {
+    let (lists, number) = (sorter.lists, ticket >> sorter.lists.chunk_order);
+    let (verdict, whole) =
+        (lists.verdict(number).read(), Segment { start: 0, len: lists.len, top: 0, is_spare: false });
+    let Chunk { segment, index, row } = if round == 0 {
+        Chunk { segment: whole, index: number, row: 0 }
+    } else {
+        lists.chunk(round, number).read()
     };
-    let verdict = lists.verdict(ticket >> lists.chunk_order).read();
-    let (Chunk { segment, index, row }, skipped) = locate(ticket);
-    let (later, later_skipped) = locate((ticket + lists.lead_tiles).min(tickets - 1));
-    if thread() == 0
-        && ticket + lists.lead_tiles < tickets
-        && lists.lead_tiles > 0
-        && verdict.action == SCATTER
-        && knob(3) == 1
-    {
-        sorter.prefetch(later.segment.is_spare, later.segment.start + later_skipped);
+    let skipped = (ticket - ((number - index) << lists.chunk_order)) as u64 * sorter.tile_len() as u64;
+    if knob(3) > 0 && thread() == 0 {
+        sorter.prefetch(segment.is_spare, segment.start + skipped + (knob(3) * sorter.tile_len()) as u64);
     }
     let len = segment.len.saturating_sub(skipped).min(sorter.tile_len() as u64) as u32;
     let origin =
@@ -110,14 +100,14 @@ impl Tiles {
                     sorter.set_cursor(merged, origin.cursor(sorter, merged));
                 }
                 stage_by_digit(sorter, share, records, digit, is_stable, |first_slot, count| {
-                    let cursor = sorter.cursors.add(thread()).read();
+                    let cursor = if thread() <= digit.1 { sorter.cursors.add(thread()).read() } else { 0 };
                     sorter.positions.add(thread()).write(cursor.wrapping_sub(first_slot as u64));
                     sorter.cursors.add(thread()).write(cursor + count as u64);
                 });
                 write_staged(sorter, !is_spare, tile_len, digit);
             }
             done += sorter.tile_len();
-            done < len
+            !origin.is_shared && done < len
         });
     }
 }

@@ -34,14 +34,10 @@ pub(super) struct Sorter {
 }
 
 #[kernel]
-pub(super) fn prepare(home: Table, keys: Keys, rows: u32, lists: Lists) -> Sorter {
+pub(super) fn prepare(home: Table, keys: Keys, rows: u32, can_finish: bool, lists: Lists) -> Sorter {
     // That is a cell for about each record, and at least a set of digits for each warp.
     let counters_each = if rows > 17 { 16 } else { 8 };
     let (tile, counters) = (rows * threads(), shared(0u32, counters_each * threads() + warp_width()));
-    let cursors = shared(0u64, DIGITS);
-    if thread() < DIGITS {
-        cursors.add(thread()).write(0);
-    }
     if warp() == 0 {
         counters.add(counters_each * threads() + lane()).write(0);
     }
@@ -52,9 +48,9 @@ pub(super) fn prepare(home: Table, keys: Keys, rows: u32, lists: Lists) -> Sorte
         counters_each,
         lists,
         staged: home.shared(tile),
-        sources: shared(0u16, if keys.is_stable || keys.may_be_ambiguous { tile } else { 0 }),
+        sources: shared(0u16, if can_finish && (keys.is_stable || keys.may_be_ambiguous) { tile } else { 0 }),
         counters,
-        cursors,
+        cursors: shared(0u64, DIGITS),
         positions: shared(0u64, DIGITS + 1),
     }
 }
@@ -114,6 +110,7 @@ impl Sorter {
         let stretch = len.div_ceil(threads()) * warp_width();
         Share {
             rows: self.rows,
+            used_rows: len.div_ceil(threads()),
             first: warp() * stretch + lane(),
             last: ((warp() + 1) * stretch).min(len) - 1,
         }
@@ -129,6 +126,7 @@ impl Sorter {
 #[derive(Clone, Copy)]
 pub(super) struct Share {
     pub(super) rows: u32,
+    used_rows: u32,
     first: u32,
     /// The end of the stretch.
     last: u32,
@@ -138,6 +136,11 @@ pub(super) struct Share {
 impl Share {
     pub(super) fn has(self, k: u32) -> bool {
         ((k * warp_width()) as i32) <= self.last as i32 - self.first as i32
+    }
+
+    /// Whether any warp has a row `k`.
+    pub(super) fn has_row(self, k: u32) -> bool {
+        k < self.used_rows
     }
 
     pub(super) fn position(self, k: u32) -> u32 {

@@ -12,7 +12,7 @@ pub(super) fn xk(i: u32, d: u32) -> u32 {
     std::env::var(format!("X{i}")).map_or(d, |v| v.parse().unwrap())
 }
 
-pub(super) fn blocks(target: &Target, plan: &Plan<'_>, _is_stable: bool) -> Blocks {
+pub(super) fn blocks(target: &Target, plan: &Plan<'_>) -> Blocks {
     // A column takes a register however narrow it is.
     let words: usize = plan.outputs.iter().map(|output| output.column.ty.size.div_ceil(4)).sum();
     // Two rounds cut a power of two into parts a little either side of another, so tiles are a little larger.

@@ -107,7 +107,8 @@ impl Sizes {
         is_keyed: bool,
     ) -> Self {
         let (len, tile) = (plan.len, shape.items as usize);
-        let resident = (target.multiprocessors * if shape.resident > 0 { shape.resident } else { 2 }) as usize;
+        let resident =
+            (target.multiprocessors * if shape.resident > 0 { shape.resident } else { 2 }) as usize;
         let tiles_each = len / tile / resident;
         let chunk_order =
             (tiles_each / 2).clamp(1, MAX_CHUNK_TILES.min(usize::from(u16::MAX) / tile + 1)).ilog2();
@@ -138,6 +139,11 @@ impl Sizes {
         Self { blocks, lists, spare_bytes, group_rows: chunks / GROUP_CHUNKS as usize + 2 * segments }
     }
 
+    /// The most tiles that a round can scatter.
+    pub(super) fn max_tiles(&self) -> u32 {
+        self.lists.max_chunks << self.lists.chunk_order
+    }
+
     pub(super) fn allocate(&self, batch: &mut Batch<'_, '_>) -> Result<Lists> {
         let (jobs, chunks, digits) =
             (self.lists.max_jobs as usize, self.lists.max_chunks as usize, DIGITS as usize);
@@ -166,8 +172,9 @@ impl Sizes {
 /// The counters of a round.
 #[derive(Clone, Copy)]
 pub(super) struct Round {
-    pub(super) chunks: Pointer<u32>,
-    pub(super) jobs: Pointer<u32>,
+    chunks: Pointer<u32>,
+    /// The long jobs, and then the short ones, which fit a tile.
+    jobs: Pointer<u32>,
     rows: Pointer<u32>,
     /// For each of its two phases, the tickets drawn and the tickets done.
     pub(super) progress: Pointer<u32>,
@@ -186,10 +193,12 @@ impl Lists {
 
     pub(super) fn round(self, round: u32) -> Round {
         let words = self.control().add((round + 1) * ROUND_WORDS);
-        Round { chunks: words, jobs: words.add(1), rows: words.add(2), progress: words.add(4) }
+        Round { chunks: words, jobs: words.add(1), rows: words.add(3), progress: words.add(4) }
     }
 
-    pub(super) fn job(self, round: u32, index: u32) -> Pointer<Segment> {
+    /// Long jobs fill a list from its start, and short ones from its end.
+    pub(super) fn job(self, round: u32, index: u32, is_short: bool) -> Pointer<Segment> {
+        let index = if is_short { self.max_jobs - 1 - index } else { index };
         global::<Segment>(self.jobs).add(round % 2 * self.max_jobs + index)
     }
 
@@ -235,7 +244,7 @@ impl Sorter {
     }
 
     pub(super) fn chunks_in(self, len: u64) -> u32 {
-        ((len - 1) / self.tile_len() as u64 >> self.lists.chunk_order) as u32 + 1
+        (((len - 1) / self.tile_len() as u64) >> self.lists.chunk_order) as u32 + 1
     }
 
     /// Whether the segment's counts fit the block's counters, and say all there is to say of it.
@@ -243,13 +252,25 @@ impl Sorter {
         self.keys.is_plain && !is_stable && segment.top <= self.counter_bits()
     }
 
+    /// The chunks, long jobs and short jobs of a round, once the round before has been counted.
+    pub(super) fn listed(self, round: u32) -> (u32, u32, u32) {
+        let Round { chunks, jobs, .. } = self.lists.round(round);
+        if round == 0 {
+            (self.chunks_in(self.lists.len), 0, 0)
+        } else {
+            (chunks.read(), jobs.read(), jobs.add(1).read())
+        }
+    }
+
     /// Lists a segment for `round`. Any thread may call it.
     pub(super) fn enqueue(self, round: u32, segment: Segment, is_stable: bool) {
         let (lists, counters) = (self.lists, self.lists.round(round));
         let max_len =
             if self.can_generate(segment, is_stable) { lists.max_generated_len } else { lists.max_job_len };
-        if segment.len <= max_len as u64 {
-            lists.job(round, counters.jobs.fetch_add(1)).write(segment);
+        if segment.len <= self.tile_len() as u64 {
+            lists.job(round, counters.jobs.add(1).fetch_add(1), true).write(segment);
+        } else if segment.len <= max_len as u64 {
+            lists.job(round, counters.jobs.fetch_add(1), false).write(segment);
         } else {
             let chunks = self.chunks_in(segment.len);
             let first = counters.chunks.fetch_add(chunks);
