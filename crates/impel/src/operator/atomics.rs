@@ -12,14 +12,28 @@ use super::{Capture, Description, Reader, View};
 use crate::device::Access;
 use crate::{DeviceSliceMut, Element};
 
-/// A type that devices can update atomically.
-pub trait HasAtomic: Element {
+/// Memory is read as the `Atomic` type, so no other crate may choose one.
+pub trait Sealed {}
+
+/// A type that devices can update atomically: an integer of 32 or 64 bits.
+///
+/// ```compile_fail,E0277
+/// #[derive(Clone, Copy, impel::Element)]
+/// struct Id(u32);
+///
+/// impl impel::HasAtomic for Id {
+///     type Atomic = char;
+/// }
+/// ```
+pub trait HasAtomic: Element + Sealed {
     /// The type of `std` with the same size and alignment.
     type Atomic: Sync + 'static;
 }
 
 macro_rules! atomics {
     ($($ty:ty => $atomic:ty),*) => {$(
+        impl Sealed for $ty {}
+
         impl HasAtomic for $ty {
             type Atomic = $atomic;
         }
