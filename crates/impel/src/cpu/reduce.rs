@@ -2,19 +2,21 @@
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::slice;
 use std::sync::OnceLock;
 
-use smallvec::SmallVec;
-
 use super::{Chunks, Sharing};
+use crate::Result;
 use crate::iter::{Chain, Cursor, Reduction};
+use crate::memory::HostScratch;
 use crate::operator::Mode;
-use crate::{Error, Result};
 
 /// The items whose tree is built a level at a time, which vectorises.
 const LEAF_ITEMS: usize = 512;
 /// Larger items gain nothing from vectors, and are folded in a row.
 const MAX_TREE_BYTES: usize = 32;
+/// The totals of this many chunks stay on the stack, so a small pass allocates nothing.
+const FEW_CHUNKS: usize = 8;
 
 pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     chunks: Chunks,
@@ -23,10 +25,16 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
 ) -> Result<Option<T>> {
     let Reduction { combine, identity, initial, is_exact } = reduction;
     let has_gaps = C::IS_FILTERED && identity.is_none();
-    let mut totals = SmallVec::<[OnceLock<T>; 8]>::new();
-    let bytes = chunks.count().saturating_mul(size_of::<OnceLock<T>>());
-    totals.try_reserve_exact(chunks.count()).map_err(|_| Error::OutOfMemory { bytes })?;
-    totals.resize_with(chunks.count(), OnceLock::new);
+    let (mut scratch, mut few) =
+        (HostScratch::new(chain.runner()), [const { MaybeUninit::uninit() }; FEW_CHUNKS]);
+    let slots = match chunks.count() {
+        count @ ..=FEW_CHUNKS => &mut few[..count],
+        // SAFETY: the scratch has room for that many, and outlasts the slice.
+        count => unsafe { slice::from_raw_parts_mut(scratch.allocate(count)?.as_raw(), count) },
+    };
+    slots.fill_with(|| MaybeUninit::new(OnceLock::<T>::new()));
+    // SAFETY: they have just been written.
+    let totals = unsafe { slots.assume_init_mut() };
     chunks.for_each(&|chunk| {
         // SAFETY: the chunk is one of this pass.
         let cursor = unsafe { chain.cursor(chunk) };
@@ -40,17 +48,30 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
         total.map(|total| totals[chunk.number].set(total));
     })?;
 
-    let totals: SmallVec<[T; 8]> = totals.into_iter().filter_map(OnceLock::into_inner).collect();
+    let len = close_gaps(totals);
+    let total_at = |index: usize| *totals[index].get().expect("the gaps are closed");
     let result = OnceLock::new();
     // The operator may panic here too.
-    Chunks::new(totals.len().min(1), 0, Sharing::None).for_each(&|_| {
+    Chunks::new(len.min(1), 0, Sharing::None).for_each(&|_| {
         let total = match size_of::<T>() {
-            ..=MAX_TREE_BYTES => tree(0..totals.len(), &|index| totals[index], combine),
-            _ => totals[1..].iter().copied().fold(totals[0], combine),
+            ..=MAX_TREE_BYTES => tree(0..len, &total_at, combine),
+            _ => (1..len).map(total_at).fold(total_at(0), combine),
         };
         result.get_or_init(|| initial.map_or(total, |initial| combine(initial, total)));
     })?;
     Ok(result.into_inner().or(*initial))
+}
+
+/// Moves the totals that exist to the front, and counts them.
+fn close_gaps<T>(totals: &mut [OnceLock<T>]) -> usize {
+    let mut len = 0;
+    for index in 0..totals.len() {
+        if totals[index].get().is_some() {
+            totals.swap(len, index);
+            len += 1;
+        }
+    }
+    len
 }
 
 /// The total of the items at `positions`, which are not empty.
