@@ -72,9 +72,14 @@ impl Value {
         Node::Reference(if let Node::Memory(_) = self.node() { self } else { self.read() }).value()
     }
 
+    /// This place, or a temporary that holds this value.
+    pub fn writable(self) -> Self {
+        if self.is_place() { self } else { self.variable() }
+    }
+
     /// `&mut self`.
     pub fn borrow_mut(self) -> Self {
-        Node::Reference(if self.is_place() { self } else { self.variable() }).value()
+        Node::Reference(self.writable()).value()
     }
 
     fn referent(self) -> Option<Self> {

@@ -7,7 +7,7 @@ use syn::visit::{self, Visit};
 use syn::{Expr, Lit, Pat, PatIdent, Result, Token, Type};
 
 use super::expression::{constant, range_of};
-use super::{Translator, is_variable, language, member, unsupported};
+use super::{Translator, is_variable, language, local, member, unsupported};
 
 /// The variables that `pattern` declares.
 pub fn bindings(pattern: &Pat) -> Vec<PatIdent> {
@@ -28,6 +28,16 @@ pub fn bindings(pattern: &Pat) -> Vec<PatIdent> {
 impl Translator {
     /// The twin's `let` statements for `pattern`, matched against `place`.
     pub(super) fn bind(&mut self, pattern: &Pat, place: TokenStream) -> Result<TokenStream> {
+        if !bindings(pattern).iter().any(|binding| binding.by_ref.is_some() && binding.mutability.is_some()) {
+            return self.bind_parts(pattern, place);
+        }
+        // Copies of an array share their memory, so a temporary needs its own before a part is written.
+        let whole = local("whole");
+        let parts = self.bind_parts(pattern, quote!(#whole))?;
+        Ok(quote!(let #whole = #place.writable(); #parts))
+    }
+
+    fn bind_parts(&mut self, pattern: &Pat, place: TokenStream) -> Result<TokenStream> {
         let mut statements = TokenStream::new();
         match pattern {
             Pat::Ident(binding) if is_variable(&binding.ident) => {
@@ -46,7 +56,7 @@ impl Translator {
             _ => {}
         }
         for (inner, place) in parts(pattern, &place)? {
-            statements.extend(self.bind(inner, place)?);
+            statements.extend(self.bind_parts(inner, place)?);
         }
         Ok(statements)
     }

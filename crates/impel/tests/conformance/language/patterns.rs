@@ -102,3 +102,17 @@ fn refutable_patterns_branch() {
         total
     });
 }
+
+#[test]
+fn ref_mut_writes_to_a_copy_and_not_to_its_original() {
+    agree!(below(3) => |n| {
+        let (original, mut own) = ([n, 1], [n, 2]);
+        let [ref mut copied, _] = { original };
+        let bump = |[_, ref mut last]: [u32; 2]| *last += 20;
+        bump(original);
+        let [ref mut in_place, _] = own;
+        let &mut [_, ref mut behind] = &mut { original };
+        (*copied, *in_place, *behind) = (*copied + 10, 30, 40);
+        (original, *copied, own)
+    });
+}
