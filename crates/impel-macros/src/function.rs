@@ -1,7 +1,7 @@
 //! `#[device]` and its kin, on functions and `impl` blocks.
 
 use proc_macro2::{Group, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     Block, Error, FnArg, GenericParam, Ident, ImplItem, Item, ItemFn, ItemImpl, Pat, PathArguments, Result,
@@ -112,6 +112,21 @@ fn methods(kind: Kind, mut block: ItemImpl) -> Result<TokenStream> {
                 fn #twin<#(#lifetimes),*>(#arguments: &[#private::Value]) -> #private::Flow #body
             }
         });
+        if ["min", "max", "clamp"].iter().any(|name| method.sig.ident == name)
+            && method.sig.receiver().is_some()
+        {
+            // `Ord`'s method takes its receiver by value, so the CPU may pick it where the twin picks this one.
+            // The impls overlap just if the type has `Ord`, and the trait's name is the error's advice.
+            twins.extend(quote_spanned! {method.sig.ident.span()=>
+                #(#conditions)*
+                #[allow(dead_code)]
+                const _: () = {
+                    trait RenameThisMethodOrOrdWillHideIt {}
+                    impl<T: ::core::cmp::Ord> RenameThisMethodOrOrdWillHideIt for T {}
+                    impl #generics RenameThisMethodOrOrdWillHideIt for #owner #bounds {}
+                };
+            });
+        }
         for receiver_type in [quote!(#owner), quote!(&#owner), quote!(&mut #owner)] {
             twins.extend(quote! {
                 #(#conditions)*
