@@ -45,7 +45,7 @@ pub fn expand(mut closure: ExprClosure) -> Result<TokenStream> {
     let inputs: Vec<_> = (0..patterns.len()).map(|index| local(&format!("input{index}"))).collect();
     Ok(quote! {{
         #[allow(unused_imports)]
-        use ::impel::__private::Capture as _;
+        use ::impel::__private::{Capture as _, RefusedCapture as _};
         let #captured = #copies;
         #[inline(always)] move |#(#inputs),*| {
             ::impel::__private::dispatch((#(#inputs,)*), &#captured, |&#names, #rest, |#slot, #arguments| #twin)

@@ -110,7 +110,7 @@ pub mod __private {
     pub use impel_ir::{Field, Layout, Member, Plain};
 
     pub use crate::key::Digit;
-    pub use crate::operator::{Capture, Captures, dispatch};
+    pub use crate::operator::{Capture, Captures, RefusedCapture, dispatch};
 }
 
 /// A panic under one of our locks leaves its data consistent, so the lock stays usable.

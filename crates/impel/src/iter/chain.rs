@@ -1,7 +1,10 @@
 //! What every chain can do.
 
 use super::destination::Discard;
-use super::{Collection, Cursor, Data, Filter, Map, Mode, Scan, order, pass};
+use super::{
+    Collection, Cursor, Data, Enumerate, ExactChain, Filter, IndexedChain, Map, Mode, Rev, Scan, Section,
+    Zip, order, pass,
+};
 use crate::cpu::Chunk;
 use crate::plan::{Plan, Window};
 use crate::{Device, Key, Number, OnDevice, Op, Op2, Result, SortColumn};
@@ -120,6 +123,85 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
         Self::Item: Data<M>,
     {
         Scan::new(self, Some(initial), op)
+    }
+
+    // On the narrower traits, a misplaced call of the next five would be blamed on `Iterator`.
+
+    /// Pairs the items with those of `other`. Running the result fails unless both have one length and device.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let (a, b) = (dev.upload(&[1, 2])?, dev.upload(&[10, 20])?);
+    /// assert_eq!(a.iter().zip(&b).map(op!(|(a, b)| a * b)).sum()?, 50);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias = "zip_iterator")]
+    fn zip<Via, I: IntoChain<M, Via, Chain: ExactChain<M>>>(self, other: I) -> Zip<Self, I::Chain>
+    where
+        Self: ExactChain<M>,
+    {
+        Zip(self, other.into_chain())
+    }
+
+    /// Pairs each item with its index.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let v = Device::best()?.upload(&[4, 9, 2])?;
+    /// assert_eq!(v.iter().enumerate().map(op!(|(i, n)| (n, i))).max()?, Some((9, 1)));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    fn enumerate(self) -> Enumerate<Self>
+    where
+        Self: ExactChain<M>,
+    {
+        Enumerate(self)
+    }
+
+    /// Keeps at most the first `count` items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.range(1..100).take(3).sum()?, 6);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    fn take(self, count: usize) -> Section<Self>
+    where
+        Self: ExactChain<M>,
+    {
+        Section { positions: 0..count.min(self.len()), base: self }
+    }
+
+    /// Drops at most the first `count` items, without evaluating them.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let v = Device::best()?.upload(&[1, 4, 9])?;
+    /// let steps = v.iter().skip(1).zip(v.iter().take(2)).map(op!(|(next, n)| next - n));
+    /// assert_eq!(steps.collect()?.to_vec()?, [3, 5]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    fn skip(self, count: usize) -> Section<Self>
+    where
+        Self: IndexedChain<M>,
+    {
+        Section { positions: count.min(self.len())..self.len(), base: self }
+    }
+
+    /// Yields the items from the last to the first.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.range(1..4).rev().collect()?.to_vec()?, [3, 2, 1]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("reverse_iterator", "reverse_copy"))]
+    fn rev(self) -> Rev<Self>
+    where
+        Self: IndexedChain<M>,
+    {
+        Rev(self)
     }
 
     /// Calls `op` once on each item, in no particular order.

@@ -3,7 +3,7 @@ use crate::Result;
 use crate::cpu::Chunk;
 use crate::plan::{Node, Plan, Window};
 
-/// See [`ExactChain::enumerate`].
+/// See [`Chain::enumerate`].
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone, Copy)]
 pub struct Enumerate<C>(pub(super) C);

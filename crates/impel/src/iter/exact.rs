@@ -1,11 +1,11 @@
 //! What chains can do that know their length, or can start anywhere.
 
-use super::{
-    Chain, Collection, Data, Destination, Enumerate, IntoChain, Mode, Rev, Section, Zip, order, pass,
-};
+use super::{Chain, Collection, Data, Destination, Mode, order, pass};
 use crate::{Integer, Key, OnDevice, Op2, Result, SortColumn};
 
 /// A chain that knows its length: one with no filter in it.
+///
+/// [`zip`](Chain::zip), [`enumerate`](Chain::enumerate) and [`take`](Chain::take) need one too.
 #[diagnostic::on_unimplemented(
     message = "the length of this chain is not known until it has run",
     note = "do this before the `filter`, or `collect` first"
@@ -19,43 +19,6 @@ pub trait ExactChain<M: Mode = OnDevice>: Chain<M> {
     /// Whether there are no items.
     fn is_empty(&self) -> bool {
         self.len() == 0
-    }
-
-    /// Pairs the items with those of `other`. Running the result fails unless both have one length and device.
-    ///
-    /// ```
-    /// # use impel::prelude::*;
-    /// let dev = Device::best()?;
-    /// let (a, b) = (dev.upload(&[1, 2])?, dev.upload(&[10, 20])?);
-    /// assert_eq!(a.iter().zip(&b).map(op!(|(a, b)| a * b)).sum()?, 50);
-    /// # Ok::<(), impel::Error>(())
-    /// ```
-    #[doc(alias = "zip_iterator")]
-    fn zip<Via, I: IntoChain<M, Via, Chain: ExactChain<M>>>(self, other: I) -> Zip<Self, I::Chain> {
-        Zip(self, other.into_chain())
-    }
-
-    /// Pairs each item with its index.
-    ///
-    /// ```
-    /// # use impel::prelude::*;
-    /// let v = Device::best()?.upload(&[4, 9, 2])?;
-    /// assert_eq!(v.iter().enumerate().map(op!(|(i, n)| (n, i))).max()?, Some((9, 1)));
-    /// # Ok::<(), impel::Error>(())
-    /// ```
-    fn enumerate(self) -> Enumerate<Self> {
-        Enumerate(self)
-    }
-
-    /// Keeps at most the first `count` items.
-    ///
-    /// ```
-    /// # use impel::prelude::*;
-    /// assert_eq!(Device::best()?.range(1..100).take(3).sum()?, 6);
-    /// # Ok::<(), impel::Error>(())
-    /// ```
-    fn take(self, count: usize) -> Section<Self> {
-        Section { positions: 0..count.min(self.len()), base: self }
     }
 
     /// Stores the items in memory that exists: a vector or slice of the same length, or for tuples, a tuple of
@@ -100,36 +63,13 @@ pub trait ExactChain<M: Mode = OnDevice>: Chain<M> {
 }
 
 /// A chain that can start at any item: one with no filter or scan in it.
+///
+/// [`skip`](Chain::skip) and [`rev`](Chain::rev) need one too.
 #[diagnostic::on_unimplemented(
     message = "this chain can only be run from its start",
     note = "do this before the `filter` or the scan, or `collect` first"
 )]
 pub trait IndexedChain<M: Mode = OnDevice>: ExactChain<M> {
-    /// Drops at most the first `count` items, without evaluating them.
-    ///
-    /// ```
-    /// # use impel::prelude::*;
-    /// let v = Device::best()?.upload(&[1, 4, 9])?;
-    /// let steps = v.iter().skip(1).zip(v.iter().take(2)).map(op!(|(next, n)| next - n));
-    /// assert_eq!(steps.collect()?.to_vec()?, [3, 5]);
-    /// # Ok::<(), impel::Error>(())
-    /// ```
-    fn skip(self, count: usize) -> Section<Self> {
-        Section { positions: count.min(self.len())..self.len(), base: self }
-    }
-
-    /// Yields the items from the last to the first.
-    ///
-    /// ```
-    /// # use impel::prelude::*;
-    /// assert_eq!(Device::best()?.range(1..4).rev().collect()?.to_vec()?, [3, 2, 1]);
-    /// # Ok::<(), impel::Error>(())
-    /// ```
-    #[doc(alias("reverse_iterator", "reverse_copy"))]
-    fn rev(self) -> Rev<Self> {
-        Rev(self)
-    }
-
     /// Whether the items are in the [default order](Key). To ask about a key, [`map`](Chain::map) to it first.
     ///
     /// The chain runs beside a clone of itself, so its operators see most items twice.

@@ -3,7 +3,7 @@ use crate::Result;
 use crate::cpu::Chunk;
 use crate::plan::{Plan, Window};
 
-/// See [`IndexedChain::rev`].
+/// See [`Chain::rev`].
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone, Copy)]
 pub struct Rev<C>(pub(super) C);

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::cpu::Chunk;
 use crate::plan::{Plan, Window};
 
-/// See [`ExactChain::take`] and [`IndexedChain::skip`].
+/// See [`Chain::take`] and [`Chain::skip`].
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone)]
 pub struct Section<C> {

@@ -4,7 +4,7 @@ use crate::Result;
 use crate::cpu::Chunk;
 use crate::plan::{Node, Plan, Window};
 
-/// See [`ExactChain::zip`].
+/// See [`Chain::zip`].
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone, Copy)]
 pub struct Zip<A, B>(pub(super) A, pub(super) B);

@@ -31,6 +31,29 @@ impl<T: Element> Capture for T {
     }
 }
 
+/// What the host's vectors and slices are not.
+#[diagnostic::on_unimplemented(
+    message = "an operator cannot capture `{Self}`, which is in the host's memory",
+    label = "copy it to the device with `Device::upload`, and capture that"
+)]
+pub trait Uploaded {
+    type Inside;
+}
+
+/// Gives them the method of [`Capture`], since rustc shows no advice where a method is missing.
+pub trait RefusedCapture {
+    /// Naming this is the error.
+    fn capture_for_device(&self) -> <Self as Uploaded>::Inside
+    where
+        Self: Uploaded,
+    {
+        unreachable!("no type is `Uploaded`")
+    }
+}
+
+impl<T> RefusedCapture for Vec<T> {}
+impl<T> RefusedCapture for [T] {}
+
 /// What an operator holds. `trace` reads back what `describe` writes.
 pub trait Captured: Copy {
     fn describe(&self, description: &mut Description);

@@ -13,7 +13,7 @@ mod view;
 
 pub use atomics::{Atomics, HasAtomic};
 pub(crate) use capture::Reader;
-pub use capture::{Capture, Captures};
+pub use capture::{Capture, Captures, RefusedCapture};
 pub(crate) use description::{Adapter, Description, Twin};
 pub use dispatch::dispatch;
 pub(crate) use dispatch::take_unwound_operator;
