@@ -3,6 +3,7 @@
 //! `cargo run --release --example wc -- FILE`. With no file it makes up a text.
 
 use std::error::Error;
+use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::Instant;
 use std::{env, fs};
@@ -77,14 +78,15 @@ fn run() -> Result<(), Box<dyn Error>> {
     let Counts { lines, words, longest_line } = count(&text)?;
     let seconds = start.elapsed().as_secs_f64();
 
-    println!("{lines} {words} {}", text.len());
-    println!("longest line: {longest_line} bytes");
-    println!("device: {dev}");
-    println!(
-        "throughput: {:.1} GB/s, with the text already on the device",
-        text.len() as f64 / seconds / 1e9
+    let (bytes, rate) = (text.len(), text.len() as f64 / seconds / 1e9);
+    let report = format!(
+        "{lines} {words} {bytes}\n\
+         longest line: {longest_line} bytes\n\
+         device: {dev}\n\
+         throughput: {rate:.1} GB/s, with the text already on the device\n"
     );
-    Ok(())
+    // In one write, so that `| head -1` cannot close the pipe in between.
+    Ok(io::stdout().write_all(report.as_bytes())?)
 }
 
 fn main() -> ExitCode {
