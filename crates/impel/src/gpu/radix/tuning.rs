@@ -22,7 +22,12 @@ pub(super) fn blocks(target: &Target, plan: &Plan<'_>) -> Blocks {
         _ => 5,
     };
     let (threads, resident, rows) = match words {
-        _ if !target.architecture.starts_with("sm_90") => (256, 0, rows),
+        _ if !target.architecture.starts_with("sm_90") => match words {
+            // These fit 64 KB. With smaller tiles, the lists would take over a twentieth of the records' memory.
+            ..=1 => (512, 0, 14),
+            2 => (256, 0, MAX_ROWS),
+            _ => (256, 0, rows),
+        },
         ..=1 => (512, 2, MAX_ROWS),
         2..=3 => (512, 1, MAX_ROWS),
         _ => (512, 1, rows),
