@@ -35,6 +35,7 @@ impl Expression {
                 2
             }
             Self::Binary(Binary::Div | Binary::Rem, ..) => DIVISION,
+            Self::Match(_, bits) => 3 * bits,
             _ => 1,
         }
     }

@@ -182,6 +182,9 @@ pub enum Expression {
     Shuffle(Shuffle, Operand, Operand),
     /// A `U64` with bit `i` set if the `Bool` holds in lane `i`. Every lane of the warp takes part.
     Ballot(Operand),
+    /// A `U64` with bit `i` set if lane `i`'s `U32` agrees with this lane's in this many low bits. Every lane of
+    /// the warp takes part.
+    Match(Operand, u32),
 }
 
 /// Where a thread is in its launch. Consecutive threads make up a warp.

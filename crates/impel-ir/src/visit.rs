@@ -16,7 +16,8 @@ macro_rules! accessors {
                         | Expression::Unary(_, a)
                         | Expression::Convert(a)
                         | Expression::Reinterpret(a)
-                        | Expression::Ballot(a) => [Some(a), None, None],
+                        | Expression::Ballot(a)
+                        | Expression::Match(a, _) => [Some(a), None, None],
                         Expression::Binary(_, a, b) | Expression::Shuffle(_, a, b) => [Some(a), Some(b), None],
                         Expression::MulAdd(a, b, c) | Expression::Select(a, b, c) => [Some(a), Some(b), Some(c)],
                     },

@@ -29,6 +29,16 @@ impl Vendor for Cuda {
   return thread;
 }"#,
             ),
+            // In C++ this takes three times the instructions.
+            (
+                "lanes_alike",
+                r#"__device__ __forceinline__ u32 lanes_alike(u32 value, u32 bit) {
+  u32 lanes;
+  asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0; "
+               "vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }" : "=r"(lanes) : "r"(value), "r"(bit));
+  return lanes;
+}"#,
+            ),
             ("ARGUMENTS", "#define ARGUMENTS arguments.bytes"),
         ]
     }
@@ -153,6 +163,10 @@ impl Vendor for Cuda {
 
     fn ballot(&self, condition: Value, _: u32) -> String {
         format!("__ballot_sync(~0u, {condition})")
+    }
+
+    fn lanes_alike(&self, value: Value, bit: u32, _: u32) -> String {
+        format!("lanes_alike({value}, {bit}u)")
     }
 
     fn saturating_conversion(&self, from: Scalar, to: Scalar) -> Option<&'static str> {

@@ -144,6 +144,13 @@ impl Vendor for Hip {
         format!("__builtin_amdgcn_ballot_w{width}({condition})")
     }
 
+    fn lanes_alike(&self, value: Value, bit: u32, width: u32) -> String {
+        let all = if width == 32 { "~0u" } else { "~0ull" };
+        format!(
+            "(__builtin_amdgcn_ballot_w{width}(({value} & {bit}u) != 0) ^ ({value} & {bit}u ? 0 : {all}))"
+        )
+    }
+
     fn saturating_conversion(&self, _: Scalar, _: Scalar) -> Option<&'static str> {
         None
     }

@@ -25,6 +25,11 @@ pub(super) enum Instruction {
         into: u32,
         condition: Slot,
     },
+    Match {
+        into: u32,
+        value: Slot,
+        mask: u64,
+    },
     /// Divides the bytes evenly among the rows.
     Load {
         into: Vec<u32>,

@@ -204,6 +204,13 @@ impl Decoder<'_> {
                 let (value, selector) = (self.slot(value), self.slot(selector));
                 return Instruction::Shuffle { into: into.start, shuffle, value, selector };
             }
+            Expression::Match(value, bits) => {
+                return Instruction::Match {
+                    into: into.start,
+                    value: self.slot(value),
+                    mask: (1 << bits) - 1,
+                };
+            }
             Expression::Ballot(condition) => {
                 return Instruction::Ballot { into: into.start, condition: self.slot(condition) };
             }

@@ -105,6 +105,16 @@ impl<'a> Warp<'a> {
                     let ballot = self.state.registers.ballot(condition, active);
                     (0..program.width).for_each(|lane| self.state.registers.set(into, lane, ballot));
                 }
+                Instruction::Match { into, value, mask } => {
+                    self.require_all_lanes()?;
+                    let values: Vec<_> =
+                        (0..program.width).map(|lane| self.state.registers.get(value, lane) & mask).collect();
+                    for (lane, own) in (0..program.width).zip(&values) {
+                        let lanes =
+                            values.iter().rev().fold(0, |lanes, other| lanes << 1 | u64::from(other == own));
+                        self.state.registers.set(into, lane, lanes);
+                    }
+                }
                 Instruction::Load { ref into, ref from } => {
                     self.accessor(launch, block).load(into, from)?;
                     if let Access::Atomic(..) = from.access {

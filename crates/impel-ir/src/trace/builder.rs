@@ -164,8 +164,10 @@ pub(super) fn emit(statement: Statement) {
 
 /// A register that holds `expression`: a new one, unless the same has been computed on the way here.
 pub(super) fn compute(ty: Scalar, expression: Expression) -> Operand {
-    let can_repeat =
-        !matches!(expression, Expression::Copy(_) | Expression::Shuffle(..) | Expression::Ballot(_));
+    let can_repeat = !matches!(
+        expression,
+        Expression::Copy(_) | Expression::Shuffle(..) | Expression::Ballot(_) | Expression::Match(..)
+    );
     // What follows from a thread's number is cheap, and would take registers for the whole of a long loop.
     let is_at_hand = |builder: &Builder, region| match expression {
         Expression::Position(_) => builder.follows(region),
@@ -218,7 +220,7 @@ impl Builder {
         let length = |step: &Step| match step {
             Step::Inline(inner) | Step::Block(_, inner) => self.straight_length(*inner),
             Step::Simple(Statement::Assign(_, expression)) => match expression {
-                Expression::Shuffle(..) | Expression::Ballot(_) => None,
+                Expression::Shuffle(..) | Expression::Ballot(_) | Expression::Match(..) => None,
                 Expression::Binary(Binary::Div | Binary::Rem, ..) => None,
                 Expression::Binary(Binary::Shl | Binary::Shr, _, Operand::Register(_)) => None,
                 _ => Some(expression.cost() as usize),

@@ -23,5 +23,5 @@ pub use control::{
 pub use fault::{attempt, fail, fail_if, pending_fault};
 pub use identity::identity_of;
 pub use memory::{argument, global, shared};
-pub use threads::{ballot, position, synchronize};
+pub use threads::{ballot, matching_lanes, position, synchronize};
 pub use value::Value;

@@ -14,6 +14,11 @@ pub fn ballot(condition: Value) -> Value {
     compute(Scalar::U64, Expression::Ballot(condition.operand())).into()
 }
 
+/// The lanes of the warp whose `U32` agrees with this lane's in the low `bits`.
+pub fn matching_lanes(value: Value, bits: u32) -> Value {
+    compute(Scalar::U64, Expression::Match(value.operand(), bits)).into()
+}
+
 /// Adds a barrier, a fence or a pause, and gives `()`.
 pub fn synchronize(statement: Statement) -> Value {
     with(|builder| builder.effects.visible = true);

@@ -198,6 +198,8 @@ pub fn cooperation(width: u32) -> Kernel {
         b.repeat(true, |b, label| {
             let low = b.binary(Binary::Lt, unassigned, block);
             let lanes = b.compute(U64, Expression::Ballot(low));
+            let alike = b.compute(U64, Expression::Match(block, 3));
+            results.keep(b, alike);
             b.either(low, |b| results.keep(b, lanes), |b| b.push(Statement::Break(label)));
             b.push(Statement::Sleep(200));
             b.push(Statement::Prefetch {

@@ -1,8 +1,7 @@
 //! Totals across the threads of a block. Every thread must take part, and a barrier must come between one use
 //! of a call and its next.
 
-use impel_ir::trace::Value;
-use impel_macros::{intrinsic, kernel};
+use impel_macros::kernel;
 
 use super::intrinsics::*;
 use super::maybe::{Combine, combine_by, present};
@@ -32,11 +31,6 @@ fn block_scan<T: Copy>(value: T, op: Combine<T>) -> (T, T) {
     let before_warp = from_lane(over_warps, warp().max(1) - 1).only_if(warp() > 0);
     let before = before_warp.then(from_below(running, 1).only_if(lane() > 0), op);
     (before.or(zeroed(value)), from_lane(over_warps.value, warps() - 1))
-}
-
-#[intrinsic]
-fn zeroed<T>(model: T) -> T {
-    Value::zeroed(model)
 }
 
 /// Whether this block is the last of `members` to call this with `arrivals`, which it then leaves at zero again.

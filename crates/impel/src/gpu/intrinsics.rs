@@ -70,6 +70,12 @@ pub(super) fn ballot(condition: bool) -> u64 {
     trace::ballot(condition)
 }
 
+/// A bit for each lane of the warp whose `value` agrees with this lane's in the low `bits`.
+#[intrinsic]
+pub(super) fn matching_lanes(value: u32, bits: u32) -> u64 {
+    trace::matching_lanes(value, bits.count())
+}
+
 #[intrinsic]
 pub(super) fn from_lane<T>(value: T, lane: u32) -> T {
     value.shuffle(Shuffle::From, lane)
@@ -85,6 +91,11 @@ pub(super) fn from_below<T>(value: T, distance: u32) -> T {
 #[intrinsic]
 pub(super) fn from_above<T>(value: T, distance: u32) -> T {
     value.shuffle(Shuffle::Down, distance)
+}
+
+#[intrinsic]
+pub(super) fn zeroed<T>(model: T) -> T {
+    model.zeroed()
 }
 
 /// For one arm of a branch, when nothing will look at that arm's value.
@@ -131,11 +142,6 @@ pub(super) fn unrolled(count: u32) -> Range<u32> {
 #[intrinsic]
 pub(super) fn repeat_while(body: impl FnMut() -> bool) {
     trace::repeat_while(&|| body.call(&[]))?
-}
-
-#[intrinsic]
-pub(super) fn knob(i: u32) -> u32 {
-    Value::constant(std::env::var(format!("X{}", i.count())).map_or(0u32, |v| v.parse().unwrap()))
 }
 
 /// A thread's array whose length and indices are constants.
@@ -220,6 +226,10 @@ pub(super) fn shared<T>(model: T, count: u32) -> Pointer<T> {
 impl<T> Pointer<T> {
     pub(super) fn add<I>(self, count: I) -> Self {
         pointer(self.field(0).offset(count))
+    }
+
+    pub(super) fn as_words(self) -> Pointer<u32> {
+        pointer(self.field(0).cast(u32::layout()))
     }
 
     pub(super) fn as_halves(self) -> Pointer<u16> {

@@ -3,7 +3,7 @@
 use impel_macros::kernel;
 
 use super::keys::Bits;
-use super::sorter::{DIGITS, Sorter};
+use super::sorter::{DIGITS, Share, Sorter};
 use super::work::{Chunk, GROUP_CHUNKS};
 use crate::gpu::block::{block_union, is_last_to_arrive};
 use crate::gpu::intrinsics::*;
@@ -25,15 +25,15 @@ pub(super) fn count(
 ) -> Bits {
     sorter.clear_counters();
     let first_key = sorter.key(first);
-    let (mut varying, mut is_ambiguous) = (first_key ^ first_key, false);
-    let share_of = |done: u32| sorter.share((len - done).clamp(1, sorter.tile_len()));
-    let load = |done: u32| share_of(done).load(table.add(done));
+    let (mut varying, mut is_ambiguous) = (zeroed(first_key), false);
+    let len_from = |done: u32| (len - done).clamp(1, sorter.tile_len());
+    let load = |done: u32| sorter.load(table.add(done), len_from(done));
     let mut ahead = load(0);
     for tile in 0..len.div_ceil(sorter.tile_len()) {
         let done = tile * sorter.tile_len();
-        let (share, keys) = (share_of(done), registers(sorter.rows, |k| sorter.key(ahead[k])));
+        let keys = registers(sorter.rows, |k| sorter.key(ahead[k]));
         if checks_ambiguity && sorter.keys.may_be_ambiguous {
-            for k in unrolled(share.rows) {
+            for k in unrolled(sorter.rows) {
                 is_ambiguous |= (sorter.keys.is_ambiguous)(ahead[k]);
             }
         }
@@ -49,13 +49,18 @@ pub(super) fn count(
         if is_shared || tile == 0 {
             barrier();
         }
-        for k in unrolled(share.rows) {
-            varying |= keys[k] ^ first_key;
-            let counter = (keys[k] >> shift) as u32 & mask;
-            sorter
-                .counters
-                .add(if share.has(k) { counter } else { sorter.padding_counter() })
-                .fetch_add_in_block(1);
+        let mut tally = |share: Share| {
+            for k in unrolled(share.rows) {
+                varying |= keys[k] ^ first_key;
+                let counter =
+                    if share.has(k) { (keys[k] >> shift) as u32 & mask } else { sorter.padding_counter() };
+                sorter.counters.add(counter).fetch_add_in_block(1);
+            }
+        };
+        if sorter.is_unguarded(len_from(done)) {
+            tally(sorter.full_share())
+        } else {
+            tally(sorter.share(len_from(done)))
         }
     }
     if is_ambiguous {

@@ -9,6 +9,7 @@ use impel_macros::kernel;
 use super::keys::{Bits, bit_length, precedes};
 use super::rank::stage_by_digit;
 use super::sorter::{DIGIT_BITS, DIGITS, Sorter};
+use super::work::Segment;
 use crate::gpu::block::{block_sum, block_union};
 use crate::gpu::intrinsics::*;
 use crate::gpu::table::Table;
@@ -18,6 +19,8 @@ use crate::gpu::warp::opaque;
 const CROWDED_CELL: u32 = 16;
 /// The neighbours that every record is compared with.
 const WINDOW: u32 = 4;
+/// The records that a thread places at once, so that it has something to do while it waits for each.
+const AT_ONCE: u32 = 2;
 
 /// Gives a record its cell. There are two 16-bit cells to a counter.
 #[derive(Clone, Copy)]
@@ -31,17 +34,46 @@ struct Cells {
 
 #[kernel]
 impl Cells {
+    /// Whether a cell's records may stay in any order.
+    fn is_exact(self, is_stable: bool) -> bool {
+        self.shift == 0 && !is_stable
+    }
+
     fn of(self, key: Bits, position: u32) -> u32 {
         let from_key = ((key >> self.shift) as u32) << self.spread;
         (from_key | if is_surely(self.spread == 0) { 0 } else { position >> self.position_shift }) & self.mask
     }
 }
 
-/// The tables may be the same.
+/// The records of a short job, in registers.
+#[derive(Clone, Copy)]
+pub(super) struct Loaded {
+    job: Segment,
+    first: Item,
+    records: Registers<Item>,
+}
+
 #[kernel]
-pub(super) fn finish(sorter: Sorter, from: Table, to: Table, len: u32, is_stable: bool) {
-    let (share, first) = (sorter.share(len), from.read());
-    let records = share.load(from);
+pub(super) fn load_job(sorter: Sorter, job: Segment) -> Loaded {
+    let from = sorter.table(job.is_spare, job.start);
+    Loaded { job, first: from.read(), records: sorter.share(job.len as u32).load(from) }
+}
+
+/// Sorts the job into its place at home. `meanwhile` runs once its records have left the registers.
+#[kernel]
+pub(super) fn finish(sorter: Sorter, loaded: Loaded, is_stable: bool, meanwhile: impl FnOnce()) {
+    let (is_dealt, cells) = deal(sorter, loaded, is_stable);
+    meanwhile();
+    if is_dealt {
+        place(sorter, cells, sorter.table(false, loaded.job.start), loaded.job.len as u32, is_stable);
+    }
+}
+
+/// Stages the records by cell. If they are too crowded for that, it sorts them another way, and says so.
+#[kernel]
+fn deal(sorter: Sorter, Loaded { job, first, records }: Loaded, is_stable: bool) -> (bool, Cells) {
+    let len = job.len as u32;
+    let share = sorter.share(len);
     sorter.clear_counters();
     let mut varying = sorter.key(records[0]) ^ sorter.key(first);
     for k in unrolled(share.rows) {
@@ -53,8 +85,6 @@ pub(super) fn finish(sorter: Sorter, from: Table, to: Table, len: u32, is_stable
         (top.saturating_sub(cell_bits), if is_stable { cell_bits.saturating_sub(top) } else { 0 });
     let position_shift = (32 - len.leading_zeros()).saturating_sub(spread);
     let cells = Cells { shift, mask: (1 << cell_bits) - 1, spread, position_shift };
-    // With no bits left over, a cell's records have equal keys.
-    let is_exact = shift == 0 && !is_stable;
 
     // Each is the counter as it was, and so has the record's rank in one of its halves.
     let ranked = registers(share.rows, |k| {
@@ -70,8 +100,10 @@ pub(super) fn finish(sorter: Sorter, from: Table, to: Table, len: u32, is_stable
         (own_total, squares) = (own_total + low + high, squares + low * low + high * high);
     }
     let (before, totals) = block_sum((squares as u64) << 32 | own_total as u64);
-    if (totals >> 32) as u32 > CROWDED_CELL * len && !is_exact || len < WINDOW {
-        return sort_by_digits(sorter, from, to, opaque(len), varying);
+    if (totals >> 32) as u32 > CROWDED_CELL * len && !cells.is_exact(is_stable) || len < WINDOW {
+        let (from, to) = (sorter.table(job.is_spare, job.start), sorter.table(false, job.start));
+        sort_by_digits(sorter, from, to, opaque(len), varying);
+        return (false, cells);
     }
 
     let mut start = before as u32;
@@ -97,50 +129,55 @@ pub(super) fn finish(sorter: Sorter, from: Table, to: Table, len: u32, is_stable
         }
     });
     barrier();
-
-    let mut done = 0;
-    repeat_while(|| {
-        let slot = (done + thread()).min(len - 1);
-        let record = sorter.staged.add(slot).read();
-        let place = if is_exact {
-            slot
-        } else {
-            place_in_cell(sorter, cells, len, slot, sorter.key(record), is_stable)
-        };
-        // The lanes come together again here, and would otherwise stay apart.
-        warp_barrier();
-        if done + thread() < len {
-            to.add(place).write(record);
-        }
-        done += threads();
-        done < len
-    });
+    (true, cells)
 }
 
-/// The final place of the record that is staged at `slot`.
+/// Writes each staged record to its final place, which it finds among those of its cell.
 #[kernel]
-fn place_in_cell(sorter: Sorter, cells: Cells, len: u32, slot: u32, key: Bits, is_stable: bool) -> u32 {
-    let tie_breaker = |slot: u32| if is_stable { sorter.sources.add(slot).read() as u32 } else { slot };
-    let own = tie_breaker(slot);
-    let bounds = sorter.counters.as_halves().add(cells.of(key, own));
-    let (start, end) = (bounds.read() as u32, bounds.add(1).read() as u32);
-    let comes_before =
-        |other: Table, slot: u32| precedes((sorter.key(other.read()), tie_breaker(slot)), (key, own)) as u32;
-    // Records of other cells compare as their cells do, so a window that holds most cells needs no bounds.
-    let first = start.min(len - WINDOW);
-    let (mut place, window) = (first, sorter.staged.add(first));
-    for k in unrolled(WINDOW) {
-        place += comes_before(window.add(k), first + k);
-    }
-    let mut other = first + WINDOW;
-    if other < end {
-        repeat_while(|| {
-            place += comes_before(sorter.staged.add(other), other);
-            other += 1;
-            other < end
-        });
-    }
-    place
+fn place(sorter: Sorter, cells: Cells, to: Table, len: u32, is_stable: bool) {
+    let order = |record: Item, slot: u32| {
+        (sorter.key(record), if is_stable { sorter.sources.add(slot).read() as u32 } else { slot })
+    };
+    let mut done = 0u32;
+    repeat_while(|| {
+        let slot = |row: u32| (done + row * threads() + thread()).min(len - 1);
+        let records = registers(AT_ONCE, |row| sorter.staged.add(slot(row)).read());
+        let places = if cells.is_exact(is_stable) {
+            registers(AT_ONCE, slot)
+        } else {
+            // Records of other cells compare as their cells do, so a window that holds most cells needs no bounds.
+            let searches = registers(AT_ONCE, |row| {
+                let own = order(records[row], slot(row));
+                let bounds = sorter.counters.as_halves().add(cells.of(own.0, own.1));
+                let (first, end) = ((bounds.read() as u32).min(len - WINDOW), bounds.add(1).read() as u32);
+                let (mut place, window) = (first, sorter.staged.add(first));
+                for k in unrolled(WINDOW) {
+                    place += precedes(order(window.add(k).read(), first + k), own) as u32;
+                }
+                (own, place, first + WINDOW, end)
+            });
+            registers(AT_ONCE, |row| {
+                let (own, mut place, mut other, end) = searches[row];
+                if other < end {
+                    repeat_while(|| {
+                        place += precedes(order(sorter.staged.add(other).read(), other), own) as u32;
+                        other += 1;
+                        other < end
+                    });
+                }
+                // The lanes come together again here, and would otherwise stay apart.
+                warp_barrier();
+                place
+            })
+        };
+        for row in unrolled(AT_ONCE) {
+            if done + row * threads() + thread() < len {
+                to.add(places[row]).write(records[row]);
+            }
+        }
+        done += AT_ONCE * threads();
+        done < len
+    });
 }
 
 /// Stable passes over the digits that vary, from the least significant.
@@ -149,9 +186,9 @@ fn sort_by_digits(sorter: Sorter, from: Table, to: Table, len: u32, varying: Bit
     let mut records = sorter.share(len).load(from);
     let mut shift = varying.trailing_zeros();
     while shift < bit_length(varying) {
-        if (varying >> shift) as u32 % DIGITS != 0 {
+        if (varying >> shift) as u32 & (DIGITS - 1) != 0 {
             let share = sorter.share(len);
-            stage_by_digit(sorter, share, records, (shift, DIGITS - 1), true, |_, _| {});
+            stage_by_digit(sorter, share, records, (shift, DIGITS - 1), true, || {}, |_, _| {});
             records = share.load(sorter.staged);
         }
         shift += DIGIT_BITS;

@@ -19,6 +19,7 @@ mod keys;
 mod rank;
 mod rounds;
 mod scatter;
+mod sizes;
 mod sorter;
 mod tuning;
 mod work;
@@ -26,16 +27,17 @@ mod work;
 use std::sync::Arc;
 
 use impel_ir::trace::Value;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use self::keys::Piece;
 use self::rounds::{ALL_THE_REST, Phases, finish_round, scatter_round, sort_in_rounds, sort_one_tile};
-use self::sorter::prepare;
-use self::work::{Lists, Sizes};
+use self::sizes::Sizes;
+use self::sorter::{Variant, prepare};
+use self::work::Lists;
 use super::launch::{self, Blocks};
 use super::trace_call;
 use crate::Result;
-use crate::device::{Gpu, LoadedKernel};
+use crate::device::{Gpu, LoadedKernel, Target};
 use crate::key::KeyType;
 use crate::plan::{Operator, Plan};
 
@@ -47,20 +49,22 @@ pub(crate) fn radix_sort(
     op: Option<Operator>,
     is_stable: bool,
 ) -> Result<()> {
-    let blocks = tuning::blocks(gpu.target(), plan);
-    let sizes = Sizes::new(gpu.target(), plan, blocks, key.bits, op.is_some());
-    let steps = steps(plan.len.div_ceil(blocks.items as usize), &sizes);
+    let blocks = tuning::blocks(gpu.target(), plan, is_stable && op.is_some());
+    let steps = steps(gpu.target(), plan, blocks);
     let mut launches = SmallVec::<[_; 8]>::new();
     for piece in Piece::all(key, op, is_stable) {
-        for &(role, count, phases) in &steps {
-            launches.push((kernel(gpu, plan, piece, blocks, role)?, count, phases));
+        for &(role, phases) in steps {
+            launches.push((kernel(gpu, plan, piece, blocks, role)?, phases));
         }
     }
     gpu.submit(&plan.uses(), |batch| {
-        let lists = if steps[0].0 == Role::OneTile { Lists::none(plan) } else { sizes.allocate(batch)? };
-        launches.iter().try_for_each(|(kernel, count, phases)| {
+        let (lists, count) = match steps {
+            [(Role::OneTile, _)] => (Lists::none(plan), 1),
+            _ => Sizes::new(gpu.target(), plan, blocks, key.bits, op.is_some()).allocate(batch)?,
+        };
+        launches.iter().try_for_each(|(kernel, phases)| {
             // SAFETY: the lists have room for the most work that these records can make.
-            unsafe { launch::launch(batch, kernel, plan, *count, &(lists, *phases)) }
+            unsafe { launch::launch(batch, kernel, plan, count, &(lists, *phases)) }
         })
     })
 }
@@ -74,31 +78,29 @@ enum Role {
 }
 
 /// The launches of a sort. One kernel can do it all, but in a large sort the phases that evenly spread keys spend
-/// their time in get kernels of their own, which have more registers to spare and need no tickets.
-fn steps(tiles: usize, sizes: &Sizes) -> SmallVec<[(Role, u32, Phases); 6]> {
-    let only = |phase| Phases { first: phase, last: phase, skips_short: false };
-    let rest =
-        |first, skips_short| (Role::Rounds, sizes.blocks, Phases { first, last: ALL_THE_REST, skips_short });
-    static X: std::sync::LazyLock<[u32; 2]> =
-        std::sync::LazyLock::new(|| [tuning::xk(0, 9), tuning::xk(14, 1000)]);
-    match tiles {
-        1 => smallvec![(Role::OneTile, 1, only(0))],
-        _ if tiles < X[1] as usize => smallvec![rest(0, false)],
-        _ => {
-            let mut s: SmallVec<[_; 6]> = smallvec![
-                (Role::Rounds, sizes.blocks, only(0)),
-                (Role::Scatter, tiles as u32, only(1)),
-                (Role::Rounds, sizes.blocks, only(2)),
-                (Role::Scatter, sizes.max_tiles(), only(3)),
-                (Role::Finish, 2 * tiles as u32, only(4)),
+/// their time in get kernels of their own, which have the registers to load one tile while they write another.
+fn steps(target: &Target, plan: &Plan<'_>, blocks: Blocks) -> &'static [(Role, Phases)] {
+    const fn only(role: Role, phase: u32) -> (Role, Phases) {
+        (role, Phases { first: phase, last: phase, skips_short: false })
+    }
+    const fn rest(first: u32, skips_short: bool) -> (Role, Phases) {
+        (Role::Rounds, Phases { first, last: ALL_THE_REST, skips_short })
+    }
+    if plan.len <= blocks.items as usize {
+        &const { [only(Role::OneTile, 0)] }
+    } else if tuning::is_large(target, plan) {
+        &const {
+            [
+                only(Role::Rounds, 0),
+                only(Role::Scatter, 1),
+                only(Role::Rounds, 2),
+                only(Role::Scatter, 3),
+                only(Role::Finish, 4),
                 rest(4, true),
-            ];
-            if X[0] < 6 {
-                s.truncate(X[0] as usize);
-                s.push(rest(70, false));
-            }
-            s
+            ]
         }
+    } else {
+        &const { [rest(0, false)] }
     }
 }
 
@@ -106,7 +108,7 @@ fn kernel(
     gpu: Gpu<'_>,
     plan: &Plan<'_>,
     piece: Piece,
-    mut blocks: Blocks,
+    blocks: Blocks,
     role: Role,
 ) -> Result<Arc<LoadedKernel>> {
     let name = match role {
@@ -115,24 +117,17 @@ fn kernel(
         Role::Scatter => "radix_sort_scatter",
         Role::Finish => "radix_sort_finish",
     };
-    launch::find(gpu, plan, (name, (piece, blocks)), || {
-        if role == Role::Scatter {
-            blocks.resident = tuning::xk(15, blocks.resident);
-        }
-        if role == Role::Finish {
-            blocks.resident = tuning::xk(16, blocks.resident);
-        }
+    let variant = Variant {
+        rows: blocks.items / blocks.threads,
+        can_finish: role != Role::Scatter,
+        is_large: tuning::is_large(gpu.target(), plan),
+        is_narrow: u32::try_from(plan.len).is_ok(),
+    };
+    launch::find(gpu, plan, (name, (piece, blocks, variant)), || {
         launch::build::<(Lists, Phases)>(gpu, plan, name, blocks, |pipeline, parameters| {
-            let (rows, lists, phases) =
-                (Value::constant(blocks.items / blocks.threads), parameters.field(0), parameters.field(1));
-            let has_sources = Value::constant(role != Role::Scatter);
-            let sorter = trace_call!(prepare(
-                pipeline.table()?,
-                piece.traced(plan, &pipeline)?,
-                rows,
-                has_sources,
-                lists
-            ))?;
+            let (keys, lists, phases) =
+                (piece.traced(plan, &pipeline)?, parameters.field(0), parameters.field(1));
+            let sorter = trace_call!(prepare(pipeline.table()?, keys, Value::constant(variant), lists))?;
             match role {
                 Role::OneTile => trace_call!(sort_one_tile(sorter)),
                 Role::Rounds => trace_call!(sort_in_rounds(sorter, phases)),

@@ -10,8 +10,8 @@ use crate::gpu::warp::{lane, lanes_below, opaque, warp, warps};
 /// With this many lanes on one digit, their atomics would queue for longer than it takes to merge them.
 const CROWDED_LANES: u32 = 6;
 
-/// Puts the tile's records in `sorter.staged` in the order of their digits. Each digit's thread is first shown
-/// where that digit starts and how many have it.
+/// Puts the tile's records in `sorter.staged` in the order of their digits. On the way each digit's thread is
+/// shown where that digit starts and how many have it, and can see by then what `once_ranked` wrote.
 #[kernel]
 pub(super) fn stage_by_digit(
     sorter: Sorter,
@@ -19,6 +19,7 @@ pub(super) fn stage_by_digit(
     records: Registers<Item>,
     (shift, mask): (u32, u32),
     is_stable: bool,
+    once_ranked: impl FnOnce(),
     on_digit: impl FnOnce(u32, u32),
 ) {
     // Stable ranks need a set of counters for each warp.
@@ -44,6 +45,7 @@ pub(super) fn stage_by_digit(
         let counter = |k| if share.has(k) { digit(k) } else { sorter.padding_counter() };
         registers(share.rows, |k| counters.add(counter(k)).fetch_add_in_block(1))
     };
+    once_ranked();
     barrier();
 
     let (own, sets) = (sorter.counters.add(thread()), if is_stable { warps() } else { 1 });
@@ -75,12 +77,8 @@ pub(super) fn stage_by_digit(
 /// How many of the warp's records with this digit come before this one.
 #[kernel]
 fn stable_rank(counters: Pointer<u32>, digit: u32, is_real: bool) -> u32 {
-    let mut peers = ballot(is_real);
-    for bit in unrolled(DIGIT_BITS) {
-        let is_set = digit >> bit & 1 == 1;
-        let set = ballot(is_set);
-        peers &= if is_set { set } else { !set };
-    }
+    let peers = matching_lanes(digit, DIGIT_BITS);
+    let peers = if is_surely(is_real) { peers } else { peers & ballot(is_real) };
     warp_barrier();
     let (before, rank) = (counters.add(digit).read(), (peers & lanes_below()).count_ones());
     warp_barrier();

@@ -8,10 +8,10 @@ use impel_macros::kernel;
 
 use super::count::{add_up, count};
 use super::divide::divide;
-use super::finish::finish;
+use super::finish::{finish, load_job};
 use super::generate::{generate_counted, pattern};
 use super::keys::bit_length;
-use super::scatter::{Tiles, no_origin, tile_of_chunk};
+use super::scatter::{Order, shared_tile};
 use super::sorter::{DIGIT_BITS, DIGITS, Sorter};
 use super::work::{CONTROL_WORDS, Chunk, LEAVE, Segment, Verdict};
 use crate::Element;
@@ -19,12 +19,14 @@ use crate::gpu::block::{block_union, is_last_to_arrive};
 use crate::gpu::intrinsics::*;
 use crate::gpu::warp::opaque;
 
+const NOT_GUESSED: u32 = u32::MAX;
 const POLL_PAUSE_NANOSECONDS: u32 = 40;
 
 #[kernel]
 pub(super) fn sort_one_tile(sorter: Sorter) {
     let is_stable = sorter.keys.is_stable || sorter.keys.may_be_ambiguous;
-    finish(sorter, sorter.home, sorter.home, sorter.lists.len as u32, is_stable);
+    let whole = Segment { start: 0, len: sorter.lists.len, top: 0, is_spare: false };
+    finish(sorter, load_job(sorter, whole), is_stable, || {});
 }
 
 /// The phases that one launch does.
@@ -42,6 +44,7 @@ pub(super) const ALL_THE_REST: u32 = u32::MAX;
 #[kernel]
 pub(super) fn sort_in_rounds(sorter: Sorter, phases: Phases) {
     let (lists, mut phase) = (sorter.lists, phases.first);
+    let mut guessed_top = NOT_GUESSED;
     while phase <= phases.last {
         let (round, is_scatter) = (phase / 2, phase % 2 == 1);
         let (chunks, long, mut short) = sorter.listed(round);
@@ -54,15 +57,25 @@ pub(super) fn sort_in_rounds(sorter: Sorter, phases: Phases) {
         let tickets = if is_scatter { chunks << lists.chunk_order } else { chunks + long + short };
         share_out(lists.round(round).progress.add(phase % 2 * 2), tickets, |ticket| {
             if !is_scatter && ticket >= chunks + long {
-                return finish_job(sorter, round, ticket - chunks - long, short);
+                let job = lists.job(round, ticket - chunks - long, true).read();
+                return finish(sorter, load_job(sorter, job), sorter.is_stable(), || {});
+            }
+            if guessed_top == NOT_GUESSED && phase == 0 {
+                guessed_top = guess_top(sorter);
             }
             // Both phases scatter, and one copy of that code serves them.
-            let tiles = if is_scatter {
-                tile_of_chunk(sorter, round, ticket)
+            let mut order = if is_scatter {
+                shared_tile(sorter, round, ticket)
             } else {
-                count_part(sorter, round, ticket, chunks)
+                count_part(sorter, round, ticket, chunks, guessed_top)
             };
-            tiles.carry_out(sorter);
+            while order.verdict.action != LEAVE && order.range(sorter).1 > 0 {
+                order.carry_out(sorter, order.load(sorter), || {});
+                if order.is_shared {
+                    break;
+                }
+                order.chunk.index += 1;
+            }
         });
         phase += 1;
     }
@@ -73,41 +86,61 @@ pub(super) fn sort_in_rounds(sorter: Sorter, phases: Phases) {
     }
 }
 
-/// Does a round's second phase alone, a tile to a block.
+/// Does a round's second phase alone. Each tile's records are on their way while the one before is written, and
+/// its order and its ticket sooner still.
 #[kernel]
 pub(super) fn scatter_round(sorter: Sorter, phases: Phases) {
     let round = phases.first / 2;
-    if block() < sorter.listed(round).0 << sorter.lists.chunk_order {
-        tile_of_chunk(sorter, round, block()).carry_out(sorter);
+    let (tickets, drawn) =
+        (sorter.listed(round).0 << sorter.lists.chunk_order, sorter.lists.round(round).progress.add(2));
+    if block() >= tickets {
+        return;
     }
+    let (slots, mut turn) = (shared(0u32, 2), 0);
+    let (mut order, mut pending) = (shared_tile(sorter, round, block()), block() + blocks());
+    let mut records = order.load(sorter);
+    repeat_while(|| {
+        if thread() == 0 {
+            slots.add(turn).write(pending);
+        }
+        barrier();
+        let ticket = opaque(slots.add(turn).read());
+        turn ^= 1;
+        if thread() == 0 {
+            pending = drawn.fetch_add(1) + 2 * blocks();
+        }
+        let next = shared_tile(sorter, round, ticket.min(tickets - 1));
+        order.carry_out(sorter, records, || {
+            records = if ticket < tickets { next.load(sorter) } else { undefined() }
+        });
+        order = next;
+        ticket < tickets
+    });
 }
 
-/// Does a round's short jobs alone.
+/// Does a round's short jobs alone. Each job's records are on their way while the one before is written.
 #[kernel]
 pub(super) fn finish_round(sorter: Sorter, phases: Phases) {
-    let (round, mut job) = (phases.first / 2, block());
-    let jobs = sorter.listed(round).2;
-    while job < jobs {
+    let (round, mut number) = (phases.first / 2, block());
+    let (jobs, is_stable) = (sorter.listed(round).2, sorter.is_stable());
+    if number >= jobs {
+        return;
+    }
+    let mut loaded = load_job(sorter, sorter.lists.job(round, number, true).read());
+    repeat_while(|| {
+        number += blocks();
+        let next = sorter.lists.job(round, number.min(jobs - 1), true).read();
         barrier();
-        finish_job(sorter, round, job, jobs);
-        job += blocks();
-    }
-}
-
-#[kernel]
-fn finish_job(sorter: Sorter, round: u32, job: u32, jobs: u32) {
-    let lists = sorter.lists;
-    let Segment { start, len, is_spare, .. } = lists.job(round, job, true).read();
-    let later = lists.job(round, (job + lists.lead_tiles).min(jobs - 1), true).read();
-    if thread() == 0 && job + lists.lead_tiles < jobs && lists.lead_tiles > 0 {
-        sorter.prefetch(later.is_spare, later.start);
-    }
-    finish(sorter, sorter.table(is_spare, start), sorter.table(false, start), len as u32, sorter.is_stable());
+        finish(sorter, loaded, is_stable, || {
+            loaded = if number < jobs { load_job(sorter, next) } else { undefined() }
+        });
+        number < jobs
+    });
 }
 
 /// Has some block call `work` with each number below `count`, and waits until all have returned.
 #[kernel]
-fn share_out(progress: Pointer<u32>, count: u32, work: impl Fn(u32)) {
+fn share_out(progress: Pointer<u32>, count: u32, mut work: impl FnMut(u32)) {
     if count == 0 {
         return;
     }
@@ -137,23 +170,22 @@ fn share_out(progress: Pointer<u32>, count: u32, work: impl Fn(u32)) {
 
 /// Counts a chunk or a long job, and says what is left to scatter at once.
 #[kernel]
-fn count_part(sorter: Sorter, round: u32, ticket: u32, chunks: u32) -> Tiles {
+fn count_part(sorter: Sorter, round: u32, ticket: u32, chunks: u32, guessed_top: u32) -> Order {
     let (lists, is_shared) = (sorter.lists, ticket < chunks);
-    let nothing = Tiles {
-        start: 0,
-        len: 0,
-        is_spare: false,
-        verdict: Verdict { action: LEAVE, shift: 0, merged: 0, pattern: 0 },
-        origin: no_origin(),
-    };
     let chunk = if round == 0 {
-        Chunk { segment: whole(sorter), index: ticket, row: 0 }
+        Chunk {
+            segment: Segment { start: 0, len: lists.len, top: guessed_top, is_spare: false },
+            index: ticket,
+            row: 0,
+        }
     } else if is_shared {
         lists.chunk(round, ticket).read()
     } else {
         Chunk { segment: lists.job(round, ticket - chunks, false).read(), index: 0, row: 0 }
     };
     let Segment { start, len, top, is_spare } = chunk.segment;
+    let verdict = Verdict { action: LEAVE, shift: 0, merged: 0, pattern: 0 };
+    let nothing = Order { ticket: 0, is_shared: false, chunk, verdict };
     let (records, is_stable) = (sorter.table(is_spare, start), sorter.is_stable());
     let (first, is_generated) = (records.read(), !is_shared && sorter.can_generate(chunk.segment, is_stable));
     let shift = if is_generated { 0 } else { top.saturating_sub(DIGIT_BITS) };
@@ -186,7 +218,7 @@ fn count_part(sorter: Sorter, round: u32, ticket: u32, chunks: u32) -> Tiles {
     let (verdict, next) = divide(sorter, round + 1, chunk.segment, first, total, varying);
     if !is_shared {
         sorter.set_cursor(verdict.merged, next);
-        return Tiles { start, len: len as u32, is_spare, verdict, ..nothing };
+        return Order { verdict, ..nothing };
     }
     if thread() < DIGITS {
         lists.before_group(chunk.row).write(next);
@@ -197,11 +229,11 @@ fn count_part(sorter: Sorter, round: u32, ticket: u32, chunks: u32) -> Tiles {
     nothing
 }
 
-/// The first segment. Its `top` is a guess from a sample, the same in every block, which the count then checks.
+/// The first segment's `top`, from a sample that is the same in every block. The count then checks it.
 #[kernel]
-fn whole(sorter: Sorter) -> Segment {
+fn guess_top(sorter: Sorter) -> u32 {
     let len = sorter.lists.len;
     let sample = sorter.home.skip((len - 1) * (thread() + 1) as u64 / threads() as u64).read();
     let varying = block_union(sorter.key(sample) ^ sorter.key(sorter.home.read()));
-    Segment { start: 0, len, top: bit_length(varying), is_spare: false }
+    bit_length(varying)
 }

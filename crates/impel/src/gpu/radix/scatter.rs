@@ -4,110 +4,115 @@ use impel_macros::kernel;
 
 use super::generate::generate;
 use super::rank::stage_by_digit;
-use super::sorter::{DIGITS, Sorter};
-use super::work::{COPY_HOME, Chunk, GENERATE, GROUP_CHUNKS, LEAVE, Segment, Verdict};
+use super::sorter::{DIGITS, Share, Sorter};
+use super::work::{COPY_HOME, Chunk, GENERATE, GROUP_CHUNKS, SCATTER, Segment, Verdict};
 use crate::gpu::intrinsics::*;
 
-/// Neighbouring tiles of a segment.
+/// A tile, and what to do with it.
 #[derive(Clone, Copy)]
-pub(super) struct Tiles {
-    pub(super) start: u64,
-    pub(super) len: u32,
-    pub(super) is_spare: bool,
+pub(super) struct Order {
+    /// The tile's number in its round, if its segment is shared.
+    pub(super) ticket: u32,
+    /// Whether it is. Otherwise the block has set its cursors itself, and `chunk.index` numbers the tile.
+    pub(super) is_shared: bool,
+    pub(super) chunk: Chunk,
     pub(super) verdict: Verdict,
-    pub(super) origin: Origin,
 }
 
-/// Where the counts before a tile of a shared segment are. A job has set the block's cursors itself.
-#[derive(Clone, Copy)]
-pub(super) struct Origin {
-    is_shared: bool,
-    ticket: u32,
-    segment_row: u32,
-    group_row: u32,
-}
-
+/// The order for a tile of a shared segment.
 #[kernel]
-pub(super) fn no_origin() -> Origin {
-    Origin { is_shared: false, ticket: 0, segment_row: 0, group_row: 0 }
-}
-
-/// The tile of a shared segment that has this ticket.
-#[kernel]
-pub(super) fn tile_of_chunk(sorter: Sorter, round: u32, ticket: u32) -> Tiles {
+pub(super) fn shared_tile(sorter: Sorter, round: u32, ticket: u32) -> Order {
     let (lists, number) = (sorter.lists, ticket >> sorter.lists.chunk_order);
-    let (verdict, whole) =
-        (lists.verdict(number).read(), Segment { start: 0, len: lists.len, top: 0, is_spare: false });
-    let Chunk { segment, index, row } = if round == 0 {
+    let whole = Segment { start: 0, len: lists.len, top: 0, is_spare: false };
+    let chunk = if round == 0 {
         Chunk { segment: whole, index: number, row: 0 }
     } else {
         lists.chunk(round, number).read()
     };
-    let skipped = (ticket - ((number - index) << lists.chunk_order)) as u64 * sorter.tile_len() as u64;
-    if knob(3) > 0 && thread() == 0 {
-        sorter.prefetch(segment.is_spare, segment.start + skipped + (knob(3) * sorter.tile_len()) as u64);
-    }
-    let len = segment.len.saturating_sub(skipped).min(sorter.tile_len() as u64) as u32;
-    let origin =
-        Origin { is_shared: true, ticket, segment_row: row, group_row: row + 1 + index / GROUP_CHUNKS };
-    Tiles { start: segment.start + skipped, len, is_spare: segment.is_spare, verdict, origin }
+    Order { ticket, is_shared: true, chunk, verdict: lists.verdict(number).read() }
 }
 
 #[kernel]
-impl Origin {
-    /// Where the tile's first record with this thread's digit, or those merged with it, goes.
-    fn cursor(self, sorter: Sorter, merged: u32) -> u64 {
-        let (lists, chunk) = (sorter.lists, self.ticket >> sorter.lists.chunk_order);
-        let tile = self.ticket - (chunk << lists.chunk_order);
-        let (in_chunk, in_group) = (
-            if tile > 0 { lists.before_tile(chunk, tile).read() } else { 0 },
-            lists.before_chunk(chunk).read(),
-        );
-        let (in_segment, start) =
-            (lists.before_group(self.group_row).read(), lists.before_group(self.segment_row).read());
-        let mut before = in_segment + (in_group + in_chunk as u32) as u64;
-        for step in 0..merged {
-            before += from_above(before, 1 << step);
-        }
-        start + before
+impl Order {
+    /// The tile's number in its chunk.
+    fn in_chunk(self, sorter: Sorter) -> u32 {
+        self.ticket & ((1 << sorter.lists.chunk_order) - 1)
     }
-}
 
-#[kernel]
-impl Tiles {
-    pub(super) fn carry_out(self, sorter: Sorter) {
-        let Tiles { start, len, is_spare, verdict: Verdict { action, shift, merged, pattern }, origin } =
-            self;
-        if action == LEAVE || len == 0 {
-            return;
+    /// The tile's start and length. A chunk's last tiles may be empty.
+    pub(super) fn range(self, sorter: Sorter) -> (u64, u32) {
+        let Chunk { segment, index, .. } = self.chunk;
+        let tile =
+            if self.is_shared { index << sorter.lists.chunk_order | self.in_chunk(sorter) } else { index };
+        let skipped = tile as u64 * sorter.tile_len() as u64;
+        (segment.start + skipped, segment.len.saturating_sub(skipped).min(sorter.tile_len() as u64) as u32)
+    }
+
+    /// The tile's records, if they are needed.
+    pub(super) fn load(self, sorter: Sorter) -> Registers<Item> {
+        let (start, len) = self.range(sorter);
+        if len > 0 && matches!(self.verdict.action, SCATTER | COPY_HOME) {
+            sorter.load(sorter.table(self.chunk.segment.is_spare, start), len)
+        } else {
+            undefined()
         }
-        if sorter.keys.is_plain && action == GENERATE {
+    }
+
+    /// `meanwhile` runs once the records have left the registers.
+    pub(super) fn carry_out(self, sorter: Sorter, records: Registers<Item>, meanwhile: impl FnOnce()) {
+        let ((start, len), Verdict { action, shift, merged, pattern }) = (self.range(sorter), self.verdict);
+        let (digit, is_scattered) = ((shift + merged, (DIGITS - 1) >> merged), action == SCATTER && len > 0);
+        // A kernel that also finishes jobs scatters little, and is long enough.
+        let is_full = !sorter.variant.can_finish && sorter.is_unguarded(len);
+        if is_scattered && is_full {
+            self.stage(sorter, sorter.full_share(), records, digit);
+        } else if is_scattered {
+            self.stage(sorter, sorter.share(len), records, digit);
+        } else if action == COPY_HOME && len > 0 {
+            sorter.share(len).store(sorter.table(false, start), records);
+        } else if sorter.keys.is_plain && action == GENERATE && len > 0 {
             if thread() < DIGITS {
-                let digit_start = sorter.lists.before_group(origin.segment_row).read();
+                let digit_start = sorter.lists.before_group(self.chunk.row).read();
                 sorter.counters.add(thread()).write(digit_start.saturating_sub(start).min(len as u64) as u32);
             }
-            return generate(sorter, sorter.table(false, start), len, DIGITS, pattern);
+            generate(sorter, sorter.table(false, start), len, DIGITS, pattern);
         }
-        let (mut done, is_stable, digit) = (0, sorter.is_stable(), (shift + merged, (DIGITS - 1) >> merged));
-        repeat_while(|| {
-            let tile_len = (len - done).min(sorter.tile_len());
-            let share = sorter.share(tile_len);
-            let records = share.load(sorter.table(is_spare, start + done as u64));
-            if action == COPY_HOME {
-                share.store(sorter.table(false, start + done as u64), records);
-            } else {
-                if origin.is_shared && thread() < DIGITS {
-                    sorter.set_cursor(merged, origin.cursor(sorter, merged));
+        meanwhile();
+        if is_scattered && is_full {
+            write_staged(sorter, !self.chunk.segment.is_spare, sorter.tile_len(), digit);
+        } else if is_scattered {
+            write_staged(sorter, !self.chunk.segment.is_spare, len, digit);
+        }
+    }
+
+    /// Stages the records by digit, and notes for each digit how far its records then are from their places.
+    fn stage(self, sorter: Sorter, share: Share, records: Registers<Item>, digit: (u32, u32)) {
+        let (lists, Chunk { index, row, .. }, tile) = (sorter.lists, self.chunk, self.in_chunk(sorter));
+        let (number, needs_cursor) = (self.ticket >> lists.chunk_order, self.is_shared && thread() < DIGITS);
+        // These are asked for before the ranking and used after it, so nothing waits for them.
+        let (start, in_segment, in_group, in_chunk) = if needs_cursor {
+            (
+                lists.before_group(row).read(),
+                lists.before_group(row + 1 + index / GROUP_CHUNKS).read(),
+                lists.before_chunk(number).read(),
+                if tile > 0 { lists.before_tile(number, tile).read() } else { 0 },
+            )
+        } else {
+            undefined()
+        };
+        let set_cursor = || {
+            if needs_cursor {
+                let mut before = in_segment + (in_group + in_chunk as u32) as u64;
+                for step in 0..self.verdict.merged {
+                    before += from_above(before, 1 << step);
                 }
-                stage_by_digit(sorter, share, records, digit, is_stable, |first_slot, count| {
-                    let cursor = if thread() <= digit.1 { sorter.cursors.add(thread()).read() } else { 0 };
-                    sorter.positions.add(thread()).write(cursor.wrapping_sub(first_slot as u64));
-                    sorter.cursors.add(thread()).write(cursor + count as u64);
-                });
-                write_staged(sorter, !is_spare, tile_len, digit);
+                sorter.set_cursor(self.verdict.merged, start + before);
             }
-            done += sorter.tile_len();
-            !origin.is_shared && done < len
+        };
+        stage_by_digit(sorter, share, records, digit, sorter.is_stable(), set_cursor, |first_slot, count| {
+            let cursor = if thread() <= digit.1 { sorter.cursors.add(thread()).read() } else { 0 };
+            sorter.positions.add(thread()).write(cursor.wrapping_sub(first_slot as u64));
+            sorter.cursors.add(thread()).write(cursor + count as u64);
         });
     }
 }
@@ -115,12 +120,17 @@ impl Tiles {
 /// Writes the staged records in their order, so that those of one digit coalesce.
 #[kernel]
 fn write_staged(sorter: Sorter, is_spare: bool, len: u32, digit: (u32, u32)) {
-    let to = sorter.table(is_spare, thread() as u64);
+    let (to, is_full) = (sorter.table(is_spare, 0), is_surely(len == sorter.tile_len()));
     for k in unrolled(sorter.rows) {
         let slot = thread() + k * threads();
-        let record = sorter.staged.add(slot.min(len - 1)).read();
-        let place = to.skip(sorter.positions.add(sorter.digit(record, digit)).read()).add(k * threads());
-        if slot < len {
+        let record = sorter.staged.add(if is_full { slot } else { slot.min(len - 1) }).read();
+        let distance = sorter.positions.add(sorter.digit(record, digit));
+        let place = if sorter.variant.is_narrow {
+            to.add(distance.as_words().read().wrapping_add(slot))
+        } else {
+            to.skip(distance.read().wrapping_add(slot as u64))
+        };
+        if is_full || slot < len {
             place.write(record);
         }
     }

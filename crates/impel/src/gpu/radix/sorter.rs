@@ -4,6 +4,7 @@ use impel_macros::kernel;
 
 use super::keys::{Bits, Keys};
 use super::work::Lists;
+use crate::Element;
 use crate::gpu::intrinsics::*;
 use crate::gpu::table::Table;
 use crate::gpu::warp::{lane, warp};
@@ -12,6 +13,18 @@ pub(super) const DIGIT_BITS: u32 = 8;
 /// Each of the first this many threads looks after one digit.
 pub(super) const DIGITS: u32 = 1 << DIGIT_BITS;
 
+/// What a kernel is built for.
+#[derive(Clone, Copy, Hash, Element)]
+pub(super) struct Variant {
+    pub(super) rows: u32,
+    /// Whether it finishes jobs, which are often much shorter than a tile.
+    pub(super) can_finish: bool,
+    /// Whether the input is large enough for full tiles to deserve code without guards.
+    pub(super) is_large: bool,
+    /// Whether every position fits 32 bits.
+    pub(super) is_narrow: bool,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Sorter {
     pub(super) home: Table,
@@ -19,6 +32,7 @@ pub(super) struct Sorter {
     /// The records that a thread holds.
     pub(super) rows: u32,
     pub(super) counters_each: u32,
+    pub(super) variant: Variant,
     pub(super) lists: Lists,
 
     /// A tile in shared memory.
@@ -34,7 +48,8 @@ pub(super) struct Sorter {
 }
 
 #[kernel]
-pub(super) fn prepare(home: Table, keys: Keys, rows: u32, can_finish: bool, lists: Lists) -> Sorter {
+pub(super) fn prepare(home: Table, keys: Keys, variant: Variant, lists: Lists) -> Sorter {
+    let Variant { rows, can_finish, .. } = variant;
     // That is a cell for about each record, and at least a set of digits for each warp.
     let counters_each = if rows > 17 { 16 } else { 8 };
     let (tile, counters) = (rows * threads(), shared(0u32, counters_each * threads() + warp_width()));
@@ -46,6 +61,7 @@ pub(super) fn prepare(home: Table, keys: Keys, rows: u32, can_finish: bool, list
         keys,
         rows,
         counters_each,
+        variant,
         lists,
         staged: home.shared(tile),
         sources: shared(0u16, if can_finish && (keys.is_stable || keys.may_be_ambiguous) { tile } else { 0 }),
@@ -98,22 +114,31 @@ impl Sorter {
         }
     }
 
-    /// Has the cache fetch the tile at `start`, unless that runs past the end. One thread calls it.
-    pub(super) fn prefetch(self, is_spare: bool, start: u64) {
-        if start + self.tile_len() as u64 <= self.lists.len {
-            self.table(is_spare, start).prefetch(self.tile_len());
-        }
-    }
-
     /// This thread's share of a tile of `len` records.
     pub(super) fn share(self, len: u32) -> Share {
         let stretch = len.div_ceil(threads()) * warp_width();
         Share {
             rows: self.rows,
-            used_rows: len.div_ceil(threads()),
+            is_full: false,
+            used_rows: if self.variant.can_finish { len.div_ceil(threads()) } else { self.rows },
             first: warp() * stretch + lane(),
             last: ((warp() + 1) * stretch).min(len) - 1,
         }
+    }
+
+    /// Whether a tile of `len` records takes the code that has no guards.
+    pub(super) fn is_unguarded(self, len: u32) -> bool {
+        self.variant.is_large && len == self.tile_len()
+    }
+
+    /// This thread's share of a tile that is known to be full.
+    pub(super) fn full_share(self) -> Share {
+        Share { is_full: true, ..self.share(self.tile_len()) }
+    }
+
+    /// This thread's records of the `len` at `tile`.
+    pub(super) fn load(self, tile: Table, len: u32) -> Registers<Item> {
+        if self.is_unguarded(len) { self.full_share().load(tile) } else { self.share(len).load(tile) }
     }
 
     /// The index of the counter for this lane's padding.
@@ -126,6 +151,7 @@ impl Sorter {
 #[derive(Clone, Copy)]
 pub(super) struct Share {
     pub(super) rows: u32,
+    is_full: bool,
     used_rows: u32,
     first: u32,
     /// The end of the stretch.
@@ -135,10 +161,10 @@ pub(super) struct Share {
 #[kernel]
 impl Share {
     pub(super) fn has(self, k: u32) -> bool {
-        ((k * warp_width()) as i32) <= self.last as i32 - self.first as i32
+        self.is_full || ((k * warp_width()) as i32) <= self.last as i32 - self.first as i32
     }
 
-    /// Whether any warp has a row `k`.
+    /// Whether any warp may have a row `k`.
     pub(super) fn has_row(self, k: u32) -> bool {
         k < self.used_rows
     }
@@ -149,7 +175,14 @@ impl Share {
 
     /// The thread's records, padded with the last of the stretch.
     pub(super) fn load(self, tile: Table) -> Registers<Item> {
-        registers(self.rows, |k| tile.add(self.position(k).min(self.last)).read())
+        let place = |k| {
+            if self.is_full {
+                tile.add(self.first).add(k * warp_width())
+            } else {
+                tile.add(self.position(k).min(self.last))
+            }
+        };
+        registers(self.rows, |k| place(k).read())
     }
 
     pub(super) fn store(self, tile: Table, records: Registers<Item>) {

@@ -2,40 +2,28 @@
 
 use crate::device::Target;
 use crate::gpu::launch::Blocks;
-use crate::gpu::table::record_bytes;
 use crate::plan::Plan;
 
-/// A tile's counts must fit 16 bits, eight tiles to a chunk.
-const MAX_ROWS: u32 = 17;
+/// From this many records for each multiprocessor, throughput matters more than the time of one block.
+const LARGE_SHARE: usize = 200_000;
 
-pub(super) fn xk(i: u32, d: u32) -> u32 {
-    std::env::var(format!("X{i}")).map_or(d, |v| v.parse().unwrap())
+pub(super) fn is_large(target: &Target, plan: &Plan<'_>) -> bool {
+    plan.len >= LARGE_SHARE * target.multiprocessors as usize
 }
 
-pub(super) fn blocks(target: &Target, plan: &Plan<'_>) -> Blocks {
+/// Two rounds cut a power of two records into parts that fall a little either side of another, so a thread's rows
+/// are one more than a power of two. Longer tiles write longer runs, and are limited by registers.
+pub(super) fn blocks(target: &Target, plan: &Plan<'_>, is_stable: bool) -> Blocks {
     // A column takes a register however narrow it is.
     let words: usize = plan.outputs.iter().map(|output| output.column.ty.size.div_ceil(4)).sum();
-    // Two rounds cut a power of two into parts a little either side of another, so tiles are a little larger.
-    let rows = match words {
-        ..=1 => MAX_ROWS,
-        2..=4 => 9,
-        _ => 5,
+    let (threads, resident, rows) = match (target.architecture.starts_with("sm_90"), words) {
+        (true, ..=2) if is_large(target, plan) && !is_stable => (512, 1, 33),
+        (true, ..=1) => (512, 2, 17),
+        (true, ..=3) => (512, 1, 17),
+        (true, _) => (512, 1, 9),
+        (false, ..=1) => (256, 0, 17),
+        (false, ..=3) => (256, 0, 9),
+        (false, _) => (256, 0, 5),
     };
-    let (threads, resident, rows) = match words {
-        _ if !target.architecture.starts_with("sm_90") => match words {
-            // These fit 64 KB. With smaller tiles, the lists would take over a twentieth of the records' memory.
-            ..=1 => (512, 0, 14),
-            2 => (256, 0, MAX_ROWS),
-            _ => (256, 0, rows),
-        },
-        ..=1 => (512, 2, MAX_ROWS),
-        2..=3 => (512, 1, MAX_ROWS),
-        _ => (512, 1, rows),
-    };
-    let _ = record_bytes;
-    static X: std::sync::LazyLock<[u32; 3]> = std::sync::LazyLock::new(|| [xk(10, 0), xk(11, 0), xk(12, 0)]);
-    if X[0] > 0 {
-        return Blocks { threads: X[0], resident: X[2], items: X[0] * X[1] };
-    }
     Blocks { threads, resident, items: threads * rows }
 }

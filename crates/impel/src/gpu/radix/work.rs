@@ -1,4 +1,4 @@
-//! The lists of work on the device, and the room that they need.
+//! The lists of work on the device.
 //!
 //! A short segment is a *job*, which one block does alone. A long one is shared: it is counted in *chunks* of a few
 //! tiles, whose counts are added up in *groups*, and scattered a tile at a time.
@@ -6,19 +6,11 @@
 use impel_macros::kernel;
 
 use super::sorter::{DIGIT_BITS, DIGITS, Sorter};
-use crate::device::{Batch, Target};
+use crate::Element;
 use crate::gpu::intrinsics::*;
-use crate::gpu::launch::Blocks;
-use crate::gpu::table::{copy_bytes, record_bytes};
 use crate::plan::Plan;
-use crate::{Element, Result};
 
 pub(super) const GROUP_CHUNKS: u32 = 32;
-const MAX_CHUNK_TILES: usize = 8;
-const MIN_JOB_TILES: usize = 2;
-const MAX_JOB_TILES: usize = 32;
-/// How far ahead of the blocks the cache fetches their records.
-const LEAD_BYTES: usize = 4 << 20;
 
 /// A digit takes at most two rounds, one of which finds that the bits that vary are elsewhere.
 const MAX_ROUNDS: u32 = 2 * 128 / DIGIT_BITS + 4;
@@ -26,7 +18,7 @@ const ROUND_WORDS: u32 = 8;
 /// The zeroed words that the last block to leave clears: the exits, the ambiguity, and each round's counters.
 pub(super) const CONTROL_WORDS: u32 = ROUND_WORDS * (MAX_ROUNDS + 1);
 /// The zeroed words of each group: its arrivals, its segment's, and the bits that vary.
-const GROUP_WORDS: u32 = 8;
+pub(super) const GROUP_WORDS: u32 = 8;
 
 #[derive(Clone, Copy, Element)]
 pub(super) struct Segment {
@@ -67,105 +59,25 @@ pub(super) const GENERATE: u32 = 3;
 pub(super) struct Lists {
     pub(super) len: u64,
     pub(super) spare: u64,
-    zeroed: u64,
-    jobs: u64,
-    chunks: u64,
-    verdicts: u64,
-    tile_rows: u64,
-    chunk_rows: u64,
-    group_rows: u64,
-    max_jobs: u32,
-    max_chunks: u32,
+    pub(super) zeroed: u64,
+    pub(super) jobs: u64,
+    pub(super) chunks: u64,
+    pub(super) verdicts: u64,
+    pub(super) tile_rows: u64,
+    pub(super) chunk_rows: u64,
+    pub(super) group_rows: u64,
+    pub(super) max_jobs: u32,
+    pub(super) max_chunks: u32,
     /// A chunk has 2 to this power of tiles.
     pub(super) chunk_order: u32,
-    max_job_len: u32,
+    pub(super) max_job_len: u32,
     /// A job that is only counted and generated may be longer.
-    max_generated_len: u32,
-    pub(super) lead_tiles: u32,
-}
-
-/// The bounds of a sort's lists.
-pub(super) struct Sizes {
-    pub(super) blocks: u32,
-    lists: Lists,
-    spare_bytes: usize,
-    group_rows: usize,
+    pub(super) max_generated_len: u32,
 }
 
 impl Lists {
     pub(super) fn none(plan: &Plan<'_>) -> Self {
         Self { len: plan.len as u64, ..Self::default() }
-    }
-}
-
-impl Sizes {
-    pub(super) fn new(
-        target: &Target,
-        plan: &Plan<'_>,
-        shape: Blocks,
-        key_bits: u32,
-        is_keyed: bool,
-    ) -> Self {
-        let (len, tile) = (plan.len, shape.items as usize);
-        let resident =
-            (target.multiprocessors * if shape.resident > 0 { shape.resident } else { 2 }) as usize;
-        let tiles_each = len / tile / resident;
-        let chunk_order =
-            (tiles_each / 2).clamp(1, MAX_CHUNK_TILES.min(usize::from(u16::MAX) / tile + 1)).ilog2();
-        // A job should not take much longer than a block's fair share of the round.
-        let fair_len = 2 * len / resident;
-        let max_job_len = fair_len.clamp(MIN_JOB_TILES * tile, MAX_JOB_TILES * tile);
-
-        // The second digit of a key of two brings its records home, and leaves nothing to list.
-        let max_parts = if key_bits <= 2 * DIGIT_BITS { DIGITS as usize } else { usize::MAX };
-        let segments = (len / max_job_len).clamp(1, max_parts);
-        let chunks = len / (tile << chunk_order) + segments;
-        // Each of a digit's bits halves the parts that are longer than a tile, and each halving makes a job.
-        let jobs = ((DIGIT_BITS as usize + 1) * (len / tile)).min(max_parts);
-        static LEAD: std::sync::LazyLock<u32> =
-            std::sync::LazyLock::new(|| super::tuning::xk(13, LEAD_BYTES as u32 >> 10));
-        let lists = Lists {
-            max_jobs: jobs as u32,
-            max_chunks: chunks as u32,
-            chunk_order,
-            max_job_len: max_job_len as u32,
-            max_generated_len: fair_len.clamp(max_job_len, 1 << 31) as u32,
-            lead_tiles: (((*LEAD as usize) << 10) / (tile * record_bytes(plan))) as u32,
-            ..Lists::none(plan)
-        };
-        let blocks = resident.min(2 * len.div_ceil(tile)) as u32;
-        // Bytes that are their own keys are counted and generated, and never move.
-        let spare_bytes = if record_bytes(plan) == 1 && !is_keyed { 0 } else { copy_bytes(plan) };
-        Self { blocks, lists, spare_bytes, group_rows: chunks / GROUP_CHUNKS as usize + 2 * segments }
-    }
-
-    /// The most tiles that a round can scatter.
-    pub(super) fn max_tiles(&self) -> u32 {
-        self.lists.max_chunks << self.lists.chunk_order
-    }
-
-    pub(super) fn allocate(&self, batch: &mut Batch<'_, '_>) -> Result<Lists> {
-        let (jobs, chunks, digits) =
-            (self.lists.max_jobs as usize, self.lists.max_chunks as usize, DIGITS as usize);
-        let later_tiles = (chunks << self.lists.chunk_order) - chunks;
-        let parts = [
-            self.spare_bytes,
-            2 * jobs * size_of::<Segment>(),
-            2 * chunks * size_of::<Chunk>(),
-            chunks * size_of::<Verdict>(),
-            later_tiles * digits * size_of::<u16>(),
-            chunks * digits * size_of::<u32>(),
-            self.group_rows * digits * size_of::<u64>(),
-        ]
-        .map(|bytes| bytes.next_multiple_of(256));
-        let mut next = batch.scratch(parts.iter().sum())?;
-        let [spare, jobs, chunks, verdicts, tile_rows, chunk_rows, group_rows] = parts.map(|bytes| {
-            next += bytes as u64;
-            next - bytes as u64
-        });
-        let zeroed = batch
-            .zeroed((CONTROL_WORDS as usize + self.group_rows * GROUP_WORDS as usize) * size_of::<u32>())?;
-        Ok(Lists { spare, zeroed, jobs, chunks, verdicts, tile_rows, chunk_rows, group_rows, ..self.lists })
     }
 }
 

@@ -1,0 +1,125 @@
+//! How a sort's work is cut up, and the most room that its lists can then need.
+
+use super::sorter::{DIGIT_BITS, DIGITS};
+use super::work::{CONTROL_WORDS, Chunk, GROUP_CHUNKS, GROUP_WORDS, Lists, Segment, Verdict};
+use crate::Result;
+use crate::device::{Batch, Target};
+use crate::gpu::launch::Blocks;
+use crate::gpu::table::{copy_bytes, record_bytes};
+use crate::plan::Plan;
+
+const MAX_CHUNK_TILES: usize = 8;
+const MIN_JOB_TILES: usize = 2;
+const MAX_JOB_TILES: usize = 32;
+/// The lists may take a twentieth of the records' bytes, or this many, since less would slow small sorts down.
+const SMALL_LISTS_BYTES: usize = 192 << 10;
+
+#[derive(Clone, Copy)]
+pub(super) struct Sizes {
+    len: usize,
+    tile: usize,
+    /// The blocks that the GPU runs at once.
+    resident: usize,
+    spare_bytes: usize,
+    /// The most segments, or jobs, that the keys can make in one round.
+    max_parts: usize,
+    chunk_tiles: usize,
+    max_job_len: usize,
+}
+
+impl Sizes {
+    pub(super) fn new(
+        target: &Target,
+        plan: &Plan<'_>,
+        shape: Blocks,
+        key_bits: u32,
+        is_keyed: bool,
+    ) -> Self {
+        let (len, tile) = (plan.len, shape.items as usize);
+        let resident =
+            (target.multiprocessors * if shape.resident > 0 { shape.resident } else { 2 }) as usize;
+        // The counts before a chunk's last tile must fit 16 bits.
+        let most_tiles = 1 << MAX_CHUNK_TILES.min(usize::from(u16::MAX) / tile + 1).ilog2();
+        let mut sizes = Self {
+            len,
+            tile,
+            resident,
+            // Bytes that are their own keys are counted and generated, and never move.
+            spare_bytes: if record_bytes(plan) == 1 && !is_keyed { 0 } else { copy_bytes(plan) },
+            // The second digit of a key of two brings its records home, and leaves nothing to list.
+            max_parts: if key_bits <= 2 * DIGIT_BITS { DIGITS as usize } else { usize::MAX },
+            chunk_tiles: 1 << (len / tile / resident / 2).clamp(1, most_tiles).ilog2(),
+            max_job_len: 0,
+        };
+        sizes.max_job_len = sizes.fair_len().clamp(MIN_JOB_TILES * tile, MAX_JOB_TILES * tile);
+        let allowed = copy_bytes(plan) + (copy_bytes(plan) / 20).max(SMALL_LISTS_BYTES);
+        while sizes.parts().iter().sum::<usize>() + sizes.zeroed_bytes() > allowed {
+            if sizes.chunk_tiles < most_tiles && 2 * sizes.chunk_tiles * tile <= sizes.max_job_len {
+                sizes.chunk_tiles *= 2;
+            } else if sizes.max_job_len < 4 * MAX_JOB_TILES * tile {
+                sizes.max_job_len += sizes.max_job_len / 2;
+            } else {
+                break;
+            }
+        }
+        sizes
+    }
+
+    /// A job should not take much longer than a block's share of the round.
+    fn fair_len(self) -> usize {
+        2 * self.len / self.resident
+    }
+
+    /// The most jobs, chunks and group rows of a round.
+    fn bounds(self) -> (usize, usize, usize) {
+        let segments = (self.len / self.max_job_len).clamp(1, self.max_parts);
+        let chunks = self.len / (self.tile * self.chunk_tiles) + segments;
+        // Each of a digit's bits halves the parts that are longer than a tile, and each halving makes a job.
+        let jobs = ((DIGIT_BITS as usize + 1) * (self.len / self.tile)).min(self.max_parts);
+        (jobs, chunks, chunks / GROUP_CHUNKS as usize + 2 * segments)
+    }
+
+    fn parts(self) -> [usize; 7] {
+        let ((jobs, chunks, group_rows), digits) = (self.bounds(), DIGITS as usize);
+        [
+            self.spare_bytes,
+            2 * jobs * size_of::<Segment>(),
+            2 * chunks * size_of::<Chunk>(),
+            chunks * size_of::<Verdict>(),
+            chunks * (self.chunk_tiles - 1) * digits * size_of::<u16>(),
+            chunks * digits * size_of::<u32>(),
+            group_rows * digits * size_of::<u64>(),
+        ]
+        .map(|bytes| bytes.next_multiple_of(256))
+    }
+
+    fn zeroed_bytes(self) -> usize {
+        (CONTROL_WORDS as usize + self.bounds().2 * GROUP_WORDS as usize) * size_of::<u32>()
+    }
+
+    /// The lists, and the blocks to launch on them.
+    pub(super) fn allocate(self, batch: &mut Batch<'_, '_>) -> Result<(Lists, u32)> {
+        let mut end = batch.scratch(self.parts().iter().sum())?;
+        let [spare, jobs, chunks, verdicts, tile_rows, chunk_rows, group_rows] = self.parts().map(|bytes| {
+            end += bytes as u64;
+            end - bytes as u64
+        });
+        let lists = Lists {
+            len: self.len as u64,
+            spare,
+            zeroed: batch.zeroed(self.zeroed_bytes())?,
+            jobs,
+            chunks,
+            verdicts,
+            tile_rows,
+            chunk_rows,
+            group_rows,
+            max_jobs: self.bounds().0 as u32,
+            max_chunks: self.bounds().1 as u32,
+            chunk_order: self.chunk_tiles.ilog2(),
+            max_job_len: self.max_job_len as u32,
+            max_generated_len: self.fair_len().clamp(self.max_job_len, 1 << 31) as u32,
+        };
+        Ok((lists, self.resident.min(2 * self.len.div_ceil(self.tile)) as u32))
+    }
+}
