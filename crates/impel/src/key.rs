@@ -30,6 +30,10 @@ pub trait Key: Element {
     #[doc(hidden)]
     const BITS_OF_KEY: u32;
 
+    /// Whether keys with different bits can be equal.
+    #[doc(hidden)]
+    const HAS_FLOAT_DIGITS: bool;
+
     /// Whether this comes strictly before `other`.
     #[doc(hidden)]
     fn precedes(&self, other: &Self) -> bool;
@@ -85,6 +89,7 @@ impl Digit {
 #[derive(Clone, Copy, Hash)]
 pub(crate) struct KeyType {
     pub bits: u32,
+    pub has_floats: bool,
     pub trace: fn(Value) -> TracedKey,
 }
 
@@ -107,7 +112,7 @@ impl KeyType {
                 digits: digits.iter().map(|digit| digit.unsigned).collect(),
             }
         };
-        Self { bits: K::BITS_OF_KEY, trace }
+        Self { bits: K::BITS_OF_KEY, has_floats: K::HAS_FLOAT_DIGITS, trace }
     }
 }
 
@@ -125,9 +130,10 @@ pub(crate) fn trace_precedes<K: Key>(a: Value, b: Value) -> Value {
 }
 
 macro_rules! scalar_key {
-    ($ty:ty, $precedes:expr, $digit:expr, $trace:expr) => {
+    ($ty:ty, $is_float:literal, $precedes:expr, $digit:expr, $trace:expr) => {
         impl Key for $ty {
             const BITS_OF_KEY: u32 = 8 * size_of::<Self>() as u32;
+            const HAS_FLOAT_DIGITS: bool = $is_float;
 
             #[inline]
             fn precedes(&self, other: &Self) -> bool {
@@ -149,7 +155,7 @@ macro_rules! scalar_key {
 
 macro_rules! integer_keys {
     ($($ty:ty),*) => {$(
-        scalar_key!($ty, |a, b| a < b, |n: Self| n.abs_diff(Self::MIN) as u128, Digit::of_integer);
+        scalar_key!($ty, false, |a, b| a < b, |n: Self| n.abs_diff(Self::MIN) as u128, Digit::of_integer);
     )*};
 }
 
@@ -157,6 +163,7 @@ macro_rules! float_key {
     ($ty:ty, $bits:ty, $trace:expr) => {
         scalar_key!(
             $ty,
+            true,
             |a, b| (a < b) | (b.is_nan() & !a.is_nan()),
             |x: Self| {
                 let (bits, sign) = (x.to_bits(), !(<$bits>::MAX >> 1));
@@ -169,8 +176,8 @@ macro_rules! float_key {
 }
 
 integer_keys!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
-scalar_key!(char, |a, b| a < b, u128::from, Digit::of_integer);
-scalar_key!(bool, |a, b| !a & b, u128::from, Digit::of_integer);
+scalar_key!(char, false, |a, b| a < b, u128::from, Digit::of_integer);
+scalar_key!(bool, false, |a, b| !a & b, u128::from, Digit::of_integer);
 float_key!(f32, u32, Digit::of_float);
 float_key!(f64, u64, Digit::of_float);
 
@@ -190,6 +197,7 @@ half_keys!(half::f16, half::bf16);
 
 impl<K: Key> Key for Reverse<K> {
     const BITS_OF_KEY: u32 = K::BITS_OF_KEY;
+    const HAS_FLOAT_DIGITS: bool = K::HAS_FLOAT_DIGITS;
 
     #[inline]
     fn precedes(&self, other: &Self) -> bool {
@@ -208,6 +216,7 @@ impl<K: Key> Key for Reverse<K> {
 
 impl<K: Key, const N: usize> Key for [K; N] {
     const BITS_OF_KEY: u32 = K::BITS_OF_KEY * N as u32;
+    const HAS_FLOAT_DIGITS: bool = K::HAS_FLOAT_DIGITS;
 
     #[inline]
     fn precedes(&self, other: &Self) -> bool {
@@ -234,6 +243,7 @@ impl<K: Key, const N: usize> Key for [K; N] {
 macro_rules! key_of_fields {
     ($($member:tt, $traced:expr, $ty:ty;)*) => {
         const BITS_OF_KEY: u32 = 0 $(+ <$ty as $crate::Key>::BITS_OF_KEY)*;
+        const HAS_FLOAT_DIGITS: bool = false $(|| <$ty as $crate::Key>::HAS_FLOAT_DIGITS)*;
 
         #[inline]
         fn precedes(&self, _other: &Self) -> bool {

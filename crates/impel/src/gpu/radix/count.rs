@@ -11,6 +11,8 @@ use crate::gpu::table::Table;
 
 /// The loads that a thread has under way at once when it adds up rows.
 const ROWS_AT_ONCE: u32 = 8;
+/// The most registers that a thread can spend twice over on keys.
+const MAX_TILE_WORDS: u32 = 40;
 
 /// Counts `key >> shift & mask` over `len` records in the block's counters, and gives the bits in which their keys
 /// differ from that of `first`. For a shared chunk it also notes the counts before each tile.
@@ -28,7 +30,8 @@ pub(super) fn count(
     let (mut varying, mut is_ambiguous) = (zeroed(first_key), false);
     let len_from = |done: u32| (len - done).clamp(1, sorter.tile_len());
     let load = |done: u32| sorter.load(table.add(done), len_from(done));
-    let mut ahead = load(0);
+    // The next tile is on its way while one is counted: to the registers if they have room, else to the cache.
+    let (mut ahead, fits_two_tiles) = (load(0), sorter.rows * count_words(first_key) <= MAX_TILE_WORDS);
     for tile in 0..len.div_ceil(sorter.tile_len()) {
         let done = tile * sorter.tile_len();
         let keys = registers(sorter.rows, |k| sorter.key(ahead[k]));
@@ -37,8 +40,11 @@ pub(super) fn count(
                 is_ambiguous |= (sorter.keys.is_ambiguous)(ahead[k]);
             }
         }
-        if done + sorter.tile_len() < len {
-            ahead = load(done + sorter.tile_len());
+        let next = done + sorter.tile_len();
+        if fits_two_tiles && next < len {
+            ahead = load(next);
+        } else if thread() == 0 && next + sorter.tile_len() <= len {
+            table.add(next).prefetch(sorter.tile_len());
         }
         if is_shared && tile > 0 {
             barrier();
@@ -61,6 +67,9 @@ pub(super) fn count(
             tally(sorter.full_share())
         } else {
             tally(sorter.share(len_from(done)))
+        }
+        if !fits_two_tiles {
+            ahead = if next < len { load(next) } else { undefined() };
         }
     }
     if is_ambiguous {

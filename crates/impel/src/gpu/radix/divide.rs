@@ -38,27 +38,37 @@ pub(super) fn divide(
     } else if shift == 0 && sorter.can_generate(segment, is_stable) {
         GENERATE
     } else {
-        let top = bit_length(varying ^ (varying >> shift << shift));
+        let generates_next = sorter.can_generate(Segment { top: shift, ..segment }, is_stable);
+        let paired = (shift > 0 && !generates_next && can_spare_a_bit(sorter, segment.len, count)) as u32;
+        let top = bit_length(varying ^ (varying >> (shift + paired) << (shift + paired)));
         // Parts with equal keys are sorted, and need only be at home.
         if top > 0 || !segment.is_spare {
-            merged = list_parts(
-                sorter,
-                next_round,
-                Segment { top, is_spare: !segment.is_spare, ..segment },
-                start,
-                is_stable,
-            );
+            let moved = Segment { top, is_spare: !segment.is_spare, ..segment };
+            merged = list_parts(sorter, next_round, moved, start, 1 << paired, is_stable);
         }
         SCATTER
     };
     (Verdict { action, shift, merged, pattern: pattern(sorter, first, DIGITS - 1) }, start)
 }
 
-/// Lists the parts of `whole`, where this thread's digit begins at `start`. Digits stay together for as long as
+/// Whether a long segment is so evenly spread that the next round should finish its parts even if there are half
+/// as many. Those are written in longer runs, which costs memory less.
+#[kernel]
+fn can_spare_a_bit(sorter: Sorter, len: u64, count: u64) -> bool {
+    let (tile, mean) = (sorter.tile_len() as u64, len / DIGITS as u64);
+    let fits_next_round = tile * DIGITS as u64 * 31 / 32;
+    let is_uneven = thread() < DIGITS && count > mean + mean / 64;
+    sorter.variant.is_large
+        && mean > tile
+        && 2 * mean <= fits_next_round
+        && block_union(is_uneven as u64) == 0
+}
+
+/// Lists the parts of `whole`, where this thread's digit begins at `start`. At least `fewest` digits stay together, and more as long as
 /// they fit a tile, in runs of a power of two, so that the bits that vary in a part are used in full. Gives the
 /// logarithm of the shortest run.
 #[kernel]
-fn list_parts(sorter: Sorter, round: u32, whole: Segment, start: u64, is_stable: bool) -> u32 {
+fn list_parts(sorter: Sorter, round: u32, whole: Segment, start: u64, fewest: u32, is_stable: bool) -> u32 {
     if thread() < DIGITS {
         sorter.positions.add(thread()).write(start);
     }
@@ -72,7 +82,7 @@ fn list_parts(sorter: Sorter, round: u32, whole: Segment, start: u64, is_stable:
             let first = sorter.positions.add(thread() & !(digits - 1));
             first.add(digits).read() - first.read()
         };
-        digits = 1;
+        digits = fewest;
         for order in unrolled(DIGIT_BITS - 1) {
             digits = if run_len(2 << order) <= sorter.tile_len() as u64 { 2 << order } else { digits };
         }

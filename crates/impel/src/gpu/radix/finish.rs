@@ -90,7 +90,7 @@ fn deal(sorter: Sorter, Loaded { job, first, records }: Loaded, is_stable: bool)
     let ranked = registers(share.rows, |k| {
         let cell = cells.of(sorter.key(records[k]), share.position(k));
         let counter = if share.has(k) { cell / 2 } else { sorter.padding_counter() };
-        sorter.counters.add(counter).fetch_add_in_block(if cell % 2 == 0 { 1 } else { 1 << 16 })
+        sorter.counters.add(counter).fetch_add_in_block(if cell & 1 == 0 { 1 } else { 1 << 16 })
     });
     barrier();
     let own = sorter.counters.add(thread() * sorter.counters_each);
@@ -120,7 +120,7 @@ fn deal(sorter: Sorter, Loaded { job, first, records }: Loaded, is_stable: bool)
     let cells = Cells { shift: opaque(shift), ..cells };
     let slots = registers(share.rows, |k| {
         let cell = cells.of(sorter.key(records[k]), share.position(k));
-        starts.add(cell).read() as u32 + if cell % 2 == 0 { ranked[k] & 0xffff } else { ranked[k] >> 16 }
+        starts.add(cell).read() as u32 + if cell & 1 == 0 { ranked[k] & 0xffff } else { ranked[k] >> 16 }
     });
     share.for_each(|k| {
         sorter.staged.add(slots[k]).write(records[k]);

@@ -55,16 +55,13 @@ impl Piece {
             None => Some((self.key.trace)(record)),
         };
         let is_whole = self.op.is_none() && self.key.bits <= MAX_BITS;
-        let model = match is_whole {
-            true => Some(key_of(crate::gpu::trace_call!(first_record(pipeline.table()?))?)?),
-            false => None,
-        };
-        let may_be_ambiguous = model.as_ref().is_some_and(|key| key.is_ambiguous.known() != Some(0));
-        let is_one_scalar = model.is_some_and(|key| key.digits.len() == 1) && plan.outputs.len() == 1;
+        let is_one_scalar = is_whole
+            && plan.outputs.len() == 1
+            && key_of(Value::zero(&(plan.outputs[0].column.ty.layout)()))?.digits.len() == 1;
         Some(Value::record(&[
             ("of", Value::closure(move |record| Some(self.join(&key_of(record[0])?.digits)))),
             ("is_stable", Value::constant(self.is_stable && !is_whole)),
-            ("may_be_ambiguous", Value::constant(may_be_ambiguous)),
+            ("may_be_ambiguous", Value::constant(is_whole && self.key.has_floats)),
             ("is_ambiguous", Value::closure(move |record| Some(key_of(record[0])?.is_ambiguous))),
             ("is_plain", Value::constant(is_one_scalar && record_bytes(plan) as u32 * 8 == self.key.bits)),
         ]))
@@ -84,11 +81,6 @@ impl Piece {
         }
         joined
     }
-}
-
-#[kernel]
-fn first_record(table: crate::gpu::table::Table) -> Item {
-    table.read()
 }
 
 /// How many bits there are up to the highest that is set.

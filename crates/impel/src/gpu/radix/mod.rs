@@ -49,9 +49,9 @@ pub(crate) fn radix_sort(
     op: Option<Operator>,
     is_stable: bool,
 ) -> Result<()> {
-    let blocks = tuning::blocks(gpu.target(), plan, is_stable && op.is_some());
+    let blocks = tuning::blocks(gpu.target(), plan, if op.is_some() { is_stable } else { key.has_floats });
     let steps = steps(gpu.target(), plan, blocks);
-    let mut launches = SmallVec::<[_; 8]>::new();
+    let mut launches = SmallVec::<[_; 9]>::new();
     for piece in Piece::all(key, op, is_stable) {
         for &(role, phases) in steps {
             launches.push((kernel(gpu, plan, piece, blocks, role)?, phases));
@@ -77,8 +77,8 @@ enum Role {
     Finish,
 }
 
-/// The launches of a sort. One kernel can do it all, but in a large sort the phases that evenly spread keys spend
-/// their time in get kernels of their own, which have the registers to load one tile while they write another.
+/// The launches of a sort. One kernel can do it all, but in a large sort the first rounds' scatters and
+/// finishes get kernels of their own, which have the registers to load one tile while they write another.
 fn steps(target: &Target, plan: &Plan<'_>, blocks: Blocks) -> &'static [(Role, Phases)] {
     const fn only(role: Role, phase: u32) -> (Role, Phases) {
         (role, Phases { first: phase, last: phase, skips_short: false })
@@ -96,7 +96,10 @@ fn steps(target: &Target, plan: &Plan<'_>, blocks: Blocks) -> &'static [(Role, P
                 only(Role::Rounds, 2),
                 only(Role::Scatter, 3),
                 only(Role::Finish, 4),
-                rest(4, true),
+                (Role::Rounds, Phases { first: 4, last: 4, skips_short: true }),
+                only(Role::Scatter, 5),
+                only(Role::Finish, 6),
+                rest(6, true),
             ]
         }
     } else {

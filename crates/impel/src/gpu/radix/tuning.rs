@@ -13,11 +13,11 @@ pub(super) fn is_large(target: &Target, plan: &Plan<'_>) -> bool {
 
 /// Two rounds cut a power of two records into parts that fall a little either side of another, so a thread's rows
 /// are one more than a power of two. Longer tiles write longer runs, and are limited by registers.
-pub(super) fn blocks(target: &Target, plan: &Plan<'_>, is_stable: bool) -> Blocks {
+pub(super) fn blocks(target: &Target, plan: &Plan<'_>, may_be_stable: bool) -> Blocks {
     // A column takes a register however narrow it is.
     let words: usize = plan.outputs.iter().map(|output| output.column.ty.size.div_ceil(4)).sum();
     let (threads, resident, rows) = match (target.architecture.starts_with("sm_90"), words) {
-        (true, ..=2) if is_large(target, plan) && !is_stable => (512, 1, 33),
+        (true, ..=2) if is_large(target, plan) && !may_be_stable => (512, 1, 33),
         (true, ..=1) => (512, 2, 17),
         (true, ..=3) => (512, 1, 17),
         (true, _) => (512, 1, 9),
