@@ -21,7 +21,9 @@ pub(super) fn blocks(target: &Target, plan: &Plan<'_>, may_be_stable: bool) -> B
         (true, ..=1) => (512, 2, 17),
         (true, ..=3) => (512, 1, 17),
         (true, _) => (512, 1, 9),
-        (false, ..=1) => (256, 0, 17),
+        // These fit 64 KB. With shorter tiles, the lists would take over a twentieth of the records' memory.
+        (false, ..=1) => (512, 0, 14),
+        (false, ..=2) => (256, 0, 17),
         (false, ..=3) => (256, 0, 9),
         (false, _) => (256, 0, 5),
     };
