@@ -140,6 +140,9 @@ fn binary(op: Binary, a: Value, b: Value) -> String {
             Scalar::U64 => "__umul64hi",
             _ => "__mul64hi",
         }),
+        // `&` and `|` would make the flags `int`s. Given both of one pair, ptxas 12.9 to 13.2 can use the `&` twice.
+        Binary::And if ty == Scalar::Bool => infix("&&"),
+        Binary::Or if ty == Scalar::Bool => infix("||"),
         Binary::And => infix("&"),
         Binary::Or => infix("|"),
         Binary::Xor => infix("^"),
