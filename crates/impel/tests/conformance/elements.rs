@@ -72,7 +72,9 @@ fn padding_between_and_after_fields() {
     struct Padded(bool, f64, u16);
 
     // The longest has over 32 tiles under any tuning, so that a look-back joins several spans.
-    check_every_pass(&[0, 48, 17_008, 200_000], |seed| Padded(seed % 3 == 0, word(seed).into(), word(seed) as u16));
+    check_every_pass(&[0, 48, 17_008, 200_000], |seed| {
+        Padded(seed % 3 == 0, word(seed).into(), word(seed) as u16)
+    });
 }
 
 /// A compaction that ends in a scan passes each total along with a count, so their layout together matters.
