@@ -9,7 +9,7 @@ use crate::{DeviceSliceMut, DeviceVec, Element, IntoChain, Key, OnDevice, OnHost
 
 /// Sorts a vector, a mutable slice, or a tuple of those whose items move together.
 ///
-/// Prefer a [`Key`] to a comparator: keys sort by radix, which is several times as fast.
+/// Prefer a [`Key`] to a comparator: keys sort by radix, which is usually faster.
 ///
 /// A sort does not wait for the device. It takes scratch memory of about the data's size, and if there is none,
 /// leaves the data as it was.
