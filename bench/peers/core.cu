@@ -74,17 +74,20 @@ template <class T> Vector<T> input(size_t n) {
 void copy(const Case& c) {
   auto from = input<u32>(c.n), to = room_for<u32>(c.n);
   c.time("thrust", [&] { check(cudaMemcpyAsync(raw(to), raw(from), c.n * sizeof(u32), cudaMemcpyDeviceToDevice)); });
+  c.digest(to);
 }
 
 void saxpy(const Case& c) {
   auto x = input<float>(c.n), y = input<float>(c.n);
   c.time("thrust", [&] { thrust::transform(x.begin(), x.end(), y.begin(), y.begin(), Saxpy{}); });
+  c.digest(y);
 }
 
 void saxpy_unaligned(const Case& c) {
   auto xs = input<float>(c.n + input_skew), ys = input<float>(c.n + output_skew);
   auto x = xs.data() + input_skew, y = ys.data() + output_skew;
   c.time("thrust", [&] { thrust::transform(x, x + c.n, y, y, Saxpy{}); });
+  c.digest(y.get(), c.n);
   // This CUB function needs no scratch.
   c.time("cub", [&] {
     check(cub::DeviceTransform::Transform(cuda::std::tuple{x.get(), y.get()}, y.get(), int(c.n), Saxpy{}));
@@ -94,7 +97,9 @@ void saxpy_unaligned(const Case& c) {
 template <class T, class Total = T> void sum(const Case& c) {
   auto items = input<T>(c.n);
   auto total = room_for<Total>(1);
-  c.time("thrust", [&] { thrust::reduce(items.begin(), items.end(), Total{}); });
+  Total result{};
+  c.time("thrust", [&] { result = thrust::reduce(items.begin(), items.end(), Total{}); });
+  c.digest_value(result);
   c.time_cub([&](void* scratch, size_t& bytes) {
     return cub::DeviceReduce::Sum(scratch, bytes, raw(items), raw(total), int(c.n));
   });
@@ -102,7 +107,9 @@ template <class T, class Total = T> void sum(const Case& c) {
 
 void maximum(const Case& c) {
   auto items = input<u32>(c.n), largest = room_for<u32>(1);
-  c.time("thrust", [&] { thrust::reduce(items.begin(), items.end(), u32{}, cuda::maximum<u32>{}); });
+  u32 result = 0;
+  c.time("thrust", [&] { result = thrust::reduce(items.begin(), items.end(), u32{}, cuda::maximum<u32>{}); });
+  c.digest_value(result);
   c.time_cub([&](void* scratch, size_t& bytes) {
     return cub::DeviceReduce::Max(scratch, bytes, raw(items), raw(largest), int(c.n));
   });
@@ -111,6 +118,7 @@ void maximum(const Case& c) {
 template <class T, size_t from_skew = 0, size_t to_skew = 0> void scan(const Case& c) {
   auto from = input<T>(c.n + from_skew), to = room_for<T>(c.n + to_skew);
   c.time("thrust", [&] { thrust::inclusive_scan(from.begin() + from_skew, from.end(), to.begin() + to_skew); });
+  c.digest(raw(to) + to_skew, c.n);
   c.time_cub([&](void* scratch, size_t& bytes) {
     return cub::DeviceScan::InclusiveSum(scratch, bytes, raw(from) + from_skew, raw(to) + to_skew, int(c.n));
   });
@@ -119,7 +127,9 @@ template <class T, size_t from_skew = 0, size_t to_skew = 0> void scan(const Cas
 template <class T, class Keep> void filter(const Case& c) {
   auto from = input<T>(c.n), to = room_for<T>(c.n);
   auto kept = room_for<int>(1);
-  c.time("thrust", [&] { thrust::copy_if(from.begin(), from.end(), to.begin(), Keep{}); });
+  size_t count = 0;
+  c.time("thrust", [&] { count = thrust::copy_if(from.begin(), from.end(), to.begin(), Keep{}) - to.begin(); });
+  c.digest(raw(to), count);
   c.time_cub([&](void* scratch, size_t& bytes) {
     return cub::DeviceSelect::If(scratch, bytes, raw(from), raw(to), raw(kept), int(c.n), Keep{});
   });
@@ -127,11 +137,13 @@ template <class T, class Keep> void filter(const Case& c) {
 
 void filter_map_scan(const Case& c) {
   auto from = input<u32>(c.n), odd = room_for<u32>(c.n), scrambled = room_for<u32>(c.n), to = room_for<u32>(c.n);
+  size_t count = 0;
   c.time("thrust", [&] {
     auto odd_end = thrust::copy_if(from.begin(), from.end(), odd.begin(), IsOdd{});
     auto scrambled_end = thrust::transform(odd.begin(), odd_end, scrambled.begin(), Scramble{});
-    thrust::inclusive_scan(scrambled.begin(), scrambled_end, to.begin());
+    count = thrust::inclusive_scan(scrambled.begin(), scrambled_end, to.begin()) - to.begin();
   });
+  c.digest(raw(to), count);
   // The map rides on the filter's stores, which leaves the scan the plain pointers that it is fastest on.
   auto two_passes = [&] {
     auto sink = thrust::make_transform_output_iterator(scrambled.begin(), Scramble{});
@@ -149,10 +161,12 @@ void filter_map_scan(const Case& c) {
 void zip_map_filter_sum(const Case& c) {
   auto x = draw<float>(c.n, 2, 100), y = draw<float>(c.n, 3, 100);
   auto products = room_for<float>(c.n), large = room_for<float>(c.n);
+  float total = 0;
   c.time("thrust", [&] {
     thrust::transform(x.begin(), x.end(), y.begin(), products.begin(), cuda::std::multiplies<float>{});
-    thrust::reduce(large.begin(), thrust::copy_if(products.begin(), products.end(), large.begin(), IsLarge{}));
+    total = thrust::reduce(large.begin(), thrust::copy_if(products.begin(), products.end(), large.begin(), IsLarge{}));
   });
+  c.digest_value(total);
   c.time("thrust-fused", [&] {
     auto pairs = thrust::make_zip_iterator(x.begin(), y.begin());
     thrust::transform_reduce(pairs, pairs + c.n, LargeProductOrZero{}, 0.0f, cuda::std::plus<float>{});

@@ -1,4 +1,4 @@
-// What every family of cases shares: generated data, the clock, and the rows of output.
+// What every family of cases shares: generated data, the clock, the digests, and the rows of output.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -33,6 +33,8 @@ struct Case {
   std::string name;
   size_t n;
   Calls calls;
+  // Whether each call is made once, and digests are printed in place of times.
+  bool is_digested;
 
   // `reset` runs off the clock before each call, for work that consumes its input.
   void time(const char* implementation, const Action& call, const Action& reset = [] {}) const;
@@ -42,18 +44,27 @@ struct Case {
 
   // `call` is a CUB function of its scratch memory, which is allocated beforehand.
   void time_cub(const std::function<cudaError_t(void* scratch, size_t& bytes)>& call) const;
+
+  // Offers an output for comparison with impel's. Both sides offer the same outputs in the same order.
+  template <class T> void digest(Vector<T>& output) const { digest(raw(output), output.size()); }
+  template <class T> void digest(const T* output, size_t count) const { digest_bytes(output, count * sizeof(T)); }
+  template <class T> void digest_value(const T& output) const { digest(&output, 1); }
+
+  // The bytes may be on the host or on the device.
+  void digest_bytes(const void* start, size_t count) const;
 };
 
-// A static one of these adds a family to the program. Cases run in the order given.
+// A static one of these adds a family to the program, named as its file is. Cases run in the order given.
 struct Family {
   struct Entry {
     const char* name;
     void (*run)(const Case&);
     Calls calls = {};
+    std::string family = {};
   };
 
-  Family(std::initializer_list<Entry> entries) : Family(Calls{}, entries) {}
-  Family(Calls calls, std::initializer_list<Entry> entries);
+  Family(std::initializer_list<Entry> entries, const char* file = __builtin_FILE()) : Family(Calls{}, entries, file) {}
+  Family(Calls calls, std::initializer_list<Entry> entries, const char* file = __builtin_FILE());
 };
 
 // Item `index` of a stream of SplitMix64 values, reduced by `modulus` unless that is zero.

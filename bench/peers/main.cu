@@ -1,24 +1,28 @@
 // Times Thrust and CUB on the benchmark's cases, and prints `case,impl,n,microseconds` for each.
 // A time is the median wall clock of one warm call, waited for.
+// With `--digests` it prints a digest of each output in place of the time, for `differ` to compare.
 #include "harness.cuh"
 
 #include <algorithm>
 #include <charconv>
 #include <chrono>
+#include <cinttypes>
 #include <climits>
 #include <cmath>
 #include <cstdio>
+#include <filesystem>
 #include <sstream>
 #include <stdexcept>
 #include <vector>
 
 namespace {
 
-constexpr char usage[] = "usage: peers [--cases SUBSTRING,...] [--sizes N,...]";
+constexpr char usage[] = "usage: peers [--families NAME,...] [--cases SUBSTRING,...] [--sizes N,...] [--digests]";
 
 struct Options {
-  std::vector<std::string> cases{""};
+  std::vector<std::string> families, cases{""};
   std::vector<size_t> sizes{1 << 12, 1 << 16, 1 << 20, 1 << 24, 1 << 28};
+  bool is_digested = false;
 };
 
 // A function, since families in other files are constructed in no fixed order with this file's statics.
@@ -46,23 +50,45 @@ size_t parse_size(const std::string& text) {
 
 Options parse_options(int count, char** arguments) {
   Options options;
-  for (int i = 1; i < count; i += 2) {
+  for (int i = 1; i < count; i++) {
     std::string flag = arguments[i];
-    auto values = split_at_commas(i + 1 < count ? arguments[i + 1] : "");
-    if (values.empty() || (flag != "--cases" && flag != "--sizes")) throw std::invalid_argument(usage);
-    if (flag == "--cases") {
+    if (flag == "--digests") {
+      options.is_digested = true;
+      continue;
+    }
+    auto values = split_at_commas(++i < count ? arguments[i] : "");
+    if (values.empty()) throw std::invalid_argument(usage);
+    if (flag == "--families") {
+      options.families = values;
+    } else if (flag == "--cases") {
       options.cases = values;
-    } else {
+    } else if (flag == "--sizes") {
       options.sizes.resize(values.size());
       std::transform(values.begin(), values.end(), options.sizes.begin(), parse_size);
+    } else {
+      throw std::invalid_argument(usage);
     }
   }
   return options;
 }
 
-std::vector<Family::Entry> select_cases(const std::vector<std::string>& substrings) {
+std::vector<Family::Entry> cases_of(const std::vector<std::string>& families) {
+  if (families.empty()) return all_cases();
+  std::vector<Family::Entry> cases;
+  for (const auto& family : families) {
+    size_t earlier = cases.size();
+    for (const auto& entry : all_cases()) {
+      if (entry.family == family) cases.push_back(entry);
+    }
+    if (cases.size() == earlier) throw std::invalid_argument("no family is named `" + family + "`");
+  }
+  return cases;
+}
+
+std::vector<Family::Entry> select_cases(const Options& options) {
+  const auto& substrings = options.cases;
   std::vector<Family::Entry> selected;
-  for (const auto& entry : all_cases()) {
+  for (const auto& entry : cases_of(options.families)) {
     auto matches = [&](const std::string& part) { return std::string(entry.name).find(part) != std::string::npos; };
     if (std::any_of(substrings.begin(), substrings.end(), matches)) selected.push_back(entry);
   }
@@ -72,7 +98,7 @@ std::vector<Family::Entry> select_cases(const std::vector<std::string>& substrin
 
 double median_microseconds(const Case& c, const Case::Action& call, const Case::Action& reset) {
   using Clock = std::chrono::steady_clock;
-  std::vector<double> samples(c.n <= 1 << 24 ? c.calls.small : c.calls.large);
+  std::vector<double> samples(c.is_digested ? 1 : c.n <= 1 << 24 ? c.calls.small : c.calls.large);
   for (double& sample : samples) {
     reset();
     check(cudaDeviceSynchronize());
@@ -87,6 +113,7 @@ double median_microseconds(const Case& c, const Case::Action& call, const Case::
 }
 
 void print_row(const Case& c, const char* implementation, double microseconds) {
+  if (c.is_digested) return;
   std::printf("%s,%s,%zu,%.1f\n", c.name.c_str(), implementation, c.n, microseconds);
   std::fflush(stdout);
 }
@@ -97,8 +124,9 @@ void check(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
 }
 
-Family::Family(Calls calls, std::initializer_list<Entry> entries) {
-  for (const Entry& entry : entries) all_cases().push_back({entry.name, entry.run, calls});
+Family::Family(Calls calls, std::initializer_list<Entry> entries, const char* file) {
+  std::string family = std::filesystem::path(file).stem();
+  for (const Entry& entry : entries) all_cases().push_back({entry.name, entry.run, calls, family});
 }
 
 void Case::time(const char* implementation, const Action& call, const Action& reset) const {
@@ -119,12 +147,23 @@ void Case::time_cub(const std::function<cudaError_t(void*, size_t&)>& call) cons
   time("cub", [&] { check(call(raw(scratch), bytes)); });
 }
 
+// Prints the length in bytes, and the 64-bit FNV-1a hash.
+void Case::digest_bytes(const void* start, size_t count) const {
+  if (!is_digested) return;
+  std::vector<u8> bytes(count);
+  if (count > 0) check(cudaMemcpy(bytes.data(), start, count, cudaMemcpyDefault));
+  u64 hash = 0xcbf29ce484222325;
+  for (u8 byte : bytes) hash = (hash ^ byte) * 0x100000001b3;
+  std::printf("%s,peer,%zu,%zu:%016" PRIx64 "\n", name.c_str(), n, count, hash);
+  std::fflush(stdout);
+}
+
 int main(int count, char** arguments) {
   try {
     Options options = parse_options(count, arguments);
-    auto cases = select_cases(options.cases);
+    auto cases = select_cases(options);
     for (size_t n : options.sizes) {
-      for (const auto& entry : cases) entry.run(Case{entry.name, n, entry.calls});
+      for (const auto& entry : cases) entry.run(Case{entry.name, n, entry.calls, options.is_digested});
     }
   } catch (const std::exception& error) {
     std::fprintf(stderr, "peers: %s\n", error.what());

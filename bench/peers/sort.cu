@@ -93,6 +93,7 @@ template <class K> void time_merge_sort(const Case& c, Vector<K>& from, Vector<K
 template <class K, u64 modulus = 0> void sort(const Case& c) {
   auto from = draw<K>(c.n, 1, modulus), to = room_for<K>(c.n);
   c.time("thrust", [&] { thrust::sort(to.begin(), to.end()); }, [&] { restore(to, from); });
+  c.digest(to);
   time_radix_sort(c, from, to);
 }
 
@@ -104,6 +105,8 @@ template <class K> void sort_pairs(const Case& c) {
     restore(to, from);
   };
   c.time("thrust", [&] { thrust::stable_sort_by_key(to.begin(), to.end(), values_to.begin()); }, reset);
+  c.digest(to);
+  c.digest(values_to);
   c.time_cub([&](void* scratch, size_t& bytes) {
     return cub::DeviceRadixSort::SortPairs(
         scratch, bytes, raw(from), raw(to), raw(values_from), raw(values_to), int(c.n));
@@ -113,17 +116,20 @@ template <class K> void sort_pairs(const Case& c) {
 void sort_by(const Case& c) {
   auto from = draw<u32>(c.n, 1), to = room_for<u32>(c.n);
   c.time("thrust", [&] { thrust::stable_sort(to.begin(), to.end(), Less{}); }, [&] { restore(to, from); });
+  c.digest(to);
   time_merge_sort(c, from, to);
 }
 
 template <class K, auto distribution> void keys(const Case& c) {
   auto from = input<K, distribution>(c.n), to = room_for<K>(c.n);
   time_radix_sort(c, from, to);
+  c.digest(to);
 }
 
 void rows(const Case& c) {
   auto from = input<Row, row>(c.n), to = room_for<Row>(c.n);
   time_merge_sort(c, from, to);
+  c.digest(to);
 }
 
 const Family sorts{

@@ -65,6 +65,7 @@ fn is_close(found: f64, exact: f64) -> bool {
 fn copy(case: &Case) -> Outcome {
     let (from, mut to) = (input::<u32>(case, 0)?, DeviceVec::from_elem(case.dev, 0, case.n)?);
     case.time(|| from.iter().write_to(&mut to))?;
+    case.digest(to.as_slice())?;
     case.check(to.as_slice(), host(case, 0))
 }
 
@@ -74,24 +75,30 @@ fn saxpy(case: &Case, (x_skew, y_skew): Skew) -> Outcome {
         y.slice_mut(y_skew..).iter_mut().zip(x.slice(x_skew..)).for_each(op!(|(y, x)| *y += a * x))
     })?;
     let pairs = host::<f32>(case, x_skew).zip(host::<f32>(case, y_skew));
+    case.digest(y.slice(y_skew..))?;
     case.check(y.slice(y_skew..), pairs.map(|(x, y)| y + calls as f32 * a * x))
 }
 
 fn float_sum<T: Drawn + Into<f64>>(case: &Case) -> Outcome {
     let items = input::<T>(case, 0)?;
     let total = case.time_value(|| items.iter().sum())?;
+    case.digest_value(total);
+    case.may_differ("Repeatability");
     case.check_value(total.into(), || host::<T>(case, 0).map(T::into).sum(), |&a, &b| is_close(a, b))
 }
 
 fn byte_sum(case: &Case) -> Outcome {
     let items = input::<u8>(case, 0)?;
     let total = case.time_value(|| items.iter().map(op!(|byte| byte as u64)).sum())?;
+    case.digest_value(total);
     case.check_value(total, || host::<u8>(case, 0).map(u64::from).sum::<u64>(), PartialEq::eq)
 }
 
 fn max(case: &Case) -> Outcome {
     let items = input::<u32>(case, 0)?;
-    case.check_value(case.time_value(|| items.iter().max())?, || host::<u32>(case, 0).max(), PartialEq::eq)
+    let largest = case.time_value(|| items.iter().max())?;
+    case.digest_value(largest.unwrap_or(0));
+    case.check_value(largest, || host::<u32>(case, 0).max(), PartialEq::eq)
 }
 
 fn scan<T: Drawn>(
@@ -103,6 +110,7 @@ fn scan<T: Drawn>(
     let (from, mut to) =
         (input::<T>(case, from_skew)?, DeviceVec::from_elem(case.dev, T::ZERO, case.n + to_skew)?);
     case.time(|| from.slice(from_skew..).iter().inclusive_scan(&op).write_to(to.slice_mut(to_skew..)))?;
+    case.digest(to.slice(to_skew..))?;
     case.check(to.slice(to_skew..), running(host(case, from_skew), add))
 }
 
@@ -110,12 +118,15 @@ fn float_scan(case: &Case) -> Outcome {
     let (from, mut to) = (input::<f32>(case, 0)?, DeviceVec::from_elem(case.dev, 0.0, case.n)?);
     case.time(|| from.iter().inclusive_scan(op!(|a, b| a + b)).write_to(&mut to))?;
     let exact = running(host::<f32>(case, 0).map(f64::from), |a, b| a + b);
+    case.digest(to.as_slice())?;
+    case.may_differ("Repeatability");
     case.check_by(to.as_slice(), exact, |found, &exact| is_close(found.into(), exact))
 }
 
 fn filter<T: Drawn>(case: &Case, op: impl Op<T, bool>, keep: fn(T) -> bool) -> Outcome {
     let (from, mut to) = (input::<T>(case, 0)?, DeviceVec::with_capacity(case.dev, case.n)?);
     case.time(|| from.iter().filter(&op).collect_into_vec(&mut to))?;
+    case.digest(to.as_slice())?;
     case.check(to.as_slice(), host(case, 0).filter(|&x| keep(x)))
 }
 
@@ -126,6 +137,7 @@ fn filter_map_scan(case: &Case) -> Outcome {
         scrambled.inclusive_scan(op!(|a, b| a.wrapping_add(b))).collect_into_vec(&mut to)
     })?;
     let scrambled = host::<u32>(case, 0).filter(|x| x % 2 == 1).map(|x| (x >> 8) ^ x);
+    case.digest(to.as_slice())?;
     case.check(to.as_slice(), running(scrambled, u32::wrapping_add))
 }
 
@@ -134,5 +146,7 @@ fn zip_map_filter_sum(case: &Case) -> Outcome {
     let total =
         case.time_value(|| a.iter().zip(&b).map(op!(|(a, b)| a * b)).filter(op!(|x| x > 2000.0)).sum())?;
     let products = host::<f32>(case, 0).zip(f32::on_host(case.n, 3)).map(|(a, b)| f64::from(a * b));
+    case.digest_value(total);
+    case.may_differ("Repeatability");
     case.check_value(total.into(), || products.filter(|&x| x > 2000.0).sum(), |&a, &b| is_close(a, b))
 }

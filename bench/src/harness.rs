@@ -1,9 +1,11 @@
-//! What every family of cases shares: generated data, the clock, and the checks. `peers/harness.cuh` is its twin.
+//! What every family of cases shares: generated data, the clock, the checks and the digests.
+//! `peers/harness.cuh` is its twin.
 
 use std::error::Error;
 use std::fmt::Debug;
 use std::time::Instant;
 
+use bytemuck::NoUninit;
 use impel::prelude::*;
 
 pub type Outcome = Result<(), Box<dyn Error>>;
@@ -24,6 +26,8 @@ pub enum Clock {
     Median(Calls),
     /// One call that has to find or compile its kernel.
     FirstCall,
+    /// One call, whose output is printed as a digest in place of its time.
+    Off,
 }
 
 /// One case at one size.
@@ -68,6 +72,7 @@ impl Case<'_> {
         mut call: impl FnMut(&mut D) -> impel::Result<T>,
     ) -> impel::Result<T> {
         let (implementation, calls) = match self.clock {
+            Clock::Off => return reset(data).and_then(|()| call(data)),
             Clock::FirstCall => ("impel-first-call", 1),
             Clock::Median(Calls { small, large }) => ("impel", if self.n <= 1 << 24 { small } else { large }),
         };
@@ -85,6 +90,35 @@ impl Case<'_> {
         samples.sort();
         println!("{},{implementation},{},{:.1}", self.name, self.n, samples[calls / 2].as_secs_f64() * 1e6);
         Ok(result)
+    }
+
+    /// Offers an output for comparison with the peer's. Both sides offer the same outputs in the same order.
+    pub fn digest<T: Element + NoUninit>(&self, output: DeviceSlice<T>) -> impel::Result<()> {
+        if let Clock::Off = self.clock {
+            self.print_digest(bytemuck::cast_slice(&output.to_vec()?));
+        }
+        Ok(())
+    }
+
+    /// Like [`digest`](Self::digest), for a single result.
+    pub fn digest_value<T: NoUninit>(&self, output: T) {
+        if let Clock::Off = self.clock {
+            self.print_digest(bytemuck::bytes_of(&output));
+        }
+    }
+
+    /// Names the row of `docs/contracts.md` by which this case's output may differ from the peer's.
+    pub fn may_differ(&self, contract: &str) {
+        if let Clock::Off = self.clock {
+            println!("{},contract,{},{contract}", self.name, self.n);
+        }
+    }
+
+    /// Prints the length in bytes, and the 64-bit FNV-1a hash.
+    fn print_digest(&self, bytes: &[u8]) {
+        let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        let hash = bytes.iter().fold(0xcbf2_9ce4_8422_2325, step);
+        println!("{},impel,{},{}:{hash:016x}", self.name, self.n, bytes.len());
     }
 
     /// Fails unless the items are those expected.
@@ -141,7 +175,7 @@ pub fn draw(index: u64, seed: u64, modulus: u64) -> u64 {
 }
 
 /// A type of generated data. Integers take every value of their type, and floats the whole numbers below 100.
-pub trait Drawn: Number + Debug {
+pub trait Drawn: Number + NoUninit + Debug {
     const SEED: u64;
 
     fn on_device(dev: &Device, len: usize, seed: u64) -> impel::Result<DeviceVec<Self>>;

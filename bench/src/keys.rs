@@ -2,6 +2,7 @@
 
 use std::f64::consts::TAU;
 
+use bytemuck::NoUninit;
 use impel::prelude::*;
 
 use crate::harness::draw;
@@ -67,11 +68,15 @@ pub fn morton(index: u64) -> u64 {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Element)]
+#[repr(C)]
 pub struct Row {
     pub group: u32,
     pub score: u32,
     pub id: u64,
 }
+
+// SAFETY: its fields are numbers, and as `repr(C)` lays them out there is no padding.
+unsafe impl NoUninit for Row {}
 
 #[device]
 pub fn row(index: u64) -> Row {

@@ -1,4 +1,5 @@
 //! Times impel on the benchmark's cases, checks each output, and prints `case,impl,n,microseconds`.
+//! With `--digests` it prints a digest of each output in place of the time, for `differ` to compare.
 
 mod core;
 mod harness;
@@ -12,24 +13,39 @@ use impel::Device;
 
 use crate::harness::{Calls, Case, Clock, Entry};
 
-const USAGE: &str = "usage: bench [--cases SUBSTRING,...] [--sizes N,...] [--first-call] [--unchecked]";
+const USAGE: &str = "usage: bench [--families NAME,...] [--cases SUBSTRING,...] [--sizes N,...] \
+                     [--first-call | --digests] [--unchecked]";
 const SIZES: [usize; 5] = [1 << 12, 1 << 16, 1 << 20, 1 << 24, 1 << 28];
-const FAMILIES: [(&[Entry], Calls); 2] =
-    [(&core::CASES, Calls { small: 101, large: 15 }), (&sort::CASES, Calls { small: 31, large: 5 })];
+/// Each is named as its file is, here and in `peers/`.
+const FAMILIES: &[(&str, &[Entry], Calls)] = &[
+    ("core", &core::CASES, Calls { small: 101, large: 15 }),
+    ("sort", &sort::CASES, Calls { small: 31, large: 5 }),
+];
 
 fn run() -> Result<(), Box<dyn Error>> {
     let mut arguments = pico_args::Arguments::from_env();
+    let families: Option<String> = arguments.opt_value_from_str("--families")?;
     let wanted: String = arguments.opt_value_from_str("--cases")?.unwrap_or_default();
     let sizes = arguments.opt_value_from_fn("--sizes", |list| list.split(',').map(str::parse).collect())?;
-    let is_first_call = arguments.contains("--first-call");
+    let chosen_clock = [("--first-call", Clock::FirstCall), ("--digests", Clock::Off)]
+        .into_iter()
+        .find_map(|(flag, clock)| arguments.contains(flag).then_some(clock));
     let is_checked = !arguments.contains("--unchecked");
     if !arguments.finish().is_empty() {
         return Err(USAGE.into());
     }
 
     let is_wanted = |name: &str| wanted.split(',').any(|part| name.contains(part));
-    let all =
-        FAMILIES.iter().flat_map(|&(cases, calls)| cases.iter().map(move |&(name, run)| (name, run, calls)));
+    let family = |name: &str| {
+        FAMILIES.iter().find(|family| family.0 == name).ok_or_else(|| format!("no family is named `{name}`"))
+    };
+    let families: Vec<_> = match families {
+        Some(names) => names.split(',').map(family).collect::<Result<_, _>>()?,
+        None => FAMILIES.iter().collect(),
+    };
+    let all = families
+        .into_iter()
+        .flat_map(|&(_, cases, calls)| cases.iter().map(move |&(name, run)| (name, run, calls)));
     let cases: Vec<_> = all.filter(|(name, ..)| is_wanted(name)).collect();
     if cases.is_empty() {
         return Err("no case has such a name".into());
@@ -38,7 +54,11 @@ fn run() -> Result<(), Box<dyn Error>> {
     eprintln!("bench: on {dev}");
     for n in sizes.unwrap_or(SIZES.to_vec()) {
         for &(name, run, calls) in &cases {
-            let clock = if is_first_call { Clock::FirstCall } else { Clock::Median(calls) };
+            if let Some(Clock::Off) = chosen_clock {
+                // So that `differ` notices a case that has no digest on either side.
+                println!("{name},ran,{n},");
+            }
+            let clock = chosen_clock.unwrap_or(Clock::Median(calls));
             run(&Case { name, n, dev: &dev, clock, is_checked })
                 .map_err(|error| format!("{name}, {n}: {error}"))?;
         }

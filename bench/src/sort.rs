@@ -4,6 +4,7 @@
 
 use std::fmt::Debug;
 
+use bytemuck::NoUninit;
 use impel::prelude::*;
 
 use crate::harness::{Case, Drawn, Entry, Outcome};
@@ -51,7 +52,7 @@ pub const CASES: [Entry; 26] = [
 ];
 
 /// What the checks need of a type. Its `PartialOrd` is the order that a stable sort must leave.
-trait Checked: Element + PartialOrd + Debug {
+trait Checked: Element + NoUninit + PartialOrd + Debug {
     fn hash() -> impl Op<Self, u64>;
     fn is_descent() -> impl Op<(Self, Self), bool>;
 }
@@ -104,6 +105,7 @@ fn sort<T: Checked>(
 ) -> Outcome {
     let mut items = input.try_clone()?;
     case.time_in_place(&mut items, |items| items.copy_from(&input), call)?;
+    case.digest(items.as_slice())?;
     if case.is_checked { check_sorted(case, &input, &items) } else { Ok(()) }
 }
 
@@ -113,6 +115,8 @@ fn sort_pairs<K: Checked + Drawn + Key>(case: &Case) -> Outcome {
         |(keys, values): &mut (DeviceVec<K>, DeviceVec<u32>)| (keys, values).sort_by_key(op!(|(key, _)| key));
     let mut pairs = (keys.try_clone()?, values.try_clone()?);
     case.time_in_place(&mut pairs, |pairs| pairs.1.copy_from(&values).and(pairs.0.copy_from(&keys)), call)?;
+    case.digest(pairs.0.as_slice())?;
+    case.digest(pairs.1.as_slice())?;
     if !case.is_checked {
         return Ok(());
     }
