@@ -33,6 +33,8 @@ pub struct Properties {
     pub max_shared_bytes: u32,
     /// The size of device memory, in bytes.
     pub total_memory: u64,
+    /// Whether the host may touch managed memory while kernels that do not use it are running.
+    pub shares_managed_memory: bool,
 }
 
 /// A cheap handle to a GPU's primary context, the one that other libraries in the process use too.
@@ -187,7 +189,11 @@ fn properties(driver: &Driver, device: c_int) -> Result<Properties> {
         call!(driver, device_memory, &mut total_memory, device)?;
     }
     let constants = driver.vendor.constants();
+    // Where HIP cannot move pages, its managed memory is pinned memory.
+    let shares_managed_memory =
+        driver.vendor == Vendor::Amd || attribute(api::CUDA_CONCURRENT_MANAGED_ACCESS)? != 0;
     Ok(Properties {
+        shares_managed_memory,
         name: text_in(&name),
         architecture,
         warp_width: attribute(constants.warp_width)?,

@@ -2,6 +2,7 @@
 
 use std::ptr;
 
+use crate::api::MANAGED_FOR_ALL_STREAMS;
 use crate::gpu::call_on;
 use crate::{Error, Gpu, Result};
 
@@ -14,12 +15,22 @@ impl Gpu {
         Ok(address)
     }
 
+    /// As [`allocate`](Self::allocate), for memory that the driver moves between the GPU and the host, and that has
+    /// one address on both. See [`shares_managed_memory`](crate::Properties::shares_managed_memory).
+    pub fn allocate_managed(&self, bytes: usize) -> Result<u64> {
+        let mut address = 0;
+        // SAFETY: `address` is valid for the write.
+        unsafe { call_on!(self, allocate_managed, &mut address, bytes.max(1), MANAGED_FOR_ALL_STREAMS) }
+            .map_err(with_size(bytes))?;
+        Ok(address)
+    }
+
     /// Frees device memory.
     ///
     /// # Safety
     ///
-    /// `address` must come from [`allocate`](Self::allocate) on this GPU and not be freed yet, and no
-    /// unfinished or later work may use it.
+    /// `address` must come from [`allocate`](Self::allocate) or its managed form on this GPU and not be freed yet,
+    /// and no unfinished or later work may use it.
     pub unsafe fn free(&self, address: u64) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { call_on!(self, free, address) }

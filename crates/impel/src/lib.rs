@@ -88,7 +88,7 @@ pub use iter::{Chain, ExactChain, IndexedChain, IntoChain};
 pub use key::Key;
 pub use memory::{
     Allocator, AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceRef, DeviceRefMut, DeviceSlice,
-    DeviceSliceMut, DeviceVec, Pool,
+    DeviceSliceMut, DeviceVec, HostMut, Memory, Pool,
 };
 pub use number::{Integer, Number};
 pub use operator::{Atomics, HasAtomic, OnDevice, OnHost, Op, Op2, Shared, View};

@@ -76,6 +76,7 @@ fn numbers() -> Vec<String> {
         "hipErrorLaunchFailure" == LAUNCH_FAILED,
         "hipStreamNonBlocking" == STREAM_NON_BLOCKING,
         "hipEventDisableTiming" == EVENT_WITHOUT_TIMING,
+        "hipMemAttachGlobal" == MANAGED_FOR_ALL_STREAMS,
         "(HIP_VERSION - HIP_VERSION_MINOR * 100000 - HIP_VERSION_PATCH) / HIP_VERSION_MAJOR"
             == HIP.version_scale,
         "hipDeviceAttributeWarpSize" == HIP.warp_width,

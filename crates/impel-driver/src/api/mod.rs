@@ -43,6 +43,7 @@ function_table! {
 
         memory_info: "cuMemGetInfo_v2" | "hipMemGetInfo" (*mut usize, *mut usize);
         allocate: "cuMemAlloc_v2" | "hipMalloc" (*mut Address, usize);
+        allocate_managed: "cuMemAllocManaged" | "hipMallocManaged" (*mut Address, usize, c_uint);
         free: "cuMemFree_v2" | "hipFree" (Address);
         allocate_pinned: "cuMemHostAlloc" | "hipHostMalloc" (*mut *mut c_void, usize, c_uint);
         free_pinned: "cuMemFreeHost" | "hipHostFree" (*mut c_void);
@@ -152,6 +153,7 @@ pub(crate) const ILLEGAL_ADDRESS: Status = 700;
 pub(crate) const LAUNCH_FAILED: Status = 719;
 pub(crate) const STREAM_NON_BLOCKING: c_uint = 1;
 pub(crate) const EVENT_WITHOUT_TIMING: c_uint = 2;
+pub(crate) const MANAGED_FOR_ALL_STREAMS: c_uint = 1;
 
 // CUDA alone.
 pub(crate) const CUDA_STUB_LIBRARY: Status = 34;
@@ -159,6 +161,7 @@ pub(crate) const CUDA_ILLEGAL_INSTRUCTION: Status = 715;
 pub(crate) const CUDA_MISALIGNED_ADDRESS: Status = 716;
 pub(crate) const CUDA_CAPABILITY_MAJOR: c_int = 75;
 pub(crate) const CUDA_CAPABILITY_MINOR: c_int = 76;
+pub(crate) const CUDA_CONCURRENT_MANAGED_ACCESS: c_int = 89;
 pub(crate) const CUDA_MAX_DYNAMIC_SHARED_BYTES: c_int = 8;
 
 /// The numbers that differ between vendors.

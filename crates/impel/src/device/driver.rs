@@ -6,10 +6,12 @@ use std::sync::Arc;
 use impel_ir::{Dialect, Kernel};
 
 use super::counters::Tally;
-use crate::Result;
 use crate::memory::Heap;
+use crate::{Memory, Result};
 
 pub(super) trait Driver: Heap + Any {
+    /// The driver itself is the heap of the device's own memory. The host finds the others at the same addresses.
+    fn heap(&self, memory: Memory) -> &dyn Heap;
     fn queue(&self) -> Result<Box<dyn Queue>>;
     /// Zeroed host memory that kernels can address, aligned to 256 bytes.
     fn mapped(&self, bytes: usize) -> Result<Box<dyn Mapped>>;

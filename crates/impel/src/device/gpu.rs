@@ -10,22 +10,30 @@ use super::kernels::{KernelCache, LoadedKernel};
 use super::stream::Stream;
 use super::target::Target;
 use super::{Batch, Device, Use};
-use crate::memory::BlockCache;
-use crate::{Error, Result};
+use crate::memory::{BlockCache, Heap, HostHeap};
+use crate::{Error, Memory, Result};
 
 /// What all the handles and streams of one GPU share.
 pub(super) struct Context {
     pub(super) name: String,
     target: Target,
     kernels: KernelCache,
-    pub(super) blocks: BlockCache,
+    /// One for each of [`Memory::ALL`].
+    blocks: [BlockCache; 3],
     pub(super) driver: Box<dyn Driver>,
 }
 
 impl Context {
     pub(super) fn new(name: String, target: Target, driver: Box<dyn Driver>) -> Self {
-        let blocks = BlockCache::new(target.total_memory);
+        let blocks = Memory::ALL.map(|memory| {
+            BlockCache::new(if memory == Memory::Pinned { HostHeap::CAPACITY } else { target.total_memory })
+        });
         Self { name, target, kernels: KernelCache::default(), blocks, driver }
+    }
+
+    /// The cache of blocks of this kind, and the heap behind it.
+    pub(super) fn pool(&self, memory: Memory) -> (&BlockCache, &dyn Heap) {
+        (&self.blocks[memory as usize], self.driver.heap(memory))
     }
 }
 
@@ -104,9 +112,33 @@ impl<'a> Gpu<'a> {
     /// `usage`.
     pub(crate) unsafe fn upload(self, usage: Use<'_>, to: u64, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for the ranges, and the wait keeps them borrowed.
-        let upload = |queue: &dyn Queue| unsafe { queue.upload(to, from, bytes) };
-        self.submit(&[usage], |batch| batch.transfer(bytes, upload))?;
+        unsafe { self.start_upload(usage, to, from, bytes) }?;
         if bytes == 0 { Ok(()) } else { self.stream.wait(None, self.tally()) }
+    }
+
+    /// # Safety
+    /// As for [`upload`](Self::upload), until the copy has run.
+    pub(crate) unsafe fn start_upload(
+        self,
+        usage: Use<'_>,
+        to: u64,
+        from: *const u8,
+        bytes: usize,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise is passed on.
+        let upload = |queue: &dyn Queue| unsafe { queue.upload(to, from, bytes) };
+        self.submit(&[usage], |batch| batch.transfer(bytes, upload))
+    }
+
+    /// Waits until no work on any stream conflicts with the host's use of a whole vector, and fails if it is poisoned.
+    pub(crate) fn wait_for(self, usage: Use<'_>) -> Result<()> {
+        let Some(history) = usage.history.filter(|history| !history.is_settled(usage.access)) else {
+            return Ok(());
+        };
+        let run = self.submit(&[usage], |batch| Ok(batch.run.clone()))?;
+        self.stream.wait(run, self.tally())?;
+        history.settle(usage.access);
+        Ok(())
     }
 
     /// Copies to the host, and waits. After an error, `to` may hold anything.

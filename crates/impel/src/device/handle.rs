@@ -9,7 +9,7 @@ use super::counters::Tally;
 use super::gpu::Context;
 use super::stream::Stream;
 use crate::memory::{BlockCache, Heap, HostHeap};
-use crate::{Allocator, DevicePtr, Pool, Result, lock};
+use crate::{Allocator, DevicePtr, Memory, Pool, Result, lock};
 
 /// The device and the stream for which an [`Allocator`] is called.
 pub struct Placement {
@@ -29,11 +29,21 @@ impl Placement {
         self.stream.as_ref().map_or(0, |stream| stream.id())
     }
 
+    /// A block from the device's pool.
+    pub(crate) fn take(&self, layout: Layout, memory: Memory) -> Result<u64> {
+        let (cache, heap) = self.pool(memory);
+        cache.take(heap, self.stream_id(), layout, &self.tally.driver_allocations)
+    }
+
+    pub(crate) fn put_back(&self, address: u64, memory: Memory) {
+        self.pool(memory).0.put_back(self.stream_id(), address);
+    }
+
     /// The device's cache of blocks, and the heap behind it.
-    pub(crate) fn pool(&self) -> (&BlockCache, &dyn Heap) {
+    fn pool(&self, memory: Memory) -> (&BlockCache, &dyn Heap) {
         static HOST_BLOCKS: LazyLock<BlockCache> = LazyLock::new(|| BlockCache::new(HostHeap::CAPACITY));
         match &self.stream {
-            Some(stream) => (&stream.context.blocks, &*stream.context.driver),
+            Some(stream) => stream.context.pool(memory),
             None => (&HOST_BLOCKS, &HostHeap),
         }
     }
@@ -66,10 +76,17 @@ impl Handle {
         Device(Arc::new(Self { placement, allocator, is_parallel, areas: Mutex::default() }))
     }
 
-    /// An empty layout gets an aligned address with nothing behind it.
     pub(crate) fn allocate(&self, layout: Layout) -> Result<u64> {
+        self.allocate_in(layout, Memory::Device)
+    }
+
+    /// An empty layout gets an aligned address with nothing behind it.
+    pub(crate) fn allocate_in(&self, layout: Layout, memory: Memory) -> Result<u64> {
         if layout.size() == 0 {
             return Ok(layout.align() as u64);
+        }
+        if memory != Memory::Device {
+            return self.placement.take(layout, memory);
         }
         self.allocator.allocate(layout, &self.placement).map(DevicePtr::address)
     }
@@ -77,7 +94,16 @@ impl Handle {
     /// # Safety
     /// As for [`Allocator::deallocate`].
     pub(crate) unsafe fn deallocate(&self, address: u64, layout: Layout) {
-        if layout.size() > 0 {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.deallocate_in(address, layout, Memory::Device) }
+    }
+
+    /// # Safety
+    /// As for [`Allocator::deallocate`], with the kind of memory that was allocated.
+    pub(crate) unsafe fn deallocate_in(&self, address: u64, layout: Layout, memory: Memory) {
+        if layout.size() > 0 && memory != Memory::Device {
+            self.placement.put_back(address, memory);
+        } else if layout.size() > 0 {
             // SAFETY: the caller's promise is passed on.
             unsafe { self.allocator.deallocate(DevicePtr::from_address(address), layout, &self.placement) }
         }

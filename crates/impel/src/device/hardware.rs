@@ -12,9 +12,10 @@ use super::counters::Tally;
 use super::driver::{Driver, Event, Function, Mapped, Queue, own};
 use super::gpu::Context;
 use super::handle::Handle;
+use super::heaps::{self, ManagedHeap, PinnedHeap};
 use super::target::{Architecture, Target, Vendor};
 use crate::memory::Heap;
-use crate::{Error, Result, lock};
+use crate::{Error, Memory, Result, lock};
 
 /// Why a GPU did not open.
 #[derive(Debug, thiserror::Error)]
@@ -66,7 +67,8 @@ pub(super) fn open(vendor: raw::Vendor, ordinal: usize) -> Result<Device, Unusab
         None => (name, target),
     };
     let compiler = raw::Compiler::for_gpu(&gpu)?;
-    let card = Card { gpu: gpu.clone(), dialect, compiler, cache: raw::Cache::from_env() };
+    let (pinned, managed) = (PinnedHeap::new(gpu.clone()), ManagedHeap(gpu.clone()));
+    let card = Card { gpu: gpu.clone(), dialect, compiler, cache: raw::Cache::from_env(), pinned, managed };
     let device =
         Handle::of_gpu(Context::new(format!("{prefix}:{ordinal} ({name})"), target, Box::new(card)))?;
     open.push((gpu, device.clone()));
@@ -74,7 +76,7 @@ pub(super) fn open(vendor: raw::Vendor, ordinal: usize) -> Result<Device, Unusab
 }
 
 /// Not a `From`, which would make the driver's error part of the public interface.
-fn convert(error: raw::Error) -> Error {
+pub(super) fn convert(error: raw::Error) -> Error {
     match error {
         raw::Error::OutOfMemory { bytes: Some(bytes), .. } => Error::OutOfMemory { bytes },
         raw::Error::Compile { .. } => Error::Compile(error.to_string()),
@@ -87,6 +89,8 @@ struct Card {
     dialect: Dialect,
     compiler: raw::Compiler,
     cache: raw::Cache,
+    pinned: PinnedHeap,
+    managed: ManagedHeap,
 }
 
 impl Heap for Card {
@@ -95,16 +99,20 @@ impl Heap for Card {
     }
 
     unsafe fn free(&self, address: u64, _: usize) {
-        // Drivers wait here by themselves, but do not promise to. One that fails has no memory left to
-        // manage.
-        if self.gpu.synchronize().is_ok() {
-            // SAFETY: the block is this card's, and no work uses it any more.
-            let _ = unsafe { self.gpu.free(address) };
-        }
+        // SAFETY: the caller's promise is passed on.
+        unsafe { heaps::free(&self.gpu, address) }
     }
 }
 
 impl Driver for Card {
+    fn heap(&self, memory: Memory) -> &dyn Heap {
+        match memory {
+            Memory::Device => self,
+            Memory::Pinned => &self.pinned,
+            Memory::Managed => &self.managed,
+        }
+    }
+
     fn queue(&self) -> Result<Box<dyn Queue>> {
         Ok(Box::new(raw::Stream::new(&self.gpu).map_err(convert)?))
     }

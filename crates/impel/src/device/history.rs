@@ -44,6 +44,13 @@ struct Visit {
     used: u64,
 }
 
+impl Visit {
+    /// The ticket that an access must come after.
+    fn last_conflict(&self, access: Access) -> u64 {
+        if access == Access::Read { self.written } else { self.used }
+    }
+}
+
 impl History {
     /// The history of memory that `device`'s allocator has just given out.
     pub(crate) fn new(device: &Device) -> Self {
@@ -58,6 +65,17 @@ impl History {
     /// Whether the contents are known not to be poisoned.
     pub(crate) fn is_sound(&self) -> bool {
         lock(&self.0).runs.iter().all(|run| run.is_clean())
+    }
+
+    /// Whether the contents are sound, and the host has seen the end of all work that conflicts with `access`.
+    pub(super) fn is_settled(&self, access: Access) -> bool {
+        let has_ended = |visit: &Visit| visit.timeline.has_completed(visit.last_conflict(access));
+        self.is_sound() && lock(&self.0).visits.iter().all(has_ended)
+    }
+
+    /// Notes that the host has seen the end of that work. It holds a borrow that has let no more of it start.
+    pub(super) fn settle(&self, access: Access) {
+        lock(&self.0).visits.iter().for_each(|visit| visit.timeline.complete(visit.last_conflict(access)));
     }
 
     /// Forgets any poison, once no contents are left.
@@ -99,8 +117,7 @@ pub(super) fn begin(device: &Device, uses: &[Use<'_>]) -> Result<Vec<Arc<Run>>> 
         let mut record = lock(&history.0);
         if let Some(stream) = &device.placement().stream {
             for visit in &record.visits {
-                let ticket = if usage.access == Access::Read { visit.written } else { visit.used };
-                stream.timeline.follow(&visit.timeline, ticket)?;
+                stream.timeline.follow(&visit.timeline, visit.last_conflict(usage.access))?;
             }
         }
         record.runs.retain(|run| !run.is_clean());

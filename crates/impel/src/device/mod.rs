@@ -45,6 +45,7 @@ mod faults;
 mod gpu;
 mod handle;
 mod hardware;
+mod heaps;
 mod history;
 mod kernels;
 mod select;

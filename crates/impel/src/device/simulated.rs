@@ -14,7 +14,7 @@ use super::gpu::Context;
 use super::handle::Handle;
 use super::target::{Architecture, Target, Vendor};
 use crate::memory::Heap;
-use crate::{Error, Result};
+use crate::{Error, Memory, Result};
 
 const TOTAL_MEMORY: u64 = 1 << 30;
 
@@ -68,6 +68,10 @@ impl Heap for Simulated {
 }
 
 impl Driver for Simulated {
+    fn heap(&self, _: Memory) -> &dyn Heap {
+        self
+    }
+
     fn queue(&self) -> Result<Box<dyn Queue>> {
         Ok(Box::new(Immediate(self.simulator.clone())))
     }

@@ -9,7 +9,7 @@ use super::driver::Event;
 use super::faults::{Ledger, Run};
 use super::gpu::Context;
 use super::timeline::Timeline;
-use crate::{Error, Result};
+use crate::{Error, Memory, Result};
 
 const CLAIM_BYTES: usize = size_of::<u32>();
 
@@ -94,7 +94,9 @@ impl Drop for Stream {
         let _ = self.timeline.queue.wait();
         self.timeline.complete(u64::MAX);
         self.ledger.resolve_through(u64::MAX);
-        self.context.blocks.release_stream(&*self.context.driver, self.id());
+        for (blocks, heap) in Memory::ALL.map(|memory| self.context.pool(memory)) {
+            blocks.release_stream(heap, self.id());
+        }
         // SAFETY: `new` allocated the word, and no kernel is left to use it.
         unsafe { self.context.driver.free(self.claim, CLAIM_BYTES) };
     }

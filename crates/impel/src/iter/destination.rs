@@ -177,7 +177,7 @@ impl<T: Element> Collection<T> for DeviceVec<T> {
 
     fn slots(&mut self, len: usize) -> Result<impl Sink<Item = T>> {
         if len > self.capacity() {
-            *self = Self::with_capacity(self.device(), len)?;
+            *self = self.sibling(len)?;
         }
         self.clear();
         Ok(Column::of(self.spare_mut(len).view))

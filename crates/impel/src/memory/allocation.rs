@@ -5,27 +5,28 @@ use std::sync::Arc;
 
 use super::{ALIGNMENT, array_layout};
 use crate::device::{Access, History, Use};
-use crate::{Device, Result};
+use crate::{Device, Memory, Result};
 
 pub(crate) struct Allocation {
     pub(super) device: Device,
     pub(super) history: History,
     pub(super) address: u64,
+    pub(super) memory: Memory,
     layout: Layout,
 }
 
 impl Allocation {
     pub(super) fn empty<T>(device: &Device) -> Self {
-        Self::at(device, ALIGNMENT.max(align_of::<T>()) as u64, Layout::new::<()>())
+        Self::at(device, ALIGNMENT.max(align_of::<T>()) as u64, Layout::new::<()>(), Memory::Device)
     }
 
-    pub(super) fn new<T>(device: &Device, capacity: usize) -> Result<Self> {
+    pub(super) fn new<T>(device: &Device, capacity: usize, memory: Memory) -> Result<Self> {
         let layout = array_layout::<T>(capacity, ALIGNMENT)?;
-        Ok(Self::at(device, device.handle().allocate(layout)?, layout))
+        Ok(Self::at(device, device.handle().allocate_in(layout, memory)?, layout, memory))
     }
 
-    fn at(device: &Device, address: u64, layout: Layout) -> Self {
-        Self { device: device.clone(), history: History::new(device), address, layout }
+    fn at(device: &Device, address: u64, layout: Layout, memory: Memory) -> Self {
+        Self { device: device.clone(), history: History::new(device), address, memory, layout }
     }
 }
 
@@ -34,7 +35,7 @@ impl Drop for Allocation {
         // Memory that another stream may still be using is better lost than lent again.
         if self.history.retire(&self.device).is_ok() {
             // SAFETY: the handle allocated it, and its stream now comes after every use.
-            unsafe { self.device.handle().deallocate(self.address, self.layout) };
+            unsafe { self.device.handle().deallocate_in(self.address, self.layout, self.memory) };
         }
     }
 }

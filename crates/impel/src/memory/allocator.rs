@@ -4,7 +4,7 @@ use std::alloc::Layout;
 use std::sync::Arc;
 
 use crate::device::Placement;
-use crate::{DevicePtr, Result};
+use crate::{DevicePtr, Memory, Result};
 
 /// A source of device memory, for vectors and for the scratch of algorithms.
 ///
@@ -80,11 +80,10 @@ pub struct Pool;
 // SAFETY: the cache gives a block to one owner at a time, and again only on the stream that freed it.
 unsafe impl Allocator for Pool {
     fn allocate(&self, layout: Layout, placement: &Placement) -> Result<DevicePtr<u8>> {
-        let ((cache, heap), misses) = (placement.pool(), &placement.tally.driver_allocations);
-        cache.take(heap, placement.stream_id(), layout, misses).map(DevicePtr::from_address)
+        placement.take(layout, Memory::Device).map(DevicePtr::from_address)
     }
 
     unsafe fn deallocate(&self, ptr: DevicePtr<u8>, _: Layout, placement: &Placement) {
-        placement.pool().0.put_back(placement.stream_id(), ptr.address());
+        placement.put_back(ptr.address(), Memory::Device);
     }
 }

@@ -6,6 +6,7 @@
 
 mod allocation;
 mod allocator;
+mod host_visible;
 mod methods;
 mod pool;
 mod ptr;
@@ -20,6 +21,7 @@ use std::alloc::Layout;
 use allocation::Allocation;
 pub(crate) use allocation::Lease;
 pub use allocator::{Allocator, Pool};
+pub use host_visible::{HostMut, Memory};
 pub(crate) use pool::{ALIGNMENT, BlockCache, Heap, HostHeap};
 pub use ptr::DevicePtr;
 pub use reference::{DeviceRef, DeviceRefMut};

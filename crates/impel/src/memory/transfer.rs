@@ -44,6 +44,16 @@ pub(super) fn upload<T: Element>(to: DeviceSliceMut<'_, T>, items: &[T]) -> Resu
     }
 }
 
+/// Unlike `upload` it does not wait, and so has no fault of an earlier call to report.
+pub(super) fn upload_to_simulator<T: Element>(to: DeviceSliceMut<'_, T>, items: &[T]) {
+    let Backend::Gpu(gpu) = to.device().backend() else { unreachable!("the simulator is a GPU") };
+    assert_eq!(to.len(), items.len());
+    let bytes = with_zeroed_padding(items);
+    // SAFETY: the slices are equally long, and the simulator has read the bytes when this returns.
+    unsafe { gpu.start_upload(to.usage(Access::Overwrite), to.address(), bytes.as_ptr(), bytes.len()) }
+        .expect("the simulator's transfers do not fail");
+}
+
 /// The bytes of `items`, in a form that Rust code may look at.
 fn with_zeroed_padding<T: Element>(items: &[T]) -> Vec<u8> {
     let mut bytes = vec![0; size_of_val(items)];

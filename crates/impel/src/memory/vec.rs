@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::Allocation;
 use crate::{
-    AsDeviceSlice, Chain, Device, DevicePtr, DeviceSlice, DeviceSliceMut, Element, Error, InPlace, Result,
+    AsDeviceSlice, Chain, Device, DevicePtr, DeviceSlice, DeviceSliceMut, Element, Error, InPlace, Memory,
+    Result,
 };
 
 /// A growable array in a device's memory, like `Vec<T>`.
@@ -43,9 +44,7 @@ pub struct DeviceVec<T> {
 impl Device {
     /// Copies `items` to a new vector on this device.
     pub fn upload<T: Element>(&self, items: &[T]) -> Result<DeviceVec<T>> {
-        let mut vec = DeviceVec::with_capacity(self, items.len())?;
-        vec.extend_from_slice(items)?;
-        Ok(vec)
+        self.upload_in(items, Memory::Device)
     }
 }
 
@@ -57,7 +56,36 @@ impl<T: Element> DeviceVec<T> {
 
     /// An empty vector with room for `capacity` items.
     pub fn with_capacity(device: &Device, capacity: usize) -> Result<Self> {
-        Ok(Self::from_allocation(Allocation::new::<T>(device, capacity)?, capacity))
+        Self::with_capacity_in(device, capacity, Memory::Device)
+    }
+
+    /// As [`with_capacity`](Self::with_capacity), in this kind of memory.
+    ///
+    /// ```
+    /// # use impel::{Memory, prelude::*};
+    /// let mut v = DeviceVec::with_capacity_in(&Device::best()?, 0, Memory::Pinned)?;
+    /// v.resize(2, 7)?;
+    /// assert_eq!(*v.host()?, [7, 7]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn with_capacity_in(device: &Device, capacity: usize, memory: Memory) -> Result<Self> {
+        Ok(Self::from_allocation(Allocation::new::<T>(device, capacity, memory)?, capacity))
+    }
+
+    /// An empty vector with room for `capacity` items, in the same memory as this one.
+    pub(crate) fn sibling(&self, capacity: usize) -> Result<Self> {
+        Self::with_capacity_in(self.device(), capacity, self.memory())
+    }
+
+    /// The kind of memory that the vector is in.
+    ///
+    /// ```
+    /// # use impel::{Memory, prelude::*};
+    /// assert_eq!(Device::best()?.upload(&[1])?.memory(), Memory::Device);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn memory(&self) -> Memory {
+        self.allocation.memory
     }
 
     /// A vector of `len` copies of `value`, like `vec![value; len]`.
@@ -149,7 +177,7 @@ impl<T: Element> DeviceVec<T> {
     }
 
     fn reallocate(&mut self, capacity: usize) -> Result<()> {
-        let mut moved = Self::with_capacity(self.device(), capacity)?;
+        let mut moved = self.sibling(capacity)?;
         if self.len > 0 {
             moved.extend_from_device_slice(&*self)?;
         }
@@ -252,13 +280,19 @@ impl<T: Element> DeviceVec<T> {
 
     /// Moves the items from index `at` on to a new vector, without waiting.
     pub fn split_off(&mut self, at: usize) -> Result<Self> {
-        let tail = self.try_slice(at..)?.to_device_vec()?;
+        let tail = self.copy_of(self.try_slice(at..)?)?;
         self.truncate(at);
         Ok(tail)
     }
 
     /// Copies the vector on its device, without waiting.
     pub fn try_clone(&self) -> Result<Self> {
-        self.to_device_vec()
+        self.copy_of(self.as_slice())
+    }
+
+    fn copy_of(&self, items: DeviceSlice<'_, T>) -> Result<Self> {
+        let mut copy = self.sibling(items.len)?;
+        copy.extend_from_device_slice(items)?;
+        Ok(copy)
     }
 }

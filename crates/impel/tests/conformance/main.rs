@@ -11,6 +11,7 @@ mod effects;
 mod elements;
 mod faults;
 mod hazards;
+mod host_visible;
 mod huge;
 mod inputs;
 mod language;
