@@ -1,10 +1,11 @@
 //! Finds what an operator takes from the code around it.
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Error, Expr, ExprClosure, Ident, Pat, Result, UnOp, parse_quote};
 
+use crate::callee::Callee;
 use crate::twin::{MacroCall, assigns, bindings, is_same, is_variable};
 
 /// A place outside the operator, and the name of its copy inside.
@@ -13,6 +14,8 @@ pub struct Capture {
     pub name: Ident,
     /// The variable that the place is part of.
     root: Ident,
+    /// Present if the place is called.
+    pub callee: Option<Callee>,
 }
 
 /// Lists the closure's free variables, each with its longest field path, and makes it use their copies.
@@ -26,6 +29,8 @@ pub fn extract(closure: &mut ExprClosure) -> Result<Vec<Capture>> {
 struct Finder {
     in_scope: Vec<Ident>,
     captures: Vec<Capture>,
+    /// The `use` items in scope, which the code around the operator cannot see.
+    imports: Vec<TokenStream>,
     error: Option<Error>,
 }
 
@@ -48,24 +53,36 @@ impl Finder {
         }
     }
 
-    /// The name of the copy of `place`.
-    fn capture(&mut self, place: &Expr, root: Ident) -> Ident {
+    /// The capture of `place`, to be called as `callee` if there is one.
+    fn capture(&mut self, place: &Expr, root: Ident, callee: Option<Callee>) -> &Capture {
         let text = |place: &Expr| place.to_token_stream().to_string();
-        let known = self
-            .captures
-            .iter()
-            .position(|known| is_same(&known.root, &root) && text(&known.place) == text(place));
+        let known = self.captures.iter().position(|known| {
+            is_same(&known.root, &root)
+                && text(&known.place) == text(place)
+                && known.callee.is_some() == callee.is_some()
+        });
+        let number = known.unwrap_or(self.captures.len());
         let name = match place {
-            Expr::Path(_) if root != "self" => root.clone(),
-            _ => {
-                let span = Span::mixed_site().located_at(root.span());
-                Ident::new(&format!("capture{}", known.unwrap_or(self.captures.len())), span)
-            }
+            Expr::Path(_) if root != "self" && callee.is_none() => root.clone(),
+            _ => Ident::new(&format!("capture{number}"), Span::mixed_site().located_at(root.span())),
         };
         if known.is_none() {
-            self.captures.push(Capture { place: place.clone(), name: name.clone(), root });
+            self.captures.push(Capture { place: place.clone(), name, root, callee });
         }
-        name
+        &self.captures[number]
+    }
+
+    /// What `call` should call instead, if that may be an operator from outside.
+    fn callee(&mut self, call: &syn::ExprCall) -> Option<Expr> {
+        let root = self.root(&call.func)?.clone();
+        let (place, name) = match &*call.func {
+            Expr::Paren(inner) => (&*inner.expr, None),
+            _ if self.imports.iter().any(|import| may_import(import.clone(), &root)) => return None,
+            path => (path, Some(root.clone())),
+        };
+        let callee = Callee::new(self.captures.len(), name, call.args.len(), root.span())?;
+        let Capture { name, callee, .. } = self.capture(place, root, Some(callee));
+        Some(callee.as_ref()?.resolved(name))
     }
 
     /// rustc would refuse too, but with advice that cannot be followed.
@@ -96,12 +113,14 @@ impl VisitMut for Finder {
             _ => {}
         }
         let Some(root) = self.root(expr).cloned() else { return visit_mut::visit_expr_mut(self, expr) };
-        let name = self.capture(expr, root);
+        let name = &self.capture(expr, root, None).name;
         *expr = parse_quote!(#name);
     }
 
     fn visit_expr_call_mut(&mut self, call: &mut syn::ExprCall) {
-        if !matches!(*call.func, Expr::Path(_)) {
+        if let Some(callee) = self.callee(call) {
+            *call.func = callee;
+        } else if !matches!(*call.func, Expr::Path(_)) {
             self.visit_expr_mut(&mut call.func);
         }
         call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
@@ -150,7 +169,13 @@ impl VisitMut for Finder {
     }
 
     fn visit_block_mut(&mut self, block: &mut syn::Block) {
+        let outer = self.imports.len();
+        self.imports.extend(block.stmts.iter().filter_map(|statement| match statement {
+            syn::Stmt::Item(syn::Item::Use(import)) => Some(import.tree.to_token_stream()),
+            _ => None,
+        }));
         self.scoped(|this| visit_mut::visit_block_mut(this, block));
+        self.imports.truncate(outer);
     }
 
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
@@ -160,4 +185,13 @@ impl VisitMut for Finder {
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 
     fn visit_type_mut(&mut self, _: &mut syn::Type) {}
+}
+
+fn may_import(import: TokenStream, name: &Ident) -> bool {
+    import.into_iter().any(|token| match token {
+        TokenTree::Ident(word) => word == *name,
+        TokenTree::Punct(sign) => sign.as_char() == '*',
+        TokenTree::Group(group) => may_import(group.stream(), name),
+        TokenTree::Literal(_) => false,
+    })
 }

@@ -61,6 +61,9 @@ fn free_function(kind: Kind, mut function: ItemFn) -> Result<TokenStream> {
             generics: ::core::marker::PhantomData<(#(#markers,)*)>,
         }
 
+        #[diagnostic::do_not_recommend]
+        impl<#(#declared),*> #private::DeviceFunction for #name<#(#named),*> {}
+
         #[allow(dead_code, missing_docs, clippy::all, clippy::pedantic)]
         impl<#(#declared),*> #name<#(#named),*> {
             #vis fn witness<#(#lifetimes),*>(

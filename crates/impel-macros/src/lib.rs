@@ -1,5 +1,6 @@
 //! The macros of impel's operator language. Use them through `impel`, which documents them.
 
+mod callee;
 mod captures;
 mod element;
 mod function;

@@ -6,6 +6,7 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Error, ExprClosure, Pat, Result, parse_quote};
 
+use crate::callee::Callee;
 use crate::captures;
 use crate::prepare::prepare;
 use crate::twin::{Translator, local};
@@ -23,8 +24,11 @@ pub fn expand(mut closure: ExprClosure) -> Result<TokenStream> {
     let captures = captures::extract(&mut closure)?;
     let list = quote!(::impel::__private::Captures);
     let (mut copies, mut names) = (quote!(()), quote!(()));
-    for captures::Capture { place, name, .. } in captures.iter().rev() {
-        let copy = quote_spanned!(place.span()=> (#place).capture_for_device());
+    for captures::Capture { place, name, callee, .. } in captures.iter().rev() {
+        let (copy, name) = match callee {
+            Some(callee) => (callee.capture(place, closure.capture.is_some()), quote!(ref #name)),
+            None => (quote_spanned!(place.span()=> (#place).capture_for_device()), quote!(#name)),
+        };
         (copies, names) = (quote!(#list(#copy, #copies)), quote!(#list(#name, #names)));
     }
 
@@ -43,12 +47,13 @@ pub fn expand(mut closure: ExprClosure) -> Result<TokenStream> {
     let witness = both.witness;
     let twin = translator.finish(quote!(#slot.operator(#witness)), both.twin);
     let inputs: Vec<_> = (0..patterns.len()).map(|index| local(&format!("input{index}"))).collect();
-    Ok(quote! {{
+    let operator = quote! {{
         #[allow(unused_imports)]
         use ::impel::__private::{Capture as _, RefusedCapture as _};
         let #captured = #copies;
         #[inline(always)] move |#(#inputs),*| {
             ::impel::__private::dispatch((#(#inputs,)*), &#captured, |&#names, #rest, |#slot, #arguments| #twin)
         }
-    }})
+    }};
+    Ok(Callee::scope(captures.iter().filter_map(|capture| capture.callee.as_ref()), operator))
 }

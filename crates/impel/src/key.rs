@@ -2,12 +2,14 @@
 //!
 //! Every key is a string of unsigned digits, whose lexicographic order is the key's. That is what radix sorts see.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
+use std::marker::PhantomData;
 
 use impel_ir::for_each_tuple;
-use impel_ir::trace::{Value, select};
+use impel_ir::language::{Method, name};
+use impel_ir::trace::{Flow, Value, select};
 
-use crate::Element;
+use crate::{Element, device};
 
 /// An element with a default order, which is the same on every device.
 ///
@@ -45,6 +47,47 @@ pub trait Key: Element {
     /// The twin of `visit_digits`.
     #[doc(hidden)]
     fn trace_digits(key: Value, digits: &mut Vec<Digit>);
+}
+
+/// Compares two keys in the [default order](Key), in an operator or on the host.
+///
+/// ```
+/// use impel::{key_cmp, prelude::*};
+///
+/// fn count_below<K: Key>(keys: &DeviceVec<K>, limit: K) -> impel::Result<usize> {
+///     keys.iter().filter(op!(|key| key_cmp(&key, &limit).is_lt())).count()
+/// }
+///
+/// assert_eq!(count_below(&Device::best()?.upload(&[(1, f32::NAN), (1, 0.5)])?, (1, 2.0))?, 1);
+/// # Ok::<(), impel::Error>(())
+/// ```
+#[device]
+#[inline]
+pub fn key_cmp<K: Key>(a: &K, b: &K) -> Ordering {
+    if DefaultOrder::<K>::precedes(a, b) {
+        Ordering::Less
+    } else if DefaultOrder::<K>::precedes(b, a) {
+        Ordering::Greater
+    } else {
+        Ordering::Equal
+    }
+}
+
+/// Gives [`Key::precedes`] a type that its twin can belong to.
+struct DefaultOrder<K>(PhantomData<K>);
+
+impl<K: Key> DefaultOrder<K> {
+    #[inline]
+    fn precedes(a: &K, b: &K) -> bool {
+        a.precedes(b)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<K: Key> Method<{ name("precedes") }> for DefaultOrder<K> {
+    fn trace(arguments: &[Value]) -> Flow {
+        Some(trace_precedes::<K>(arguments[0].target().read(), arguments[1].target().read()))
+    }
 }
 
 /// One scalar of a traced key. The forms that a kernel does not use are pruned from it.

@@ -25,6 +25,7 @@ extern crate self as impel;
 mod cpu;
 mod device;
 mod error;
+mod float;
 mod gpu;
 pub mod iter;
 mod key;
@@ -39,6 +40,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use device::{Counters, Device, Placement};
 pub use error::{Error, Fault, Result};
+pub use float::Float;
 pub use gpu::Shape;
 pub use impel_ir::Element;
 /// ```
@@ -85,7 +87,7 @@ pub use impel_macros::device;
 #[doc = include_str!("../docs/operators.md")]
 pub use impel_macros::op;
 pub use iter::{Chain, ExactChain, IndexedChain, IntoChain};
-pub use key::Key;
+pub use key::{Key, key_cmp};
 pub use memory::{
     Allocator, AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceRef, DeviceRefMut, DeviceSlice,
     DeviceSliceMut, DeviceVec, HostMut, Memory, Pool,
@@ -98,8 +100,8 @@ pub use sort::{Sort, SortColumn};
 /// What most programs need.
 pub mod prelude {
     pub use crate::{
-        Chain, Device, DeviceSlice, DeviceSliceMut, DeviceVec, Element, ExactChain, InPlace, IndexedChain,
-        Key, Number, Op, Op2, Par, Sort, device, op,
+        Chain, Device, DeviceSlice, DeviceSliceMut, DeviceVec, Element, ExactChain, Float, InPlace,
+        IndexedChain, Key, Number, Op, Op2, Par, Sort, device, op,
     };
 }
 
@@ -110,7 +112,9 @@ pub mod __private {
     pub use impel_ir::{Field, Layout, Member, Plain};
 
     pub use crate::key::Digit;
-    pub use crate::operator::{Capture, Captures, RefusedCapture, dispatch};
+    pub use crate::operator::{
+        BinaryOperator, Capture, Captures, DeviceFunction, RefusedCapture, UnaryOperator, dispatch,
+    };
 }
 
 /// A panic under one of our locks leaves its data consistent, so the lock stays usable.

@@ -1,6 +1,7 @@
 //! The numeric types, for generic code.
 
-use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, Sub, SubAssign};
+use std::fmt::Debug;
+use std::ops::*;
 
 use impel_ir::language::{Comparable, Primitive};
 
@@ -21,6 +22,8 @@ use crate::Key;
 /// ```
 pub trait Number:
     Key
+    + Debug
+    + Default
     + Primitive<Scalar = Self>
     + Comparable
     + PartialOrd
@@ -39,6 +42,46 @@ pub trait Number:
     const ZERO: Self;
     /// 1.
     const ONE: Self;
+    /// The least finite value.
+    const MIN: Self;
+    /// The greatest finite value.
+    const MAX: Self;
+
+    /// `number as Self`.
+    ///
+    /// ```
+    /// use impel::prelude::*;
+    ///
+    /// fn mean<T: Number>(v: &DeviceVec<T>) -> impel::Result<f64> {
+    ///     Ok(v.iter().map(op!(|x| f64::cast_from(x))).sum()? / v.len() as f64)
+    /// }
+    ///
+    /// assert_eq!(mean(&Device::best()?.upload(&[200u8, 101])?)?, 150.5);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    fn cast_from<N: Number>(number: N) -> Self;
+
+    /// The type's own `min`, under a name that does not clash with [`Ord`]'s.
+    #[doc(alias = "minimum")]
+    fn lesser(self, other: Self) -> Self;
+
+    /// The type's own `max`.
+    ///
+    /// ```
+    /// use impel::prelude::*;
+    ///
+    /// fn relu<T: Number>() -> impl Op<T, T> {
+    ///     op!(|x: T| x.greater(T::ZERO))
+    /// }
+    ///
+    /// assert_eq!(Device::best()?.upload(&[-1.5, 2.0])?.iter().map(relu()).sum()?, 2.0);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias = "maximum")]
+    fn greater(self, other: Self) -> Self;
+
+    #[doc(hidden)]
+    fn widest(self) -> Widest;
 
     /// What adding changes nothing by, which for floats is `-0.0`.
     #[doc(hidden)]
@@ -53,8 +96,80 @@ pub trait Number:
     fn plus(self, other: Self) -> Self;
 }
 
+/// A number in a type that holds it exactly, so that `as` gives the same from there.
+pub enum Widest {
+    Signed(i128),
+    Unsigned(u128),
+    Float(f64),
+}
+
+/// Declares methods that the primitives have, or after `impl`, passes calls on to those.
+macro_rules! inherent {
+    (impl $($name:ident($($parameter:ident: $ty:ty),*) -> $output:ty;)*) => {$(
+        #[inline(always)]
+        fn $name(self, $($parameter: $ty),*) -> $output {
+            self.$name($($parameter),*)
+        }
+    )*};
+    ($($name:ident($($parameter:ident: $ty:ty),*) -> $output:ty;)*) => {$(
+        #[doc = concat!("As the primitive's own `", stringify!($name), "`.")]
+        fn $name(self, $($parameter: $ty),*) -> $output;
+    )*};
+}
+
+pub(crate) use inherent;
+
+macro_rules! integer_methods {
+    ($($mode:tt)?) => {
+        inherent! {
+            $($mode)?
+            wrapping_add(other: Self) -> Self;
+            wrapping_sub(other: Self) -> Self;
+            wrapping_mul(other: Self) -> Self;
+            saturating_add(other: Self) -> Self;
+            saturating_sub(other: Self) -> Self;
+            saturating_mul(other: Self) -> Self;
+            pow(exponent: u32) -> Self;
+            count_ones() -> u32;
+            leading_zeros() -> u32;
+            trailing_zeros() -> u32;
+            rotate_left(by: u32) -> Self;
+            rotate_right(by: u32) -> Self;
+        }
+    };
+}
+
 /// A primitive integer, which [`Device::range`](crate::Device::range) can count in.
-pub trait Integer: Number + Ord + impel_ir::language::Integer {
+///
+/// ```
+/// use impel::{Integer, prelude::*};
+///
+/// fn differing_bits<T: Integer>(a: &DeviceVec<T>, b: &DeviceVec<T>) -> impel::Result<u32> {
+///     a.iter().zip(b).map(op!(|(a, b)| (a ^ b).count_ones())).sum()
+/// }
+///
+/// let dev = Device::best()?;
+/// assert_eq!(differing_bits(&dev.upload(&[0u8, 7])?, &dev.upload(&[1, 4])?)?, 3);
+/// # Ok::<(), impel::Error>(())
+/// ```
+pub trait Integer:
+    Number
+    + Ord
+    + impel_ir::language::Integer
+    + Not<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + Shl<u32, Output = Self>
+    + Shr<u32, Output = Self>
+    + BitAndAssign
+    + BitOrAssign
+    + BitXorAssign
+    + ShlAssign<u32>
+    + ShrAssign<u32>
+{
+    integer_methods!();
+
     /// The number that is `steps` after this one, wrapping.
     #[doc(hidden)]
     fn after(self, steps: usize) -> Self;
@@ -65,12 +180,38 @@ pub trait Integer: Number + Ord + impel_ir::language::Integer {
 }
 
 macro_rules! number {
-    ($ty:ty, $empty_sum:expr, $is_exact:expr, $plus:expr) => {
+    ($ty:ty, $widest:ident, $empty_sum:expr, $is_exact:expr, $plus:expr) => {
         impl Number for $ty {
             const ZERO: Self = 0 as Self;
             const ONE: Self = 1 as Self;
+            const MIN: Self = <$ty>::MIN;
+            const MAX: Self = <$ty>::MAX;
             const EMPTY_SUM: Self = $empty_sum;
             const IS_EXACT: bool = $is_exact;
+
+            #[inline(always)]
+            fn cast_from<N: Number>(number: N) -> Self {
+                match number.widest() {
+                    Widest::Signed(number) => number as Self,
+                    Widest::Unsigned(number) => number as Self,
+                    Widest::Float(number) => number as Self,
+                }
+            }
+
+            #[inline(always)]
+            fn lesser(self, other: Self) -> Self {
+                self.min(other)
+            }
+
+            #[inline(always)]
+            fn greater(self, other: Self) -> Self {
+                self.max(other)
+            }
+
+            #[inline(always)]
+            fn widest(self) -> Widest {
+                Widest::$widest(self as _)
+            }
 
             #[inline]
             fn plus(self, other: Self) -> Self {
@@ -81,10 +222,12 @@ macro_rules! number {
 }
 
 macro_rules! integers {
-    ($($ty:ty),*) => {$(
-        number!($ty, 0, true, Self::wrapping_add);
+    ($widest:ident: $($ty:ty),*) => {$(
+        number!($ty, $widest, 0, true, Self::wrapping_add);
 
         impl Integer for $ty {
+            integer_methods!(impl);
+
             #[inline]
             fn after(self, steps: usize) -> Self {
                 self.wrapping_add(steps as Self)
@@ -97,6 +240,7 @@ macro_rules! integers {
     )*};
 }
 
-number!(f32, -0.0, false, Add::add);
-number!(f64, -0.0, false, Add::add);
-integers!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+number!(f32, Float, -0.0, false, Add::add);
+number!(f64, Float, -0.0, false, Add::add);
+integers!(Unsigned: u8, u16, u32, u64, u128, usize);
+integers!(Signed: i8, i16, i32, i64, i128, isize);

@@ -165,7 +165,10 @@ impl<'a> Plan<'a> {
         Column { ty, address: self.arguments.push(&edge), is_reversed, is_aligned }
     }
 
-    pub(crate) fn operator(&mut self, Description { twin, captured, mut leases }: Description) -> Operator {
+    pub(crate) fn operator(
+        &mut self,
+        Description { twin, captured, mut leases, .. }: Description,
+    ) -> Operator {
         self.leases.append(&mut leases);
         let bytes = &mut self.arguments.0;
         if !captured.0.is_empty() {

@@ -10,6 +10,9 @@ methods! {
     for T: Primitive, by_value;
     clone(x) = x;
     from(x) = x.convert(scalar::<T>());
+    cast_from(x) = x.convert(scalar::<T>());
+    lesser(a, b) = a.binary(Binary::Min, b);
+    greater(a, b) = a.binary(Binary::Max, b);
     clamp(x, low, high) = {
         fail_if(!low.le(high), if x.ty().is_float() { "min > max, or either was NaN" } else { "min > max" }, &[]);
         select(x.lt(low), low, select(x.gt(high), high, x))

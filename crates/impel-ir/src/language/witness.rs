@@ -92,11 +92,11 @@ pub struct HostFunction;
     label = "it has no device form",
     note = "put `#[device]` on a function of your own"
 )]
-pub trait DeviceFunction {}
+pub trait HasTwin {}
 
 impl HostFunction
 where
-    for<'a> Self: DeviceFunction,
+    for<'a> Self: HasTwin,
 {
     /// Naming this is the error.
     pub fn witness() {}

@@ -6,6 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprClosure, ExprPath, Ident, Result};
 
 use super::{Both, ExitKind, Translator, is_same, is_variable, language, local, method_name, unsupported};
+use crate::callee::Callee;
 
 const PRIMITIVES: [&str; 16] = [
     "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f32", "f64",
@@ -16,6 +17,18 @@ impl Translator {
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> Result<Both> {
         let (language, span) = (language(), call.func.span());
         let Both { witness: arguments, twin: values } = self.each(&call.args, Self::argument)?;
+        if let Some((capture, alias)) = Callee::parts(&call.func) {
+            // One call is enough to infer the generics of the function that was captured.
+            let (slot, is_first) = (self.slot(alias.span()), self.called.insert(quote!(#alias).to_string()));
+            let (marker, function) = match is_first {
+                true => (quote!(#capture.slot(#slot)), quote!(#capture.function(#alias))),
+                false => (quote!(#slot), quote!(#capture.__callee(#alias))),
+            };
+            return Ok(Both {
+                witness: quote!(#alias::witness(#marker, #function, #arguments)),
+                twin: quote!(#alias::twin(#slot, &[#values #capture])?),
+            });
+        }
         let Some(path) = self.item_path(&call.func) else {
             let Both { witness, twin } = self.value(&call.func)?;
             return Ok(Both {

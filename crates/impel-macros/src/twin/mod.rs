@@ -9,6 +9,8 @@ mod expression;
 mod macros;
 mod pattern;
 
+use std::collections::HashSet;
+
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -24,6 +26,7 @@ pub struct Both {
     pub twin: TokenStream,
 }
 
+#[derive(Default)]
 pub struct Translator {
     /// Whether this is a user's code, which has run-time checks and may hold anything that rustc accepts.
     is_user: bool,
@@ -33,6 +36,8 @@ pub struct Translator {
     variables: Vec<PatIdent>,
     /// What `break`, `continue` and `return` can leave, outermost first.
     exits: Vec<Exit>,
+    /// The aliases of the callees met so far.
+    called: HashSet<String>,
 }
 
 struct Exit {
@@ -51,7 +56,7 @@ enum ExitKind {
 
 impl Translator {
     pub fn new(is_user: bool, function: Option<Ident>) -> Self {
-        Self { is_user, function, slots: Vec::new(), variables: Vec::new(), exits: Vec::new() }
+        Self { is_user, function, ..Self::default() }
     }
 
     /// A block that holds the witness statement, and evaluates `twin`.

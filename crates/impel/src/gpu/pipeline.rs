@@ -78,7 +78,7 @@ impl Pipeline {
 
     /// A function from the operator's parameters to a `Maybe` of its result.
     pub(super) fn operator(&self, Operator { twin, captures }: Operator) -> Value {
-        let captures = Reader { start: self.arguments, offset: captures };
+        let captures = Reader::new(self.arguments, captures);
         Value::closure(move |parameters| {
             twin.call(captures, parameters).map(|(value, is_ok)| maybe(value, is_ok))
         })
@@ -103,7 +103,7 @@ impl Pipeline {
     }
 
     fn argument(&self, Argument { ty, offset }: Argument) -> Value {
-        Reader { start: self.arguments, offset }.next((ty.layout)())
+        Reader::new(self.arguments, offset).next((ty.layout)())
     }
 
     fn column(

@@ -3,7 +3,7 @@
 use impel_ir::trace::{self, Value};
 use impel_ir::{Access, Layout};
 
-use super::Description;
+use super::{Description, Twin};
 use crate::plan::Arguments;
 use crate::{DeviceSlice, Element, device};
 
@@ -55,7 +55,7 @@ impl<T> RefusedCapture for Vec<T> {}
 impl<T> RefusedCapture for [T] {}
 
 /// What an operator holds. `trace` reads back what `describe` writes.
-pub trait Captured: Copy {
+pub trait Captured {
     fn describe(&self, description: &mut Description);
     fn trace(reader: &mut Reader) -> Value;
 
@@ -109,9 +109,15 @@ pub struct Reader {
     /// Points to their first byte.
     pub(crate) start: Value,
     pub(crate) offset: u32,
+    /// The operators whose captures are still to come.
+    pub(super) callees: &'static [Twin],
 }
 
 impl Reader {
+    pub(crate) fn new(start: Value, offset: u32) -> Self {
+        Self { start, offset, callees: &[] }
+    }
+
     pub(crate) fn next(&mut self, layout: Layout) -> Value {
         let offset = Arguments::place(self.offset, layout.align());
         self.offset = offset + layout.size();

@@ -4,6 +4,7 @@
 //! rustc's inference for closures, and after inlining the CPU runs nothing but the user's own code.
 
 mod atomics;
+mod callee;
 mod capture;
 mod description;
 mod dispatch;
@@ -12,6 +13,7 @@ mod shared;
 mod view;
 
 pub use atomics::{Atomics, HasAtomic};
+pub use callee::{BinaryOperator, DeviceFunction, UnaryOperator};
 pub(crate) use capture::Reader;
 pub use capture::{Capture, Captures, RefusedCapture};
 pub(crate) use description::{Adapter, Description, Twin};
@@ -32,6 +34,20 @@ pub use view::View;
 ///
 /// let v = Device::best()?.upload(&[1.0, 2.0])?;
 /// assert_eq!(v.iter().map(scale(10.0)).sum()?, 30.0);
+/// # Ok::<(), impel::Error>(())
+/// ```
+///
+/// One operator can call another. It borrows that one, unless it is written with `move`.
+///
+/// ```
+/// use impel::prelude::*;
+///
+/// fn twice<T: Element>(step: impl Op<T, T>) -> impl Op<T, T> {
+///     op!(move |v| step(step(v)))
+/// }
+///
+/// let v = Device::best()?.upload(&[1, 2])?;
+/// assert_eq!(v.iter().map(twice(op!(|v| 3 * v))).collect()?.to_vec()?, [9, 18]);
 /// # Ok::<(), impel::Error>(())
 /// ```
 #[doc(alias("functor", "unary_function"))]

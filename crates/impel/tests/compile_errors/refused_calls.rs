@@ -52,7 +52,7 @@ fn shadowed(v: &DeviceVec<u32>) {
 }
 
 fn nested(v: &DeviceVec<u32>) {
-    let inner = op!(|x: u32| x + 2);
+    let inner = |x: u32| x + 2;
     let _ = v.iter().map(op!(|x| inner(x)));
 }
 

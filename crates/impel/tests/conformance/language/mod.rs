@@ -40,6 +40,7 @@ mod control;
 mod faults;
 mod floats;
 mod functions;
+mod generics;
 mod integers;
 mod math;
 mod operators;
