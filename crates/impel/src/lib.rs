@@ -17,6 +17,8 @@
 //! | hold data there | [`DeviceVec`], [`DeviceSlice`], [`Element`] |
 //! | write what runs there | [`op!`], [`macro@device`] |
 //! | run algorithms | [`Chain`], [`ExactChain`], [`IndexedChain`], [`InPlace`], [`Sort`], [`Device::parallel_for`] |
+//! | move items about | [`Reindex`], [`Scatter`], [`Rearrange`] |
+//! | draw random numbers | [`random`] |
 //! | run them on ordinary slices | [`Par`] |
 
 // The macros name this crate, and its kernels use them.
@@ -33,6 +35,7 @@ mod memory;
 mod number;
 mod operator;
 mod plan;
+pub mod random;
 mod slice;
 mod sort;
 
@@ -86,22 +89,22 @@ pub use impel_macros::Key;
 pub use impel_macros::device;
 #[doc = include_str!("../docs/operators.md")]
 pub use impel_macros::op;
-pub use iter::{Chain, ExactChain, IndexedChain, IntoChain};
+pub use iter::{Chain, ExactChain, IndexedChain, IntoChain, Reindex, Scatter};
 pub use key::{Key, key_cmp};
 pub use memory::{
     Allocator, AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceRef, DeviceRefMut, DeviceSlice,
     DeviceSliceMut, DeviceVec, HostMut, Memory, Pool,
 };
 pub use number::{Integer, Number};
-pub use operator::{Atomics, HasAtomic, OnDevice, OnHost, Op, Op2, Shared, View};
-pub use slice::{InPlace, Par};
+pub use operator::{Atomics, HasAtomic, OnDevice, OnHost, Op, Op2, Position, Shared, View};
+pub use slice::{InPlace, Par, Rearrange};
 pub use sort::{Sort, SortColumn};
 
 /// What most programs need.
 pub mod prelude {
     pub use crate::{
         Chain, Device, DeviceSlice, DeviceSliceMut, DeviceVec, Element, ExactChain, Float, InPlace,
-        IndexedChain, Key, Number, Op, Op2, Par, Sort, device, op,
+        IndexedChain, Key, Number, Op, Op2, Par, Rearrange, Reindex, Scatter, Sort, device, op,
     };
 }
 

@@ -69,6 +69,14 @@ pub(crate) enum Node {
     },
     Repeat(Argument),
     Zip,
+    /// Takes the latest items as indices. Up to the matching `Leave`, sources are read at those that are below `len`.
+    Enter {
+        len: Argument,
+        may_be_scattered: bool,
+    },
+    Leave,
+    /// Of two inputs, takes each item from the one that has it.
+    Either,
     Map(Operator),
     Filter(Operator),
     /// It is exclusive if it has an initial value.
@@ -129,6 +137,11 @@ impl Arguments {
         write_scalars(value, &mut self.0[offset as usize..]);
         Argument { ty: Type::of::<T>(), offset }
     }
+
+    /// The value of an argument that is an address or a length.
+    pub(crate) fn word(&self, argument: Argument) -> u64 {
+        u64::from_le_bytes(*self.0[argument.offset as usize..].first_chunk().expect("the argument is a word"))
+    }
 }
 
 /// Copies all of `value` but its padding, which is not bytes.
@@ -155,6 +168,11 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub(crate) fn touch(&mut self, usage: Use<'a>) {
         self.uses.push(usage);
+    }
+
+    /// Like [`touch`](Self::touch), for memory that the plan keeps alive.
+    pub(crate) fn hold(&mut self, lease: Lease) {
+        self.leases.push(lease);
     }
 
     /// The `window` of a slice at `address`.
@@ -192,6 +210,11 @@ impl<'a> Plan<'a> {
     /// Whether running the pass twice would show.
     pub(crate) fn has_effects(&self) -> bool {
         self.uses().iter().any(|usage| usage.access == Access::Update)
+    }
+
+    /// Whether a source is read at indices.
+    pub(crate) fn has_look_up(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node, Node::Leave))
     }
 
     /// The item type of each scan.

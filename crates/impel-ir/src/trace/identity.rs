@@ -8,9 +8,24 @@ use crate::{Binary, Expression, Operand};
 /// The value that `op` can be given on either side to no effect, if `op` is one plain operation on each scalar of
 /// values like `model`. It adds nothing to the kernel.
 pub fn identity_of(model: Value, op: &dyn Fn(Value, Value) -> Flow) -> Option<Value> {
+    examine(model, op, identity)
+}
+
+/// The one plain operation that `op` is on scalars like `model`, with its operands in either order. It adds nothing
+/// to the kernel.
+pub fn operation_of(model: Value, op: &dyn Fn(Value, Value) -> Flow) -> Option<Binary> {
+    examine(model, op, operation)
+}
+
+/// What `judge` makes of two unknown operands and of `op`'s result on them, if `op` is harmless.
+fn examine<T: Copy>(
+    model: Value,
+    op: &dyn Fn(Value, Value) -> Flow,
+    judge: fn(Value, Value, Value) -> Option<T>,
+) -> Option<T> {
     let (a, b, found) = (unknown(model)?, unknown(model)?, std::cell::Cell::new(None));
     let is_harmless = is_harmless(&|| {
-        found.set(identity(a, b, op(a, b)?));
+        found.set(judge(a, b, op(a, b)?));
         None
     });
     found.get().filter(|_| is_harmless)
@@ -35,14 +50,7 @@ fn identity(a: Value, b: Value, result: Value) -> Option<Value> {
         let identities = fields.map(|((a, b), result)| identity(a, b, result));
         return Some(node.with_children(&identities.collect::<Option<Vec<_>>>()?));
     }
-    let Node::Scalar(Operand::Register(register)) = result.node() else { return None };
-    let Expression::Binary(operation, x, y) = with(|builder| builder.definition(register))? else {
-        return None;
-    };
-    if ![(x, y), (y, x)].contains(&(a.operand(), b.operand())) {
-        return None;
-    }
-    let zero = result.zeroed();
+    let (operation, zero) = (operation(a, b, result)?, result.zeroed());
     match operation {
         Binary::Add if result.ty().is_float() => Some(-zero),
         Binary::Mul => Some(zero + 1),
@@ -53,4 +61,12 @@ fn identity(a: Value, b: Value, result: Value) -> Option<Value> {
         Binary::Max => Some(zero.least()),
         _ => None,
     }
+}
+
+fn operation(a: Value, b: Value, result: Value) -> Option<Binary> {
+    let Node::Scalar(Operand::Register(register)) = result.node() else { return None };
+    let Expression::Binary(operation, x, y) = with(|builder| builder.definition(register))? else {
+        return None;
+    };
+    [(x, y), (y, x)].contains(&(a.operand(), b.operand())).then_some(operation)
 }

@@ -21,7 +21,7 @@ pub use control::{
     Exit, Flow, block, branch, frame, is_harmless, repeat, repeat_while, select, speculate, when,
 };
 pub use fault::{attempt, fail, fail_if, pending_fault};
-pub use identity::identity_of;
+pub use identity::{identity_of, operation_of};
 pub use memory::{argument, global, shared};
 pub use threads::{ballot, matching_lanes, position, synchronize};
 pub use value::Value;

@@ -7,15 +7,19 @@ use crate::{Layout, Scalar};
 impl Value {
     /// The words of this value. Unless it is large they are a tuple, and stay in registers.
     pub fn words(self) -> Self {
-        let layout = self.layout();
+        self.words_in(&self.layout())
+    }
+
+    /// The same, with the scalars where `layout` has them.
+    pub fn words_in(self, layout: &Layout) -> Self {
         let count = layout.size().div_ceil(4);
         if layout.size() <= UNROLLED_BYTES {
             let mut words = vec![Self::constant(0u32); count as usize];
-            self.pack(&layout, 0, &mut words);
+            self.pack(layout, 0, &mut words);
             return Self::tuple(&words);
         }
         let words = Location::local(Layout::from(Scalar::U32).array(count));
-        words.part(0, layout).store(self);
+        words.part(0, layout.clone()).store(self);
         Node::Array(words).value()
     }
 

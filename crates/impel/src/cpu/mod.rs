@@ -5,12 +5,16 @@
 mod compact;
 mod reduce;
 mod relay;
+mod scatter;
+mod shuffle;
 mod sort;
 mod workers;
 
 pub(crate) use compact::compact;
 pub(crate) use reduce::reduce;
 pub(crate) use relay::Relay;
+pub(crate) use scatter::{in_any_order, in_order};
+pub(crate) use shuffle::shuffle;
 pub(crate) use sort::{ByComparison, ByDigits, Order, sort};
 pub use workers::Chunk;
 pub(crate) use workers::{Chunks, Sharing};

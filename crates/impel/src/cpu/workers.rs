@@ -37,9 +37,9 @@ pub(crate) enum Sharing {
 /// A pass, cut into chunks of a power of two items.
 #[derive(Clone, Copy)]
 pub(crate) struct Chunks {
-    len: usize,
-    each: usize,
-    sharing: Sharing,
+    pub(super) len: usize,
+    pub(super) each: usize,
+    pub(super) sharing: Sharing,
 }
 
 /// The part of a stage that one thread evaluates in one go.
@@ -75,6 +75,11 @@ impl Chunks {
         let fitting = MAX_BUFFER_BYTES / item_bytes.max(1);
         let each = (len / WANTED_CHUNKS).clamp(MIN_CHUNK_ITEMS, MAX_CHUNK_ITEMS).min(fitting).max(1);
         Self { len, each: 1 << each.ilog2(), sharing }
+    }
+
+    /// `count` jobs that are each worth a chunk.
+    pub(super) fn singly(count: usize, sharing: Sharing) -> Self {
+        Self { len: count, each: 1, sharing }
     }
 
     pub(super) fn count(self) -> usize {

@@ -145,6 +145,15 @@ impl<'a, 'u> Batch<'a, 'u> {
         Ok(())
     }
 
+    /// Copies between ranges of device memory.
+    ///
+    /// # Safety
+    /// The ranges are disjoint, and each is the batch's own memory or within its slices as declared.
+    pub(crate) unsafe fn copy(&mut self, to: u64, from: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise is passed on.
+        self.transfer(bytes, |queue| unsafe { queue.copy(to, from, bytes) })
+    }
+
     /// Puts a copy on the queue, unless it is empty.
     pub(super) fn transfer(
         &mut self,

@@ -102,7 +102,7 @@ impl<'a> Gpu<'a> {
     /// The ranges are disjoint, and are valid for the accesses that `uses` declares.
     pub(crate) unsafe fn copy(self, uses: &[Use<'_>], to: u64, from: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for the ranges, and `uses` keeps them from being freed too soon.
-        self.submit(uses, |batch| batch.transfer(bytes, |queue| unsafe { queue.copy(to, from, bytes) }))
+        self.submit(uses, |batch| unsafe { batch.copy(to, from, bytes) })
     }
 
     /// Copies from the host, and waits, since pinned memory would be read late.

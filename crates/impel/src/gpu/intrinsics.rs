@@ -286,6 +286,11 @@ impl<T> Pointer<T> {
         pointer(self.field(0).with_access(Access::Atomic(Relaxed, Scope::Device)))
     }
 
+    /// A pointer to global memory that will not be wanted again soon.
+    pub(super) fn streaming(self) -> Self {
+        pointer(self.field(0).with_access(Access::Streaming))
+    }
+
     /// A pointer whose reads acquire.
     pub(super) fn acquiring(self) -> Self {
         pointer(self.field(0).with_access(Access::Atomic(Acquire, Scope::Device)))

@@ -36,9 +36,16 @@ pub(super) fn find(
     (name, variant): (&'static str, impl Hash),
     build: impl FnOnce() -> Result<Program>,
 ) -> Result<Arc<LoadedKernel>> {
+    let parts = (name.as_ptr(), name.len(), variant, &plan.nodes, &plan.outputs, plan.arguments.0.len());
+    gpu.kernel(&key_of(parts), build)
+}
+
+/// Words that are equal only for equal values.
+#[inline]
+pub(super) fn key_of(value: impl Hash) -> SmallVec<[u64; 64]> {
     let mut key = Key::default();
-    (name.as_ptr(), name.len(), variant, &plan.nodes, &plan.outputs, plan.arguments.0.len()).hash(&mut key);
-    gpu.kernel(&key.0, build)
+    value.hash(&mut key);
+    key.0
 }
 
 /// Traces `body`, which is given the plan and the kernel's parameters, a `P`.

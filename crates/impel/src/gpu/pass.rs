@@ -141,6 +141,7 @@ fn build<P: Element>(
 fn kernel_name(plan: &Plan<'_>, pass: &str) -> String {
     let stage = |node: &Node| match node {
         Node::Zip => "zip_",
+        Node::Leave => "look_up_",
         Node::Map(_) => "map_",
         Node::Filter(_) => "filter_",
         Node::Scan { .. } => "scan_",

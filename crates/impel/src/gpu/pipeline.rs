@@ -7,6 +7,7 @@ use impel_ir::trace::{self, Flow, Value};
 use impel_macros::kernel;
 
 use super::intrinsics::*;
+use super::look_up::{either, place_at, read_at, tabulate_at, within};
 use super::maybe::{Items, Maybe, and_then, maybe, present};
 use super::scan::scan;
 use super::tile::{Column, Tile, column};
@@ -90,6 +91,11 @@ impl Pipeline {
         maybe(value, Value::constant(argument.is_some()))
     }
 
+    /// The chain without its last `count` nodes.
+    pub(super) fn without_last(&self, count: usize) -> Self {
+        Self { nodes: self.nodes[..self.nodes.len() - count].into(), ..self.clone() }
+    }
+
     /// Splits off the last stage, which is a scan.
     pub(super) fn split_last_scan(&self) -> (Self, Value) {
         let [earlier @ .., Node::Scan { operator, ty, initial }] = &*self.nodes else {
@@ -102,11 +108,11 @@ impl Pipeline {
         Value::record(&[("op", self.operator(operator)), ("initial", self.optional(ty, initial))])
     }
 
-    fn argument(&self, Argument { ty, offset }: Argument) -> Value {
+    pub(super) fn argument(&self, Argument { ty, offset }: Argument) -> Value {
         Reader::new(self.arguments, offset).next((ty.layout)())
     }
 
-    fn column(
+    pub(super) fn column(
         &self,
         plan::Column { ty, address, is_reversed, is_aligned }: plan::Column,
         access: Access,
@@ -117,9 +123,31 @@ impl Pipeline {
 
     fn trace(&self, tile: Value) -> Flow {
         let (mut stack, mut updated, mut board_words) = (Vec::new(), Vec::new(), 0);
+        let mut entered = Vec::new();
         for &node in self.nodes.iter() {
             let mut input = || stack.pop().expect("a stage follows its input");
             let items = match node {
+                Node::Enter { len, .. } => {
+                    entered.push(trace_call!(within(tile, input(), self.argument(len)))?);
+                    continue;
+                }
+                Node::Leave => {
+                    entered.pop();
+                    continue;
+                }
+                Node::Either => {
+                    let second = input();
+                    trace_call!(either(input(), second))
+                }
+                Node::Read(column) if let Some(&indices) = entered.last() => {
+                    trace_call!(read_at(indices, self.column(column, Access::ReadOnly)?))
+                }
+                Node::Update(column) if let Some(&indices) = entered.last() => {
+                    let column = self.column(column, Access::Plain)?;
+                    let reference =
+                        move |index: &[Value]| Some(trace_call!(place_at(column, index[0]))?.field(0));
+                    trace_call!(tabulate_at(indices, Value::closure(reference)))
+                }
                 Node::Read(column) => trace_call!(read(tile, self.column(column, Access::Plain)?)),
                 Node::Update(column) => {
                     let column = self.column(column, Access::Plain)?;
@@ -133,11 +161,11 @@ impl Pipeline {
                         let steps = position[0].convert(first.ty());
                         Some(if is_reversed { first - steps } else { first + steps })
                     });
-                    trace_call!(tabulate(tile, number))
+                    tabulated(tile, entered.last(), number)
                 }
                 Node::Repeat(value) => {
                     let value = self.argument(value);
-                    trace_call!(generate(tile, Value::closure(move |_| Some(value))))
+                    tabulated(tile, entered.last(), Value::closure(move |_| Some(value)))
                 }
                 Node::Zip => {
                     let second = input();
@@ -157,6 +185,14 @@ impl Pipeline {
             trace_call!(copy_out(tile, column, copies.read()))?;
         }
         stack.pop()
+    }
+}
+
+/// What `item_at` gives for each of `indices`, or else for each of the tile's positions.
+fn tabulated(tile: Value, indices: Option<&Value>, item_at: Value) -> Flow {
+    match indices {
+        Some(&indices) => trace_call!(tabulate_at(indices, item_at)),
+        None => trace_call!(tabulate(tile, item_at)),
     }
 }
 

@@ -46,7 +46,7 @@ pub(super) struct Tile {
     pub(super) run: u32,
     pub(super) rows: u32,
     lead: u32,
-    is_full: bool,
+    pub(super) is_full: bool,
     /// The position of the thread's first item.
     first: u64,
     /// How far the tile goes on from there.
@@ -128,7 +128,7 @@ impl Tile {
         (reach / row * self.run + (reach % row).min(self.run)).min(self.count())
     }
 
-    fn has(self, k: u32) -> bool {
+    pub(super) fn has(self, k: u32) -> bool {
         is_surely(self.is_full) || k < self.real_items()
     }
 
@@ -149,8 +149,8 @@ impl Tile {
 pub(super) struct Column {
     /// Its start, or its end if it is reversed.
     pub(super) edge: Pointer<Item>,
-    is_reversed: bool,
-    is_aligned: bool,
+    pub(super) is_reversed: bool,
+    pub(super) is_aligned: bool,
 }
 
 #[kernel]

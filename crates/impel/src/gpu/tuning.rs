@@ -1,5 +1,6 @@
 //! The shapes of blocks: one table by architecture, scaled by the size of the items.
 
+use super::launch::Blocks;
 use super::tile::Tiling;
 use crate::device::Target;
 use crate::plan::{Column, Node, Plan, Type};
@@ -119,12 +120,27 @@ impl Shape {
             return Self::fitted(row(target).scan, plan, longest_run(columns()), written);
         }
         // With runs of one, accesses coalesce even if they are unaligned, or an operator makes them by index.
-        let is_indexed =
-            plan.has_captured_slices() && plan.nodes.iter().any(|node| matches!(node, Node::Count { .. }));
+        let is_indexed = plan.has_look_up()
+            || plan.has_captured_slices() && plan.nodes.iter().any(|node| matches!(node, Node::Count { .. }));
         let is_narrow =
             is_indexed || columns().next().is_none() || columns().any(|column| !column.is_aligned);
         let weight = if columns().next().is_none() { 2 * REGISTER_BYTES } else { written };
         Self::fitted(row(target).write, plan, if is_narrow { 1 } else { longest_run(columns()) }, weight)
+    }
+
+    /// For a pass that ends in stores by index, of items of `ty`.
+    pub(super) fn for_scatter(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
+        match plan.scans().next() {
+            Some(_) => {
+                Self::fitted(row(target).scan, plan, longest_run(plan.inputs()), ty.size + REGISTER_BYTES)
+            }
+            None => Self::fitted(row(target).write, plan, 1, ty.size.max(REGISTER_BYTES)),
+        }
+    }
+
+    /// Tiles of exactly this many items, whatever they cost.
+    pub(super) fn exactly(Blocks { threads, resident, items }: Blocks, lead: u32) -> Self {
+        Self { threads, run: 1, rows: items / threads, resident_blocks: resident, lead, is_fixed: true }
     }
 
     pub(super) fn for_reduce(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
@@ -145,7 +161,10 @@ impl Shape {
         let loaded: usize = plan.inputs().map(|column| column.ty.size).sum();
         let scanned = plan.scans().map(|ty| ty.size.max(REGISTER_BYTES));
         let weight = scanned.fold(weight.max(loaded).max(1), usize::max);
-        let items = 1 << (budget.bytes / weight as u32).clamp(1, MAX_ITEMS).ilog2();
+        // A look-up's loads wait for its indices, so only half of a thread's are under way at a time.
+        let bytes =
+            if plan.has_look_up() { budget.bytes.max(2 * PORTABLE.write.bytes) } else { budget.bytes };
+        let items = 1 << (bytes / weight as u32).clamp(1, MAX_ITEMS).ilog2();
         let Budget { threads, resident_blocks, lead_bytes, .. } = budget;
         let lead = (lead_bytes / loaded.max(1) as u32).next_multiple_of(threads * items);
         Self {

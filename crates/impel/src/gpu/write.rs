@@ -1,10 +1,14 @@
 //! The pass that leaves each item at its own position, or only runs for its effects.
 
-use impel_ir::trace::Value;
+use std::hash::Hash;
+
+use impel_ir::trace::{Flow, Value};
 use impel_macros::kernel;
 
 use super::maybe::Items;
 use super::pass::{Inputs, Pass, scan_words};
+use super::pipeline::Pipeline;
+use super::sliced;
 use super::tile::{Grid, Tile, Tiling, draw_ticket, specialise, tile};
 use super::trace_call;
 use super::tuning::Shape;
@@ -13,15 +17,28 @@ use crate::device::Gpu;
 use crate::plan::Plan;
 
 pub(crate) fn write(gpu: Gpu<'_>, plan: &Plan<'_>, shape: Option<Shape>) -> Result<()> {
+    sliced::gather(gpu, plan).unwrap_or_else(|| {
+        let shape = shape.unwrap_or_else(|| Shape::for_write(gpu.target(), plan));
+        store_tiles(gpu, plan, ("write", ()), shape, |pipeline| Some(pipeline.store_tile()))
+    })
+}
+
+/// Gives each tile's items to the `fn(Tile, Items)` that `store` makes, which the variant must decide.
+pub(super) fn store_tiles(
+    gpu: Gpu<'_>,
+    plan: &Plan<'_>,
+    name_and_variant: (&'static str, impl Hash),
+    shape: Shape,
+    store: impl Fn(&Pipeline) -> Flow,
+) -> Result<()> {
     if plan.len == 0 {
         return gpu.submit(&plan.uses(), |_| Ok(()));
     }
     let board_words = scan_words(plan);
-    let shape = shape.unwrap_or_else(|| Shape::for_write(gpu.target(), plan));
     let pass = Pass::new::<u64>(
         gpu,
         plan,
-        ("write", ()),
+        name_and_variant,
         shape,
         |Inputs { pipeline, grid, tiling, parameters }| {
             let is_ordered = Value::constant(board_words.is_some());
@@ -31,7 +48,7 @@ pub(crate) fn write(gpu: Gpu<'_>, plan: &Plan<'_>, shape: Option<Shape>) -> Resu
                 is_ordered,
                 parameters,
                 pipeline.produce(),
-                pipeline.store_tile()
+                store(&pipeline)?
             ))
         },
     )?;

@@ -53,7 +53,7 @@ impl<'a, T: Data<M>, M> Column<'a, T, M> {
         self.usage.device
     }
 
-    pub(super) fn describe<'p>(self, access: Access, window: &Window, plan: &mut Plan<'p>) -> plan::Column
+    pub(crate) fn describe<'p>(self, access: Access, window: &Window, plan: &mut Plan<'p>) -> plan::Column
     where
         'a: 'p,
     {
@@ -87,6 +87,15 @@ impl<T, M> IterMut<'_, T, M> {
     /// The items as they are, and the place that they are in. A pass may write over each item that it has read.
     pub(crate) fn in_place(&mut self) -> (Iter<'_, T, M>, Column<'_, T, M>) {
         (Iter(self.0, PhantomData), self.0)
+    }
+
+    /// The first `count` items, and the last `count`. The two must not overlap.
+    pub(crate) fn ends(&mut self, count: usize) -> [IterMut<'_, T, M>; 2] {
+        assert!(count <= self.0.len / 2);
+        let usage = Use { is_whole: false, ..self.0.usage };
+        [0, self.0.len - count].map(|first| {
+            IterMut(Column { usage, start: self.0.start + first, len: count, ..self.0 }, PhantomData)
+        })
     }
 
     pub(crate) fn reborrow(&mut self) -> IterMut<'_, T, M> {

@@ -44,7 +44,7 @@ impl<'s, T: Data<M>, M: Mode> Sink for Column<'s, T, M> {
 
 /// The sink of a pass that runs for its effects.
 #[derive(Clone, Copy)]
-pub(super) struct Discard;
+pub(crate) struct Discard;
 
 impl Sink for Discard {
     type Item = ();

@@ -17,7 +17,7 @@ const OPTIMISTIC_BYTES: usize = 2 << 30;
 /// Spare capacity below this is not worth a copy.
 const NEGLIGIBLE_BYTES: usize = 1 << 16;
 
-fn describe<M: Mode>(chain: &impl Chain<M>) -> Result<Plan<'_>> {
+pub(super) fn describe<M: Mode>(chain: &impl Chain<M>) -> Result<Plan<'_>> {
     let mut plan = Plan::default();
     plan.len = chain.positions();
     chain.describe(Window::whole(plan.len), &mut plan)?;
@@ -26,7 +26,7 @@ fn describe<M: Mode>(chain: &impl Chain<M>) -> Result<Plan<'_>> {
 }
 
 /// Runs a pass on the CPU. If it is a compaction, its items have `compacted` bytes each.
-fn on_host<M: Mode, R>(
+pub(super) fn on_host<M: Mode, R>(
     device: &Device,
     plan: &Plan<'_>,
     compacted: Option<usize>,

@@ -8,10 +8,11 @@ use impel_ir::language::Comparable;
 
 use super::reference::{DeviceRef, DeviceRefMut};
 use super::{AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceSlice, DeviceSliceMut, DeviceVec, transfer};
-use crate::iter::{Iter, IterMut};
+use crate::iter::rule::{Apply, Swap};
+use crate::iter::{Discard, Iter, IterMut, write};
 use crate::{
-    Atomics, Chain, Device, Element, Error, ExactChain, HasAtomic, IndexedChain, Integer, IntoChain, Key,
-    Result, Shared, op,
+    Atomics, Chain, Device, Element, ExactChain, HasAtomic, IndexedChain, Integer, IntoChain, Key, Result,
+    Shared, op,
 };
 
 #[track_caller]
@@ -235,11 +236,7 @@ macro_rules! writing_methods {
         #[doc(alias = "swap_ranges")]
         pub fn swap_with_slice(&mut self, mut other: impl AsDeviceSliceMut<T>) -> Result<()> {
             let mut other = other.as_device_slice_mut();
-            Error::check_lengths(self.len(), other.len())?;
-            self.device().check_same(other.device())?;
-            let saved = self.to_device_vec()?;
-            self.copy_from(&other)?;
-            other.copy_from(&saved)
+            write(&Apply(self.iter_mut().zip(other.iter_mut()), Swap), Discard, None)
         }
 
         /// Exchanges the items at two indices, without waiting.

@@ -9,9 +9,9 @@ use impel_ir::trace::{self, Flow, Value};
 use rustc_hash::FxHashMap;
 
 use super::capture::{Captured, Reader};
-use crate::lock;
 use crate::memory::Lease;
 use crate::plan::Arguments;
+use crate::{Element, lock};
 
 /// No argument asks for more, so a callee's keep their places.
 const CALLEE_ALIGNMENT: usize = 16;
@@ -129,5 +129,16 @@ impl Description {
     /// One of the library's own operators, which captures nothing.
     pub(crate) fn built_in(trace: Trace) -> Self {
         Self::new(&(), trace, Location::caller())
+    }
+
+    /// The same, with a value for its captures.
+    pub(crate) fn capturing(captures: &impl Element, trace: Trace) -> Self {
+        Self::new(captures, trace, Location::caller())
+    }
+
+    /// This operator, whose faults are blamed on the code at `location`.
+    pub(crate) fn located(mut self, location: &'static Location<'static>) -> Self {
+        self.twin.location = location;
+        self
     }
 }

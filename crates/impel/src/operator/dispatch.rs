@@ -136,6 +136,13 @@ impl Drop for UnwindWitness {
     }
 }
 
+/// Fails as an operator written at `location` would.
+#[cold]
+pub(crate) fn panic_at(location: &'static Location<'static>, cause: String) -> ! {
+    let _witness = UnwindWitness(location);
+    panic!("{cause}")
+}
+
 /// The operator that this thread's last panic left, if any.
 pub(crate) fn take_unwound_operator() -> Option<&'static Location<'static>> {
     UNWOUND.take()

@@ -18,10 +18,10 @@ pub(crate) use capture::Reader;
 pub use capture::{Capture, Captures, RefusedCapture};
 pub(crate) use description::{Adapter, Description, Twin};
 pub use dispatch::dispatch;
-pub(crate) use dispatch::take_unwound_operator;
+pub(crate) use dispatch::{panic_at, take_unwound_operator};
 pub use mode::{Data, Mode, OnDevice, OnHost};
 pub use shared::Shared;
-pub use view::View;
+pub use view::{Position, View};
 
 /// An operator from `T` to `R`, as [`op!`](crate::op) makes it. On ordinary slices, any closure is one.
 ///

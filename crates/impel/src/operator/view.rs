@@ -49,6 +49,7 @@ impl<T, Item> Indexable for View<'_, T, Item> {}
 /// An integer that can be an index. A negative one is out of bounds.
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot index device memory")]
 pub trait Position: Copy {
+    #[doc(hidden)]
     fn position(self) -> usize;
 }
 

@@ -2,6 +2,8 @@
 
 mod in_place;
 mod par;
+mod rearrange;
 
 pub use in_place::InPlace;
 pub use par::Par;
+pub use rearrange::Rearrange;

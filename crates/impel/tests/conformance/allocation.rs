@@ -55,7 +55,7 @@ fn each_allocation_refused_in_turn_leaves_the_vector_intact() {
         |v| v.insert(1, 9),
         |v| v.remove(0).map(drop),
         |v| v.split_off(1).map(drop),
-        |v| v.swap(0, 2),
+        |v| v.rotate_left(2),
         |v| v.extend_from_slice(&[9; 10]),
     ];
     for dev in devices() {

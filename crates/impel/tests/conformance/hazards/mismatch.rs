@@ -14,6 +14,9 @@ fn different_lengths_are_not_truncated() -> Result<()> {
         assert_eq!(long.iter().zip(&short).take(0).count().map(drop), mismatch);
         assert_eq!(long.iter().write_to(&mut short), mismatch);
         assert_eq!(dev.repeat((7, 7), 1000).write_to((&mut long, &mut short)), mismatch);
+        assert_eq!(long.iter().zip(&short).scatter(&mut dev.upload(&[0; 2])?), mismatch);
+        assert_eq!(long.iter_mut().step_by(1).assign(&short), mismatch);
+        assert_eq!(short.iter().gather(&long).write_to(&mut dev.upload(&[0; 2])?), mismatch);
         assert_eq!((long.to_vec()?, short.to_vec()?), (vec![1; 1000], vec![2; 2]));
 
         let mut pairs = dev.upload(&[(3, 3)])?;
@@ -35,6 +38,10 @@ fn data_of_another_device_is_refused_wherever_it_enters() -> Result<()> {
         assert_eq!(dev.range(0..1).map(op!(|i| there[i])).collect_into_vec(&mut here), mismatch);
         assert_eq!(here.iter().write_to(&mut there), mismatch);
         assert_eq!(here.iter().collect_into_vec(&mut there), mismatch);
+        assert_eq!(here.iter().gather(elsewhere.range(0..1)).count().map(drop), mismatch);
+        assert_eq!(here.iter().chain(elsewhere.range(0..1)).count().map(drop), mismatch);
+        assert_eq!(dev.repeat((0, 5), 1).scatter(&mut there), mismatch);
+        assert_eq!(dev.repeat((0, 5), 1).scatter_reduce(&mut there, op!(|a, b| a / b)), mismatch);
         assert_eq!((here.to_vec()?, there.to_vec()?), (vec![1], vec![2]));
     }
     Ok(())

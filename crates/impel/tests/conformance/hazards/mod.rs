@@ -3,6 +3,7 @@
 
 mod accumulator;
 mod alignment;
+mod bad_index;
 mod big_elements;
 mod hidden_allocation;
 mod hidden_waits;
@@ -11,6 +12,7 @@ mod mismatch;
 mod operand_order;
 mod out_of_memory;
 mod padding;
+mod random;
 mod repeatability;
 mod shutdown;
 mod special_floats;

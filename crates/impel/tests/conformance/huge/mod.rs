@@ -1,6 +1,7 @@
 //! The tests that need much memory or time, or the GPU to themselves. `--skip huge` leaves them out.
 
 mod busy_stream;
+mod far_indices;
 mod many_tiles;
 mod past_32_bits;
 mod sorts;

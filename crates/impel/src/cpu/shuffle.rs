@@ -1,0 +1,93 @@
+//! The shuffle that [`deal`](crate::random::deal) defines.
+
+use std::slice;
+
+use super::{Chunks, Sharing};
+use crate::iter::Column;
+use crate::memory::HostScratch;
+use crate::operator::{Data, Mode};
+use crate::random::deal::{BUCKETS, MAX_UNDEALT, TILE_LEN, bucket_order, draw_buckets, tile_order};
+use crate::{DevicePtr, Result};
+
+/// # Safety
+/// The items are the host's, and the shuffle's alone.
+pub(crate) unsafe fn shuffle<T: Data<M>, M: Mode>(
+    items: Column<'_, T, M>,
+    seed: u64,
+    mut scratch: HostScratch<'_>,
+    sharing: Sharing,
+) -> Result<()> {
+    let (len, dealt) = (items.len, scratch.allocate::<T>(items.len)?);
+    if len <= MAX_UNDEALT {
+        // SAFETY: the scratch is as long as the items.
+        unsafe { dealt.as_raw().copy_from_nonoverlapping(items.host_pointer(0), len) };
+        let order = bucket_order(seed, 0, len);
+        return Chunks::new(len, 0, sharing).for_each(&|chunk| {
+            for place in chunk.start..chunk.start + chunk.len {
+                // SAFETY: chunks are disjoint, and the order stays below the length.
+                unsafe { move_item(dealt + order.get_unchecked(place), items.start + place) };
+            }
+        });
+    }
+
+    let tiles = len.div_ceil(TILE_LEN as usize);
+    let tile_len = |tile: usize| (len - tile * TILE_LEN as usize).min(TILE_LEN as usize) as u32;
+    let starts = run_starts(seed, tiles, tile_len, &mut scratch, sharing)?;
+    Chunks::singly(tiles, sharing).for_each(&|job| {
+        let (tile, mut in_slots) = (job.number, [0u16; TILE_LEN as usize]);
+        let order = tile_order(seed, tile as u64, tile_len(tile));
+        (0..tile_len(tile)).for_each(|item| in_slots[order.get_unchecked(item as usize)] = item as u16);
+        let runs = (0..BUCKETS as usize).map(|bucket| bucket * tiles + tile);
+        let (first, mut in_slots) = (items.start + tile * TILE_LEN as usize, in_slots.iter());
+        for run in runs {
+            for (place, &item) in (starts[run]..starts[run + 1]).zip(&mut in_slots) {
+                // SAFETY: the runs are disjoint parts of the scratch, and the item is in the tile.
+                unsafe { move_item(first + usize::from(item), dealt + place) };
+            }
+        }
+    })?;
+    Chunks::singly(BUCKETS as usize, sharing).for_each(&|job| {
+        let (start, end) = (starts[job.number * tiles], starts[(job.number + 1) * tiles]);
+        let order = bucket_order(seed, job.number as u32, end - start);
+        for place in 0..end - start {
+            // SAFETY: the buckets are disjoint, the runs have filled them, and the order stays within this one.
+            unsafe { move_item(dealt + (start + order.get_unchecked(place)), items.start + (start + place)) };
+        }
+    })
+}
+
+/// Where each tile's run starts, for one bucket after another, and then the length.
+fn run_starts<'s>(
+    seed: u64,
+    tiles: usize,
+    tile_len: impl Fn(usize) -> u32 + Sync,
+    scratch: &'s mut HostScratch<'_>,
+    sharing: Sharing,
+) -> Result<&'s [usize]> {
+    let runs = BUCKETS as usize * tiles;
+    let table = scratch.allocate::<usize>(runs + 1)?;
+    Chunks::singly(tiles, sharing).for_each(&|job| {
+        let (tile, mut counts) = (job.number, [0; BUCKETS as usize]);
+        let draws = (0..).flat_map(|group| draw_buckets(seed, tile as u64, group)).flat_map(u32::to_le_bytes);
+        draws.take(tile_len(tile) as usize).for_each(|bucket| counts[usize::from(bucket)] += 1);
+        for (bucket, count) in counts.into_iter().enumerate() {
+            // SAFETY: the table has an entry for each bucket of each tile.
+            unsafe { (table + (bucket * tiles + tile)).as_raw().write(count) };
+        }
+    })?;
+    // SAFETY: this writes the one entry that no tile has, and the scratch stays borrowed.
+    let table = unsafe {
+        (table + runs).as_raw().write(0);
+        slice::from_raw_parts_mut(table.as_raw(), runs + 1)
+    };
+    table.iter_mut().fold(0, |start, entry| start + std::mem::replace(entry, start));
+    Ok(table)
+}
+
+/// # Safety
+/// Both are the host's, `from` holds an item, and no other thread uses `to`.
+#[inline(always)]
+unsafe fn move_item<T>(from: DevicePtr<T>, to: DevicePtr<T>) {
+    // SAFETY: the caller's promise is passed on.
+    unsafe { to.as_raw().write(from.as_raw().read()) }
+}

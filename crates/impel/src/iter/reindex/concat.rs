@@ -1,0 +1,51 @@
+use super::TOO_LONG;
+use super::look_up::{describe_at_indices, item_at};
+use crate::cpu::Chunk;
+use crate::iter::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, range};
+use crate::plan::{Node, Plan, Window};
+use crate::{Device, Error, Result};
+
+/// See [`Reindex::chain`](super::Reindex::chain).
+#[must_use = "a chain does nothing until it is consumed"]
+#[derive(Clone, Copy)]
+pub struct Concat<A, B>(pub(super) A, pub(super) B);
+
+impl<M: Mode, A: IndexedChain<M>, B: IndexedChain<M, Item = A::Item>> Chain<M> for Concat<A, B> {
+    type Item = A::Item;
+    const IS_FILTERED: bool = false;
+
+    fn runner(&self) -> &Device {
+        self.0.runner()
+    }
+
+    fn positions(&self) -> usize {
+        self.0.len().saturating_add(self.1.len())
+    }
+
+    /// Each position is looked up in both parts, and is missing from one.
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        self.0.runner().check_same(self.1.runner())?;
+        self.0.len().checked_add(self.1.len()).ok_or_else(|| Error::Unsupported(TOO_LONG.into()))?;
+        range::describe(0usize, &window, plan);
+        describe_at_indices(&self.0, false, plan)?;
+        range::describe(self.0.len().wrapping_neg(), &window, plan);
+        describe_at_indices(&self.1, false, plan)?;
+        plan.nodes.push(Node::Either);
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
+        let boundary = self.0.len();
+        // SAFETY: each position comes once, and stands for one of a part's.
+        Promised(move |index| unsafe {
+            match chunk.start + index {
+                position if position < boundary => item_at(&self.0, chunk, position),
+                position => item_at(&self.1, chunk, position - boundary),
+            }
+        })
+    }
+}
+
+impl<M: Mode, A: IndexedChain<M>, B: IndexedChain<M, Item = A::Item>> ExactChain<M> for Concat<A, B> {}
+impl<M: Mode, A: IndexedChain<M>, B: IndexedChain<M, Item = A::Item>> IndexedChain<M> for Concat<A, B> {}

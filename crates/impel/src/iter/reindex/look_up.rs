@@ -1,0 +1,71 @@
+use crate::Result;
+use crate::cpu::Chunk;
+use crate::iter::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised};
+use crate::plan::{Node, Plan, Window};
+
+/// The items of one chain at the indices that another yields. See [`Reindex`](super::Reindex).
+#[must_use = "a chain does nothing until it is consumed"]
+#[derive(Clone, Copy)]
+pub struct LookUp<C, I> {
+    pub(super) base: C,
+    /// All are within the base. Unless that is `Clone`, and so can be evaluated twice, no two are equal.
+    pub(super) indices: I,
+    pub(super) may_be_scattered: bool,
+}
+
+impl<M: Mode, C: IndexedChain<M>, I: Chain<M, Item = usize>> Chain<M> for LookUp<C, I> {
+    type Item = C::Item;
+    const IS_FILTERED: bool = I::IS_FILTERED;
+
+    fn runner(&self) -> &crate::Device {
+        self.base.runner()
+    }
+
+    fn positions(&self) -> usize {
+        self.indices.positions()
+    }
+
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        self.base.runner().check_same(self.indices.runner())?;
+        self.indices.describe(window, plan)?;
+        describe_at_indices(&self.base, self.may_be_scattered, plan)
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
+        // SAFETY: the caller's promise is passed on.
+        let indices = unsafe { self.indices.cursor(chunk) };
+        // SAFETY: as above, and the indices are as their field says.
+        Promised(move |index| unsafe { item_at(&self.base, chunk, indices.item(index)?) })
+    }
+}
+
+impl<M: Mode, C: IndexedChain<M>, I: ExactChain<M, Item = usize>> ExactChain<M> for LookUp<C, I> {}
+impl<M: Mode, C: IndexedChain<M>, I: IndexedChain<M, Item = usize>> IndexedChain<M> for LookUp<C, I> {}
+
+/// Has the plan take its latest items as indices into `base`.
+pub(super) fn describe_at_indices<'a, M: Mode>(
+    base: &'a impl IndexedChain<M>,
+    may_be_scattered: bool,
+    plan: &mut Plan<'a>,
+) -> Result<()> {
+    let len = plan.arguments.push(&base.len());
+    plan.nodes.push(Node::Enter { len, may_be_scattered });
+    base.describe(Window::whole(base.len()), plan)?;
+    plan.nodes.push(Node::Leave);
+    Ok(())
+}
+
+/// # Safety
+/// As for [`Chain::cursor`], with a chunk of that one position.
+#[inline(always)]
+pub(super) unsafe fn item_at<M: Mode, C: IndexedChain<M>>(
+    base: &C,
+    chunk: Chunk<'_>,
+    position: usize,
+) -> Option<C::Item> {
+    let mut single = chunk.at(position);
+    single.len = 1;
+    // SAFETY: the caller's promise is passed on.
+    unsafe { base.cursor(single).item(0) }
+}

@@ -1,0 +1,201 @@
+//! Chains that read another at positions of their own choosing.
+
+mod concat;
+mod look_up;
+mod routes;
+
+pub use concat::Concat;
+pub use look_up::LookUp;
+
+use self::routes::{Positions, Stretch, Stride, Wrap};
+use super::rule::{Apply, Assign, InBounds};
+use super::{Chain, Discard, ExactChain, IndexedChain, IntoChain, Mode, Zip, pass};
+use crate::random::{Permutation, Philox};
+use crate::{OnDevice, Position, Result};
+
+/// See [`Reindex::gather`].
+pub type Gather<C, I> = LookUp<C, Apply<I, InBounds>>;
+/// See [`Reindex::step_by`].
+pub type StepBy<C> = LookUp<C, Apply<Positions, Stride>>;
+/// See [`Reindex::repeat_each`].
+pub type RepeatEach<C> = LookUp<C, Apply<Positions, Stretch>>;
+/// See [`Reindex::tiled`].
+pub type Tiled<C> = LookUp<C, Apply<Positions, Wrap>>;
+/// See [`Reindex::shuffled`].
+pub type Shuffled<C> = LookUp<C, Apply<Positions, Permutation>>;
+
+/// Lazy views of a chain: its items at other positions. They take no memory, and only the items that they yield are
+/// evaluated.
+///
+/// A view that yields no item twice also works on [`iter_mut`](crate::DeviceVec::iter_mut), and so can be written.
+/// The others need a chain that is `Clone`. To write at any indices, see [`Scatter`](crate::Scatter).
+///
+/// ```
+/// use impel::prelude::*;
+///
+/// let dev = Device::best()?;
+/// let mut matrix = dev.upload(&[0; 6])?;
+/// matrix.iter_mut().skip(1).step_by(3).assign(dev.range(7..9))?;
+/// assert_eq!(matrix.to_vec()?, [0, 7, 0, 0, 8, 0]);
+/// # Ok::<(), impel::Error>(())
+/// ```
+///
+/// ```compile_fail,E0277
+/// # use impel::prelude::*;
+/// let mut v = [0; 6];
+/// let aliased = v.par_mut().gather([1, 1].par());
+/// ```
+pub trait Reindex<M: Mode = OnDevice>: Chain<M> {
+    /// Yields the item at each of `indices`. An index that is negative or past the end is a fault.
+    ///
+    /// On an H100, storing a gather from a slice much larger than the cache is done a part of the slice at a time
+    /// wherever the indices are scattered. That takes up to 7 bytes of scratch an index, if there is room for them.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let (table, ids) = (dev.upload(&[10, 20, 30])?, dev.upload(&[2u32, 0, 2])?);
+    /// assert_eq!(table.iter().gather(&ids).collect()?.to_vec()?, [30, 10, 30]);
+    ///
+    /// // To gather only where a stencil says, index in an operator.
+    /// let (stencil, mut out) = (dev.upload(&[true, false, true])?, dev.upload(&[0; 3])?);
+    /// let slots = out.iter_mut().zip(&ids).zip(&stencil);
+    /// slots.for_each(op!(|((slot, id), is_wanted)| if is_wanted { *slot = table[id] }))?;
+    /// assert_eq!(out.to_vec()?, [30, 0, 30]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("gather_if", "permutation_iterator", "index_select"))]
+    #[track_caller]
+    fn gather<Via, I: IntoChain<M, Via, Chain: Chain<M, Item: Position>>>(
+        self,
+        indices: I,
+    ) -> Gather<Self, I::Chain>
+    where
+        Self: IndexedChain<M> + Clone,
+    {
+        let indices = Apply(indices.into_chain(), InBounds::new(self.len()));
+        LookUp { base: self, indices, may_be_scattered: true }
+    }
+
+    /// Yields the first item, and every `step`th after it. Running it fails if `step` is 0.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.range(1..9).step_by(3).collect()?.to_vec()?, [1, 4, 7]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("strided_iterator", "strided_range", "sequence"))]
+    fn step_by(self, step: usize) -> StepBy<Self>
+    where
+        Self: IndexedChain<M>,
+    {
+        let len = if step == 0 { Err("a step of 0") } else { Ok(self.len().div_ceil(step)) };
+        routed(self, len, Stride(step))
+    }
+
+    /// Yields each item `times` times in a row.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!([1, 2].par().repeat_each(3).collect()?, [1, 1, 1, 2, 2, 2]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias = "repeated_range")]
+    fn repeat_each(self, times: usize) -> RepeatEach<Self>
+    where
+        Self: IndexedChain<M> + Clone,
+    {
+        let len = self.len().checked_mul(times).ok_or(TOO_LONG);
+        routed(self, len, Stretch(times.max(1)))
+    }
+
+    /// Yields all the items, `times` times over.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!([1, 2].par().tiled(3).collect()?, [1, 2, 1, 2, 1, 2]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("tiled_range", "cycle"))]
+    fn tiled(self, times: usize) -> Tiled<Self>
+    where
+        Self: IndexedChain<M> + Clone,
+    {
+        let period = self.len();
+        routed(self, period.checked_mul(times).ok_or(TOO_LONG), Wrap(period.max(1)))
+    }
+
+    /// Yields the items in the order of the random [`Permutation`] that `seed` chooses, which is the same on every
+    /// device. With [`take`](Chain::take), it draws a sample without replacement.
+    ///
+    /// To reorder a whole vector, [`shuffle`](crate::Rearrange::shuffle) is faster. It gives another order.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let winners = Device::best()?.range(0..1u64 << 40).shuffled(2024).take(2).collect()?.to_vec()?;
+    /// assert!(winners[0] != winners[1] && winners[0] < 1 << 40);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("shuffle_iterator", "shuffle_copy", "sample"))]
+    fn shuffled(self, seed: u64) -> Shuffled<Self>
+    where
+        Self: IndexedChain<M>,
+    {
+        let (len, order) = (self.len(), Permutation::drawn(self.len(), Philox::new(seed)));
+        let len =
+            if len <= Permutation::MAX_LEN { Ok(len) } else { Err("a shuffle of more than 2^63 items") };
+        LookUp { may_be_scattered: true, ..routed(self, len, order) }
+    }
+
+    /// Yields the items, and then those of `other`.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let v = Device::best()?.upload(&[1, 2, 3])?;
+    /// assert_eq!(v.iter().skip(1).chain(v.slice(..1)).collect()?.to_vec()?, [2, 3, 1]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("concat", "append", "rotate_copy"))]
+    fn chain<Via, I: IntoChain<M, Via, Chain: IndexedChain<M, Item = Self::Item>>>(
+        self,
+        other: I,
+    ) -> Concat<Self, I::Chain>
+    where
+        Self: IndexedChain<M>,
+    {
+        Concat(self, other.into_chain())
+    }
+
+    /// Writes `values` through a chain of as many `&mut`.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let (mut a, mut b) = ([0; 2], [0; 1]);
+    /// a.par_mut().chain(b.par_mut()).assign([1, 2, 3].par())?;
+    /// assert_eq!((a, b), ([1, 2], [3]));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    fn assign<'a, T: 'a, Via>(
+        self,
+        values: impl IntoChain<M, Via, Chain: ExactChain<M, Item = T>>,
+    ) -> Result<()>
+    where
+        Self: ExactChain<M, Item = &'a mut T>,
+    {
+        pass::write(&Apply(Zip(self, values.into_chain()), Assign), Discard, None)
+    }
+}
+
+impl<M: Mode, C: Chain<M>> Reindex<M> for C {}
+
+const TOO_LONG: &str = "a chain of 2^64 items or more";
+
+/// The items of `base` where `route` leads from each of `len` positions. In place of that may be what is wrong.
+fn routed<M: Mode, C: Chain<M>, R>(
+    base: C,
+    len: Result<usize, &'static str>,
+    route: R,
+) -> LookUp<C, Apply<Positions, R>> {
+    let indices = Apply(Positions { device: base.runner().clone(), len }, route);
+    LookUp { base, indices, may_be_scattered: false }
+}

@@ -1,0 +1,174 @@
+//! A map by one of the library's own functions. Unlike an operator, it serves chains of either mode.
+
+use std::panic::Location;
+
+use impel_ir::Scalar;
+use impel_ir::language::{self, Comparable, Operator, operate};
+use impel_ir::trace::{Value, fail_if};
+
+use super::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, same_source};
+use crate::cpu::Chunk;
+use crate::operator::{Description, panic_at};
+use crate::plan::{Node, Plan, Window};
+use crate::{Element, Position, Result};
+
+/// A function of an item, with its twin.
+pub trait Rule<T>: Copy + Sync {
+    type Output;
+
+    fn apply(self, item: T) -> Self::Output;
+    fn describe(self) -> Description;
+}
+
+/// What a rule makes of each item.
+#[derive(Clone, Copy)]
+pub struct Apply<C, R>(pub(crate) C, pub(crate) R);
+
+impl<M: Mode, C: Chain<M>, R: Rule<C::Item>> Chain<M> for Apply<C, R> {
+    type Item = R::Output;
+    const IS_FILTERED: bool = C::IS_FILTERED;
+
+    same_source!(0);
+
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        self.0.describe(window, plan)?;
+        let operator = plan.operator(self.1.describe());
+        plan.nodes.push(Node::Map(operator));
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
+        // SAFETY: the caller's promise is passed on.
+        let (base, rule) = (unsafe { self.0.cursor(chunk) }, self.1);
+        // SAFETY: as above.
+        Promised(move |index| unsafe { base.item(index) }.map(|item| rule.apply(item)))
+    }
+}
+
+impl<M: Mode, C: ExactChain<M>, R: Rule<C::Item>> ExactChain<M> for Apply<C, R> {}
+impl<M: Mode, C: IndexedChain<M>, R: Rule<C::Item>> IndexedChain<M> for Apply<C, R> {}
+
+/// Makes an index a `usize`. One that is out of bounds is a fault of the call that made the rule.
+#[derive(Clone, Copy)]
+pub struct InBounds {
+    len: usize,
+    caller: &'static Location<'static>,
+}
+
+impl InBounds {
+    #[track_caller]
+    pub(crate) fn new(len: usize) -> Self {
+        Self { len, caller: Location::caller() }
+    }
+
+    fn trace(len: Value, index: Value) -> Value {
+        let index = index.convert(Scalar::U64);
+        fail_if(index.ge(len), "index out of bounds: the len is {0} but the index is {1}", &[len, index]);
+        index
+    }
+}
+
+impl<I: Position> Rule<I> for InBounds {
+    type Output = usize;
+
+    #[inline(always)]
+    fn apply(self, index: I) -> usize {
+        let (len, index) = (self.len, index.position());
+        if index >= len {
+            panic_at(self.caller, format!("index out of bounds: the len is {len} but the index is {index}"));
+        }
+        index
+    }
+
+    fn describe(self) -> Description {
+        Description::capturing(&self.len, |_, arguments| {
+            Some(Self::trace(arguments[0], arguments[1].field(0)))
+        })
+        .located(self.caller)
+    }
+}
+
+/// The same for an index that has a value after it.
+#[derive(Clone, Copy)]
+pub(crate) struct FirstInBounds(pub(crate) InBounds);
+
+impl<I: Position, T> Rule<(I, T)> for FirstInBounds {
+    type Output = (usize, T);
+
+    #[inline(always)]
+    fn apply(self, (index, value): (I, T)) -> (usize, T) {
+        (self.0.apply(index), value)
+    }
+
+    fn describe(self) -> Description {
+        let description = Description::capturing(&self.0.len, |_, arguments| {
+            let (index, value) = pair(arguments);
+            Some(Value::tuple(&[InBounds::trace(arguments[0], index), value]))
+        });
+        description.located(self.0.caller)
+    }
+}
+
+/// Writes a value through the reference before it.
+#[derive(Clone, Copy)]
+pub(crate) struct Assign;
+
+impl<T> Rule<(&mut T, T)> for Assign {
+    type Output = ();
+
+    #[inline(always)]
+    fn apply(self, (place, value): (&mut T, T)) {
+        *place = value;
+    }
+
+    fn describe(self) -> Description {
+        Description::built_in(|_, arguments| {
+            let (place, value) = pair(arguments);
+            place.dereference().write(value);
+            Some(Value::unit())
+        })
+    }
+}
+
+/// Exchanges what two references point to.
+#[derive(Clone, Copy)]
+pub(crate) struct Swap;
+
+impl<T> Rule<(&mut T, &mut T)> for Swap {
+    type Output = ();
+
+    #[inline(always)]
+    fn apply(self, (a, b): (&mut T, &mut T)) {
+        std::mem::swap(a, b);
+    }
+
+    fn describe(self) -> Description {
+        Description::built_in(|_, arguments| Some(language::swap(pair(arguments).0, pair(arguments).1)))
+    }
+}
+
+/// Whether an item is `==` to this.
+#[derive(Clone, Copy)]
+pub(crate) struct Equals<T>(pub(crate) T);
+
+impl<T: Element + PartialEq + Comparable> Rule<T> for Equals<T> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn apply(self, item: T) -> bool {
+        item == self.0
+    }
+
+    fn describe(self) -> Description {
+        Description::capturing(&self.0, |_, arguments| {
+            Some(operate(Operator::Eq, arguments[1].field(0), arguments[0]))
+        })
+    }
+}
+
+/// The halves of a twin's one parameter.
+fn pair(arguments: &[Value]) -> (Value, Value) {
+    let item = arguments[1].field(0);
+    (item.field(0), item.field(1))
+}

@@ -1,0 +1,283 @@
+//! Takes each value of a chain to the index that it is paired with.
+
+use super::rule::{Apply, FirstInBounds, InBounds};
+use super::{
+    Chain, Column, Cursor, Data, ExactChain, IntoChain, IterMut, Mode, Promised, Sink, gpu_of, pass, range,
+    same_source,
+};
+use crate::cpu::{self, Chunk};
+use crate::device::{Access, Gpu};
+use crate::gpu::{self, Manner};
+use crate::memory::HostScratch;
+use crate::operator::Description;
+use crate::plan::{self, Node, Plan, Window};
+use crate::{Element, Integer, OnDevice, OnHost, Op2, Position, Result, SortColumn, op, sort};
+
+/// What a chain of `(index, value)` can do to a vector or a mutable slice. Items that no index names keep their values.
+/// An index that is negative or past the end is a fault.
+///
+/// To scatter only some of the values, [`filter`](Chain::filter) the pairs.
+///
+/// ```
+/// use impel::prelude::*;
+///
+/// let dev = Device::best()?;
+/// let (ids, values) = (dev.upload(&[2u32, 1, 0])?, dev.upload(&[7, -8, 9])?);
+/// let mut out = dev.upload(&[0; 4])?;
+/// ids.iter().zip(&values).filter(op!(|(_, value)| value > 0)).scatter(&mut out)?;
+/// assert_eq!(out.to_vec()?, [9, 0, 7, 0]);
+/// # Ok::<(), impel::Error>(())
+/// ```
+///
+/// On the CPU, all but `scatter_unique` take scratch for the pairs. An H100 does too, if there is room, when the target
+/// is much larger than its cache.
+pub trait Scatter<I: Position, T: Data<M>, M: Mode = OnDevice>: Chain<M, Item = (I, T)> {
+    /// Stores each value at its index. Where an index repeats, one whole value wins, and which may differ between runs.
+    ///
+    /// For items that a GPU cannot store in one access, that costs an atomic for each value, and a bit of scratch for
+    /// each item of the target. [`scatter_unique`](Self::scatter_unique) does without.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut rank = [0; 3];
+    /// [2, 0, 1].par().zip([10, 20, 30].par()).scatter(rank.par_mut())?;
+    /// assert_eq!(rank, [20, 30, 10]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("scatter_if", "index_put"))]
+    #[track_caller]
+    fn scatter<'a, Via>(self, target: impl IntoChain<M, Via, Chain = IterMut<'a, T, M>>) -> Result<()>
+    where
+        T: 'a,
+    {
+        let target = target.into_chain().0;
+        let pairs = checked(self, target.len);
+        match gpu_of::<M>(pairs.runner()) {
+            Some(gpu) => on_gpu(gpu, &pairs, target, Manner::Whole),
+            // SAFETY: the index is in bounds, and no other thread has it.
+            None => in_order(&pairs, target, None, |index, value| unsafe { target.write(index, value) }),
+        }
+    }
+
+    /// As [`scatter`](Self::scatter), for indices that do not repeat. They are still checked against the length.
+    ///
+    /// # Safety
+    /// No two pairs have the same index.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let mut rows = dev.upload(&[[0u64; 4]; 2])?;
+    /// // SAFETY: `1 - i` is another index for each `i`.
+    /// unsafe { dev.range(0..2u64).map(op!(|i| (1 - i, [i; 4]))).scatter_unique(&mut rows) }?;
+    /// assert_eq!(rows.to_vec()?, [[1; 4], [0; 4]]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[track_caller]
+    unsafe fn scatter_unique<'a, Via>(
+        self,
+        target: impl IntoChain<M, Via, Chain = IterMut<'a, T, M>>,
+    ) -> Result<()>
+    where
+        T: 'a,
+    {
+        let target = target.into_chain().0;
+        // SAFETY: the indices are checked, and the caller promises that they differ.
+        unsafe { store_unique(&checked(self, target.len), target, Manner::Unique) }
+    }
+
+    /// Replaces each item with the total under `op` of itself and the values for its index, in their order.
+    ///
+    /// `op` must be associative. It need not commute, and needs no identity. Floats give the same bits on each run on
+    /// one kind of device.
+    ///
+    /// On a GPU, a lone wrapping sum, `min`, `max`, `&`, `|` or `^` of integers of 32 or 64 bits is one atomic for each
+    /// value. For any other operator the pairs are collected and sorted, which after a filter waits for their number.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let (shops, sales) = (dev.upload(&[1u8, 0, 1])?, dev.upload(&[0.5, 2.0, 4.0])?);
+    /// let mut totals = dev.upload(&[10.0; 3])?;
+    /// shops.iter().zip(&sales).scatter_reduce(&mut totals, op!(|a, b| a + b))?;
+    /// assert_eq!(totals.to_vec()?, [12.0, 14.5, 10.0]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("scatter_add", "index_add"))]
+    #[track_caller]
+    fn scatter_reduce<'a, Via>(
+        self,
+        target: impl IntoChain<M, Via, Chain = IterMut<'a, T, M>>,
+        op: impl Op2<T, T, T, M>,
+    ) -> Result<()>
+    where
+        T: 'a;
+}
+
+impl<I: Position, T: Element, C: Chain<Item = (I, T)>> Scatter<I, T> for C {
+    fn scatter_reduce<'a, Via>(
+        self,
+        target: impl IntoChain<OnDevice, Via, Chain = IterMut<'a, T>>,
+        op: impl Op2<T, T, T>,
+    ) -> Result<()> {
+        let target = target.into_chain().0;
+        let pairs = checked(self, target.len);
+        let Some(gpu) = gpu_of::<OnDevice>(pairs.runner()) else { return fold_on_cpu(&pairs, target, op) };
+        match gpu::atomic_form(gpu, plan::Type::of::<T>(), OnDevice::describe::<T, T, T>(&op)?) {
+            Some(operation) => on_gpu(gpu, &pairs, target, Manner::Atomic(operation)),
+            None if u32::try_from(target.len).is_ok() => {
+                fold_by_sorting(pairs.map(op!(|(index, value)| (index as u32, value))), target, op)
+            }
+            None => fold_by_sorting(pairs, target, op),
+        }
+    }
+}
+
+impl<I: Position, T: Data<OnHost>, C: Chain<OnHost, Item = (I, T)>> Scatter<I, T, OnHost> for C {
+    fn scatter_reduce<'a, Via>(
+        self,
+        target: impl IntoChain<OnHost, Via, Chain = IterMut<'a, T, OnHost>>,
+        op: impl Op2<T, T, T, OnHost>,
+    ) -> Result<()>
+    where
+        T: 'a,
+    {
+        let target = target.into_chain().0;
+        fold_on_cpu(&checked(self, target.len), target, op)
+    }
+}
+
+#[track_caller]
+fn checked<C>(pairs: C, len: usize) -> Apply<C, FirstInBounds> {
+    Apply(pairs, FirstInBounds(InBounds::new(len)))
+}
+
+/// Sets the items of `target` to `value` wherever `verdicts` is true, and does not write the others.
+pub(crate) fn store_where<M: Mode, T: Data<M>>(
+    verdicts: impl ExactChain<M, Item = bool>,
+    value: T,
+    target: Column<'_, T, M>,
+) -> Result<()> {
+    assert_eq!(verdicts.len(), target.len);
+    // SAFETY: the indices are positions of the target.
+    unsafe { store_unique(&Marks { verdicts, value }, target, Manner::InStep) }
+}
+
+/// # Safety
+/// The indices are in bounds, and no two are equal.
+unsafe fn store_unique<M: Mode, T: Data<M>>(
+    pairs: &impl Chain<M, Item = (usize, T)>,
+    target: Column<'_, T, M>,
+    manner: Manner,
+) -> Result<()> {
+    if let Some(gpu) = gpu_of::<M>(pairs.runner()) {
+        return on_gpu(gpu, pairs, target, manner);
+    }
+    pass::on_host::<M, _>(pairs.runner(), &describe(pairs, target)?.0, None, |chunks| {
+        // SAFETY: the caller's promise is passed on.
+        cpu::in_any_order(chunks, pairs, |index, value| unsafe { target.write(index, value) })
+    })
+}
+
+fn describe<'a, M: Mode, T: Data<M>>(
+    pairs: &'a impl Chain<M, Item = (usize, T)>,
+    target: Column<'a, T, M>,
+) -> Result<(Plan<'a>, plan::Column)> {
+    let mut plan = pass::describe(pairs)?;
+    pairs.runner().check_same(target.device())?;
+    let column = target.describe(Access::Update, &Window::whole(target.len), &mut plan);
+    Ok((plan, column))
+}
+
+fn on_gpu<M: Mode, T: Data<M>>(
+    gpu: Gpu<'_>,
+    pairs: &impl Chain<M, Item = (usize, T)>,
+    target: Column<'_, T, M>,
+    manner: Manner,
+) -> Result<()> {
+    let (plan, column) = describe(pairs, target)?;
+    gpu::scatter(gpu, pairs.runner(), plan, (column, target.len), manner)
+}
+
+/// `op` is the operator that `place` calls, if any.
+fn in_order<M: Mode, T: Data<M>>(
+    pairs: &impl Chain<M, Item = (usize, T)>,
+    target: Column<'_, T, M>,
+    op: Option<Description>,
+    place: impl Fn(usize, T) + Sync,
+) -> Result<()> {
+    let (mut plan, _) = describe(pairs, target)?;
+    op.map(|op| plan.operator(op));
+    pass::on_host::<M, _>(pairs.runner(), &plan, Some(size_of::<(usize, T)>()), |chunks| {
+        cpu::in_order(chunks, pairs, target.len, HostScratch::new(pairs.runner()), place)
+    })
+}
+
+fn fold_by_sorting<K: Integer + Position, T: Element>(
+    pairs: impl Chain<Item = (K, T)>,
+    target: Column<'_, T, OnDevice>,
+    op: impl Op2<T, T, T>,
+) -> Result<()> {
+    pairs.runner().check_same(target.device())?;
+    let (mut indices, mut values) = pairs.unzip()?;
+    sort::by_first_column(indices.column(), values.column())?;
+    let join = op!(|(i, a), (j, b)| (j, if i == j { op(a, b) } else { b }));
+    let is_last = op!(|(k, (index, _))| k + 1 == indices.len() || indices[k + 1] != index);
+    let totals = indices
+        .iter()
+        .zip(&values)
+        .inclusive_scan(join)
+        .enumerate()
+        .filter(is_last)
+        .map(op!(|(_, total)| total));
+    // What a fault leaves in place of an index need not be in bounds.
+    let totals = checked(totals, target.len);
+    let (mut plan, column) = describe(&totals, target)?;
+    let op = plan.operator(OnDevice::describe::<T, T, T>(&op)?);
+    let gpu = gpu_of::<OnDevice>(totals.runner()).expect("only a GPU sorts the pairs");
+    gpu::scatter(gpu, totals.runner(), plan, (column, target.len), Manner::Fold(op))
+}
+
+fn fold_on_cpu<M: Mode, T: Data<M>>(
+    pairs: &impl Chain<M, Item = (usize, T)>,
+    target: Column<'_, T, M>,
+    op: impl Op2<T, T, T, M>,
+) -> Result<()> {
+    in_order(pairs, target, Some(M::describe::<T, T, T>(&op)?), |index, value| {
+        // SAFETY: the index is in bounds, and no other thread has it.
+        let item = unsafe { &mut *target.host_pointer(index) };
+        *item = M::value::<T>(op(M::argument::<T>(*item), M::argument::<T>(value)));
+    })
+}
+
+/// The position of each verdict that is true, with `value`.
+struct Marks<C, T> {
+    verdicts: C,
+    value: T,
+}
+
+impl<M: Mode, C: ExactChain<M, Item = bool>, T: Data<M>> Chain<M> for Marks<C, T> {
+    type Item = (usize, T);
+    const IS_FILTERED: bool = true;
+
+    same_source!(verdicts);
+
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        range::describe(0usize, &window, plan);
+        let value = self.value.push(&mut plan.arguments);
+        plan.nodes.extend([Node::Repeat(value), Node::Zip]);
+        self.verdicts.describe(window, plan)?;
+        let verdict = plan.operator(Description::built_in(|_, pair| Some(pair[1].field(0).field(1))));
+        let mark = plan.operator(Description::built_in(|_, pair| Some(pair[1].field(0).field(0))));
+        plan.nodes.extend([Node::Zip, Node::Filter(verdict), Node::Map(mark)]);
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
+        // SAFETY: the caller's promise is passed on.
+        let (start, verdicts) = (chunk.start, unsafe { self.verdicts.cursor(chunk) });
+        // SAFETY: as above.
+        Promised(move |index| unsafe { verdicts.item(index) }?.then_some((start + index, self.value)))
+    }
+}

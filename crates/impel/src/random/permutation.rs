@@ -1,0 +1,122 @@
+use super::Philox;
+use crate::{Element, device};
+
+/// A random permutation of `0..len` that takes no memory: each number is computed when it is asked for.
+///
+/// [`shuffled`](crate::Reindex::shuffled) reads a chain through one.
+///
+/// ```
+/// use impel::{prelude::*, random::Permutation};
+///
+/// let order = Permutation::new(1000, 7);
+/// let numbers = Device::best()?.range(0..1000).map(op!(|i| order.get(i))).sorted()?;
+/// assert_eq!(numbers.to_vec()?, Vec::from_iter(0..1000));
+/// # Ok::<(), impel::Error>(())
+/// ```
+//
+// A number is a cell of a grid that is nearly square, and just covers the length. A Feistel network moves it along
+// each side in turn, by a hash of where it is on the other. A cell past the length goes through the network again.
+//
+// The library's kernels call the unchecked methods, so nothing in those may be able to panic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Element)]
+pub struct Permutation {
+    len: usize,
+    /// There are 2 to this power of columns.
+    column_bits: u32,
+    rows: u32,
+    rounds: u32,
+    /// The first round's key, and how far each is from the one before it.
+    keys: (u32, u32),
+}
+
+impl Permutation {
+    pub(crate) const MAX_LEN: usize = 1 << 63;
+}
+
+#[device]
+impl Permutation {
+    /// The permutation that `seed` chooses. A length above 2^63 is a fault.
+    ///
+    /// ```
+    /// # use impel::random::Permutation;
+    /// assert_ne!(Permutation::new(1 << 40, 1).get(0), Permutation::new(1 << 40, 2).get(0));
+    /// ```
+    #[inline]
+    pub fn new(len: usize, seed: u64) -> Self {
+        assert!(len <= Permutation::MAX_LEN, "a permutation can have at most 2^63 numbers");
+        Permutation::drawn(len, Philox::new(seed))
+    }
+
+    /// The number at `index`. An index past the length is a fault.
+    ///
+    /// ```
+    /// let order = impel::random::Permutation::new(2, 5);
+    /// assert_eq!(order.get(0) + order.get(1), 1);
+    /// ```
+    #[inline]
+    pub fn get(self, index: usize) -> usize {
+        assert!(index < self.len, "the index is past the permutation's length");
+        self.get_unchecked(index)
+    }
+
+    /// The permutation that the stream of `rng` chooses.
+    #[inline]
+    pub(crate) fn drawn(len: usize, rng: Philox) -> Self {
+        let last = len.max(16).wrapping_sub(1);
+        let column_bits = (usize::BITS + 1).wrapping_sub(last.leading_zeros()) >> 1;
+        let rows = (last.wrapping_shr(column_bits) as u32).wrapping_add(1).max(4);
+        // Two cells of a column stay in step through a round once in `rows` times, so a small grid needs more.
+        let rounds = match rows {
+            ..16 => 16,
+            16..256 => 8,
+            _ => 4,
+        };
+        // No position reaches this block, so the keys are unrelated to the stream's words.
+        let (first, step, _, _) = rng.block_at(u64::MAX);
+        Permutation { len, column_bits, rows, rounds, keys: (first, step | 1) }
+    }
+
+    /// A cheaper one, for a use that hides its flaws.
+    #[inline]
+    pub(crate) fn with_rounds(self, rounds: u32) -> Self {
+        Permutation { rounds, ..self }
+    }
+
+    /// For an index past the length, it may never return.
+    #[inline]
+    pub(crate) fn get_unchecked(self, index: usize) -> usize {
+        let mut cell = index;
+        loop {
+            cell = self.network(cell);
+            if cell < self.len {
+                return cell;
+            }
+        }
+    }
+
+    /// The same, for a length that fills the grid: a power of two, from 16 on.
+    #[inline]
+    pub(crate) fn network(self, cell: usize) -> usize {
+        let spare_bits = u32::BITS.wrapping_sub(self.column_bits);
+        let last_column = u32::MAX.wrapping_shr(spare_bits);
+        let (mut row, mut column) = (cell.wrapping_shr(self.column_bits) as u32, cell as u32 & last_column);
+        let (mut key, step) = self.keys;
+        for _ in 0..self.rounds {
+            let moved =
+                row.wrapping_add(((hash(column, key) as u64).wrapping_mul(self.rows as u64) >> 32) as u32);
+            row = moved.min(moved.wrapping_sub(self.rows));
+            key = key.wrapping_add(step);
+            column = column.wrapping_add(hash(row, key).wrapping_shr(spare_bits)) & last_column;
+            key = key.wrapping_add(step);
+        }
+        (row as usize).wrapping_shl(self.column_bits) | column as usize
+    }
+}
+
+/// Only its high bits are well mixed.
+#[device]
+#[inline]
+fn hash(value: u32, key: u32) -> u32 {
+    let spread = (value ^ key).wrapping_mul(0x9e37_79b1);
+    (spread ^ spread >> 16).wrapping_mul(0x85eb_ca6b)
+}
