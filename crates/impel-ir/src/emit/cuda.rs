@@ -29,14 +29,25 @@ impl Vendor for Cuda {
   return thread;
 }"#,
             ),
-            // In C++ this takes three times the instructions.
+            // The logic unit sets the pace here. So a vote is inverted by the multiplier, with a -1 that the compiler
+            // cannot see, and votes are joined two at a time. In C++ this takes three times the instructions.
+            // Bits are tested in fours: ptxas would fill all seven predicates at once, and then fail for want of one.
             (
-                "lanes_alike",
-                r#"__device__ __forceinline__ u32 lanes_alike(u32 value, u32 bit) {
-  u32 lanes;
-  asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0; "
-               "vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }" : "=r"(lanes) : "r"(value), "r"(bit));
-  return lanes;
+                "matching_lanes",
+                r#"__device__ __forceinline__ u32 matching_lanes(u32 value, u32 bits) {
+  u32 peers = ~0u, votes[2] = {};
+#pragma unroll
+  for (u32 bit = 0; bit < bits; bit++) {
+    asm volatile("{ .reg .pred set; .reg .b32 bit; and.b32 bit, %1, %2; setp.ne.u32 set, bit, 0; "
+                 "vote.sync.ballot.b32 %0, set, -1; @!set mad.lo.s32 %0, %0, %3, %3; }"
+                 : "=r"(votes[bit % 2])
+                 : "r"(bit < 4 ? value : value * (16 * gridDim.y)), "r"(bit < 4 ? 1u << bit : 16u << bit),
+                   "r"(-gridDim.y));
+    if (bit == 0) peers = votes[0];
+    else if (bit % 2 == 0) asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(peers) : "r"(votes[0]), "r"(votes[1]));
+    else if (bit + 1 == bits) peers &= votes[1];
+  }
+  return peers;
 }"#,
             ),
             ("ARGUMENTS", "#define ARGUMENTS arguments.bytes"),
@@ -165,8 +176,8 @@ impl Vendor for Cuda {
         format!("__ballot_sync(~0u, {condition})")
     }
 
-    fn lanes_alike(&self, value: Value, bit: u32, _: u32) -> String {
-        format!("lanes_alike({value}, {bit}u)")
+    fn matching_lanes(&self, value: Value, bits: u32, _: u32) -> String {
+        format!("matching_lanes({value}, {bits})")
     }
 
     fn saturating_conversion(&self, from: Scalar, to: Scalar) -> Option<&'static str> {

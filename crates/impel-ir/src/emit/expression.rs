@@ -33,10 +33,7 @@ impl Emitter<'_> {
             Expression::Shuffle(shuffle, a, selector) => {
                 self.vendor.shuffle(shuffle, value(a), value(selector), width)
             }
-            Expression::Match(a, bits) => {
-                let lanes = (0..bits).map(|bit| self.vendor.lanes_alike(value(a), 1 << bit, width));
-                lanes.collect::<Vec<_>>().join(" & ")
-            }
+            Expression::Match(a, bits) => self.vendor.matching_lanes(value(a), bits, width),
             Expression::Ballot(condition) => self.vendor.ballot(value(condition), width),
         }
     }

@@ -144,11 +144,12 @@ impl Vendor for Hip {
         format!("__builtin_amdgcn_ballot_w{width}({condition})")
     }
 
-    fn lanes_alike(&self, value: Value, bit: u32, width: u32) -> String {
+    fn matching_lanes(&self, value: Value, bits: u32, width: u32) -> String {
         let all = if width == 32 { "~0u" } else { "~0ull" };
-        format!(
-            "(__builtin_amdgcn_ballot_w{width}(({value} & {bit}u) != 0) ^ ({value} & {bit}u ? 0 : {all}))"
-        )
+        let alike = (0..bits).map(|bit| format!("({value} & {}u)", 1u32 << bit)).map(|is_set| {
+            format!("(__builtin_amdgcn_ballot_w{width}({is_set} != 0) ^ ({is_set} ? 0 : {all}))")
+        });
+        alike.collect::<Vec<_>>().join(" & ")
     }
 
     fn saturating_conversion(&self, _: Scalar, _: Scalar) -> Option<&'static str> {

@@ -78,8 +78,8 @@ trait Vendor {
     fn shuffle(&self, shuffle: Shuffle, value: Value, selector: Value, width: u32) -> String;
     /// An expression.
     fn ballot(&self, condition: Value, width: u32) -> String;
-    /// An expression for the lanes in which `value & bit` is as it is in this one.
-    fn lanes_alike(&self, value: Value, bit: u32, width: u32) -> String;
+    /// An expression for the lanes in which the low `bits` of `value` are as they are in this one.
+    fn matching_lanes(&self, value: Value, bits: u32, width: u32) -> String;
     /// The function that is Rust's `as` from a float to an integer, where the hardware has one.
     fn saturating_conversion(&self, from: Scalar, to: Scalar) -> Option<&'static str>;
 }

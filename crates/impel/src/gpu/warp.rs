@@ -32,6 +32,12 @@ pub(super) fn lanes_below() -> u64 {
     if warp_width() == 32 { ((1u32 << lane()) - 1) as u64 } else { (1 << lane()) - 1 }
 }
 
+/// A bit for each lane after this one.
+#[kernel]
+pub(super) fn lanes_above() -> u64 {
+    if warp_width() == 32 { (!1u32 << lane()) as u64 } else { !1 << lane() }
+}
+
 /// Gives lane 0 the total of the first `lanes` lanes, a power of two: neighbours first, then pairs, and so on.
 #[kernel]
 pub(super) fn warp_reduce<T: Copy>(mut total: Maybe<T>, lanes: u32, op: Combine<T>) -> Maybe<T> {

@@ -17,6 +17,8 @@ use crate::gpu::warp::opaque;
 
 /// Cells are used unless the average record has more than this many in its own.
 const CROWDED_CELL: u32 = 16;
+/// However few records there are, a pass over one digit takes as long as this many comparisons.
+const PASS_COMPARISONS: u32 = 1500;
 /// The neighbours that every record is compared with.
 const WINDOW: u32 = 4;
 /// The records that a thread places at once, so that it has something to do while it waits for each.
@@ -57,6 +59,13 @@ pub(super) struct Loaded {
 pub(super) fn load_job(sorter: Sorter, job: Segment) -> Loaded {
     let from = sorter.table(job.is_spare, job.start);
     Loaded { job, first: from.read(), records: sorter.share(job.len as u32).load(from) }
+}
+
+#[kernel]
+pub(super) fn sort_one_tile(sorter: Sorter) {
+    let is_stable = sorter.keys.is_stable || sorter.keys.may_be_ambiguous;
+    let whole = Segment { start: 0, len: sorter.lists.len, top: 0, is_spare: false };
+    finish(sorter, load_job(sorter, whole), is_stable, || {});
 }
 
 /// Sorts the job into its place at home. `meanwhile` runs once its records have left the registers.
@@ -100,7 +109,8 @@ fn deal(sorter: Sorter, Loaded { job, first, records }: Loaded, is_stable: bool)
         (own_total, squares) = (own_total + low + high, squares + low * low + high * high);
     }
     let (before, totals) = block_sum((squares as u64) << 32 | own_total as u64);
-    if (totals >> 32) as u32 > CROWDED_CELL * len && !cells.is_exact(is_stable) || len < WINDOW {
+    let affordable = CROWDED_CELL * len + PASS_COMPARISONS * (top / DIGIT_BITS);
+    if (totals >> 32) as u32 > affordable && !cells.is_exact(is_stable) || len < WINDOW {
         let (from, to) = (sorter.table(job.is_spare, job.start), sorter.table(false, job.start));
         sort_by_digits(sorter, from, to, opaque(len), varying);
         return (false, cells);
@@ -138,7 +148,8 @@ fn place(sorter: Sorter, cells: Cells, to: Table, len: u32, is_stable: bool) {
     let order = |record: Item, slot: u32| {
         (sorter.key(record), if is_stable { sorter.sources.add(slot).read() as u32 } else { slot })
     };
-    let mut done = 0u32;
+    // Only evenly spread keys get here in a large sort, and few of those have more to compare with.
+    let (mut done, stride) = (0u32, if sorter.variant.is_large { 1 } else { WINDOW });
     repeat_while(|| {
         let slot = |row: u32| (done + row * threads() + thread()).min(len - 1);
         let records = registers(AT_ONCE, |row| sorter.staged.add(slot(row)).read());
@@ -160,8 +171,12 @@ fn place(sorter: Sorter, cells: Cells, to: Table, len: u32, is_stable: bool) {
                 let (own, mut place, mut other, end) = searches[row];
                 if other < end {
                     repeat_while(|| {
-                        place += precedes(order(sorter.staged.add(other).read(), other), own) as u32;
-                        other += 1;
+                        for k in unrolled(stride) {
+                            let slot = if k == 0 { other } else { (other + k).min(len - 1) };
+                            let is_before = precedes(order(sorter.staged.add(slot).read(), slot), own);
+                            place += (is_before & (k == 0 || other + k < len)) as u32;
+                        }
+                        other += stride;
                         other < end
                     });
                 }
@@ -183,13 +198,14 @@ fn place(sorter: Sorter, cells: Cells, to: Table, len: u32, is_stable: bool) {
 /// Stable passes over the digits that vary, from the least significant.
 #[kernel]
 fn sort_by_digits(sorter: Sorter, from: Table, to: Table, len: u32, varying: Bits) {
-    let mut records = sorter.share(len).load(from);
+    let mut records = sorter.share(len).load_used(from);
     let mut shift = varying.trailing_zeros();
     while shift < bit_length(varying) {
         if (varying >> shift) as u32 & (DIGITS - 1) != 0 {
             let share = sorter.share(len);
             stage_by_digit(sorter, share, records, (shift, DIGITS - 1), true, || {}, |_, _| {});
-            records = share.load(sorter.staged);
+            barrier();
+            records = share.load_used(sorter.staged);
         }
         shift += DIGIT_BITS;
     }

@@ -4,6 +4,7 @@ use impel_ir::trace::{Flow, Value};
 use impel_ir::{Layout, Scalar, language};
 use impel_macros::{intrinsic, kernel};
 
+use super::sorter::DIGIT_BITS;
 use crate::gpu::intrinsics::*;
 use crate::gpu::pipeline::Pipeline;
 use crate::gpu::table::record_bytes;
@@ -24,9 +25,15 @@ pub(super) struct Piece {
     is_stable: bool,
 }
 
+/// The digits of the longest piece of a key of so many bits.
+pub(super) fn digits(bits: u32) -> u32 {
+    bits.min(MAX_BITS).div_ceil(DIGIT_BITS)
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Keys {
     pub(super) of: fn(Item) -> Bits,
+    pub(super) digits: u32,
     /// Whether different records always need their order kept.
     pub(super) is_stable: bool,
     /// Whether they may, if `is_ambiguous` holds for any. Otherwise equal keys are equal records.
@@ -60,6 +67,7 @@ impl Piece {
             && key_of(Value::zero(&(plan.outputs[0].column.ty.layout)()))?.digits.len() == 1;
         Some(Value::record(&[
             ("of", Value::closure(move |record| Some(self.join(&key_of(record[0])?.digits)))),
+            ("digits", Value::constant(digits(self.key.bits - self.low))),
             ("is_stable", Value::constant(self.is_stable && !is_whole)),
             ("may_be_ambiguous", Value::constant(is_whole && self.key.has_floats)),
             ("is_ambiguous", Value::closure(move |record| Some(key_of(record[0])?.is_ambiguous))),

@@ -1,45 +1,36 @@
-//! The radix sort: most significant digit first, in one launch.
+//! The radix sort, which never waits for the device.
 //!
-//! A *segment* is a range whose keys agree above some bit. Each round [counts](count) the next 8 bits of every
-//! segment, [divides](divide) it by them, and [scatters](scatter) it to the other of two copies of the data. A
-//! part that fits a block is then [finished](finish) on chip, and the others are the next round's segments. So
-//! evenly spread keys take two rounds whatever their width, and skewed ones take more only where they crowd.
-//!
-//! Counting also finds which bits vary, and the others cost nothing. Where a record is nothing but its key, the
-//! last bits are only counted, and the records are [generated](generate) from the counts.
-//!
-//! The host cannot know the number of rounds without waiting, so blocks take their work from [lists](work) on the
-//! device until [none is left](rounds).
+//! A block [finishes](finish) up to a tile of records alone. More are sorted [from the top digit](top_down) if their
+//! keys are wide and evenly spread, and else [from the bottom](bottom_up). Where that depends on the keys, both are
+//! launched: the second way samples the keys, and either sorts them or leaves them to the first.
 
-mod count;
-mod divide;
+mod bottom_up;
 mod finish;
-mod generate;
 mod keys;
 mod rank;
-mod rounds;
-mod scatter;
-mod sizes;
 mod sorter;
+mod top_down;
 mod tuning;
 mod work;
 
 use std::sync::Arc;
 
-use impel_ir::trace::Value;
+use impel_ir::trace::{Flow, Value};
 use smallvec::SmallVec;
 
+use self::bottom_up::{Board, Contest, sort_bottom_up};
+use self::finish::sort_one_tile;
 use self::keys::Piece;
-use self::rounds::{ALL_THE_REST, Phases, finish_round, scatter_round, sort_in_rounds, sort_one_tile};
-use self::sizes::Sizes;
-use self::sorter::{Variant, prepare};
-use self::work::Lists;
+use self::sorter::{DIGITS, Variant, prepare};
+use self::top_down::{Phases, Role, Sizes, finish_round, scatter_round, sort_in_rounds};
+use self::work::{CONTROL_WORDS, Lists};
 use super::launch::{self, Blocks};
+use super::table::copy_bytes;
 use super::trace_call;
-use crate::Result;
-use crate::device::{Gpu, LoadedKernel, Target};
+use crate::device::{Gpu, LoadedKernel};
 use crate::key::KeyType;
 use crate::plan::{Operator, Plan};
+use crate::{Element, Result};
 
 /// Sorts the plan's outputs in place by the key that `op` gives, or else by the records themselves.
 pub(crate) fn radix_sort(
@@ -49,94 +40,120 @@ pub(crate) fn radix_sort(
     op: Option<Operator>,
     is_stable: bool,
 ) -> Result<()> {
-    let blocks = tuning::blocks(gpu.target(), plan, if op.is_some() { is_stable } else { key.has_floats });
-    let steps = steps(gpu.target(), plan, blocks);
-    let mut launches = SmallVec::<[_; 9]>::new();
-    for piece in Piece::all(key, op, is_stable) {
-        for &(role, phases) in steps {
-            launches.push((kernel(gpu, plan, piece, blocks, role)?, phases));
+    let (target, pieces) = (gpu.target(), Piece::all(key, op, is_stable));
+    let shape = tuning::top_down(target, plan, if op.is_some() { is_stable } else { key.has_floats });
+    if plan.len <= shape.items as usize {
+        let kernels = pieces.map(|piece| Kernels { gpu, plan, piece }.one_tile(shape));
+        let kernels = kernels.collect::<Result<SmallVec<[_; 1]>>>()?;
+        return gpu.submit(&plan.uses(), |batch| {
+            // SAFETY: the records fit a tile, which needs no lists.
+            kernels.iter().try_for_each(|kernel| unsafe {
+                launch::launch(batch, kernel, plan, 1, &(Lists::none(plan), ()))
+            })
+        });
+    }
+
+    let sweeps = tuning::bottom_up(target, plan, key.bits);
+    let sizes = sweeps
+        .is_none_or(|sweeps| sweeps.contest.is_held)
+        .then(|| Sizes::new(target, plan, shape, key.bits, op.is_some()));
+    let mut launches = SmallVec::<[_; 10]>::new();
+    for kernels in pieces.map(|piece| Kernels { gpu, plan, piece }) {
+        if let Some(sweeps) = sweeps {
+            launches.push((kernels.bottom_up(sweeps.shape)?, Step::BottomUp(sweeps)));
+        }
+        if let Some(sizes) = sizes {
+            for &(role, phases) in top_down::steps(tuning::is_large(target, plan)) {
+                launches.push((kernels.top_down(shape, role)?, Step::TopDown(sizes.blocks(), phases)));
+            }
         }
     }
+
+    // Only one of the two sorts the records, so they share their room.
+    let spare = if sweeps.is_some() { copy_bytes(plan) } else { sizes.map_or(0, Sizes::spare_bytes) };
+    let for_board = sweeps.map_or((0, 0), |sweeps| sweeps.board.bytes(keys::digits(key.bits)));
+    let for_lists = sizes.map_or((0, 0), Sizes::bytes);
+    let control = CONTROL_WORDS as usize * size_of::<u32>();
     gpu.submit(&plan.uses(), |batch| {
-        let (lists, count) = match steps {
-            [(Role::OneTile, _)] => (Lists::none(plan), 1),
-            _ => Sizes::new(gpu.target(), plan, blocks, key.bits, op.is_some()).allocate(batch)?,
-        };
-        launches.iter().try_for_each(|(kernel, phases)| {
-            // SAFETY: the lists have room for the most work that these records can make.
-            unsafe { launch::launch(batch, kernel, plan, count, &(lists, *phases)) }
-        })
-    })
-}
-
-#[derive(Clone, Copy, PartialEq, Hash)]
-enum Role {
-    OneTile,
-    Rounds,
-    Scatter,
-    Finish,
-}
-
-/// The launches of a sort. One kernel can do it all, but in a large sort the first rounds' scatters and
-/// finishes get kernels of their own, which have the registers to load one tile while they write another.
-fn steps(target: &Target, plan: &Plan<'_>, blocks: Blocks) -> &'static [(Role, Phases)] {
-    const fn only(role: Role, phase: u32) -> (Role, Phases) {
-        (role, Phases { first: phase, last: phase, skips_short: false })
-    }
-    const fn rest(first: u32, skips_short: bool) -> (Role, Phases) {
-        (Role::Rounds, Phases { first, last: ALL_THE_REST, skips_short })
-    }
-    if plan.len <= blocks.items as usize {
-        &const { [only(Role::OneTile, 0)] }
-    } else if tuning::is_large(target, plan) {
-        &const {
-            [
-                only(Role::Rounds, 0),
-                only(Role::Scatter, 1),
-                only(Role::Rounds, 2),
-                only(Role::Scatter, 3),
-                only(Role::Finish, 4),
-                (Role::Rounds, Phases { first: 4, last: 4, skips_short: true }),
-                only(Role::Scatter, 5),
-                only(Role::Finish, 6),
-                rest(6, true),
-            ]
-        }
-    } else {
-        &const { [rest(0, false)] }
-    }
-}
-
-fn kernel(
-    gpu: Gpu<'_>,
-    plan: &Plan<'_>,
-    piece: Piece,
-    blocks: Blocks,
-    role: Role,
-) -> Result<Arc<LoadedKernel>> {
-    let name = match role {
-        Role::OneTile => "radix_sort_tile",
-        Role::Rounds => "radix_sort",
-        Role::Scatter => "radix_sort_scatter",
-        Role::Finish => "radix_sort_finish",
-    };
-    let variant = Variant {
-        rows: blocks.items / blocks.threads,
-        can_finish: role != Role::Scatter,
-        is_large: tuning::is_large(gpu.target(), plan),
-        is_narrow: u32::try_from(plan.len).is_ok(),
-    };
-    launch::find(gpu, plan, (name, (piece, blocks, variant)), || {
-        launch::build::<(Lists, Phases)>(gpu, plan, name, blocks, |pipeline, parameters| {
-            let (keys, lists, phases) =
-                (piece.traced(plan, &pipeline)?, parameters.field(0), parameters.field(1));
-            let sorter = trace_call!(prepare(pipeline.table()?, keys, Value::constant(variant), lists))?;
-            match role {
-                Role::OneTile => trace_call!(sort_one_tile(sorter)),
-                Role::Rounds => trace_call!(sort_in_rounds(sorter, phases)),
-                Role::Scatter => trace_call!(scatter_round(sorter, phases)),
-                Role::Finish => trace_call!(finish_round(sorter, phases)),
+        let scratch = batch.scratch(spare + for_board.0.max(for_lists.0))?;
+        let (room, zeroed) = (scratch + spare as u64, batch.zeroed(control + for_board.1.max(for_lists.1))?);
+        let lists =
+            Lists { spare: scratch, zeroed, ..sizes.map_or(Lists::none(plan), |sizes| sizes.at(room)) };
+        // SAFETY: the board and the lists have room for the most work that these records can make.
+        launches.iter().try_for_each(|(kernel, step)| unsafe {
+            match *step {
+                Step::TopDown(blocks, phases) => {
+                    launch::launch(batch, kernel, plan, blocks, &(lists, phases))
+                }
+                Step::BottomUp(tuning::Sweeps { blocks, board, contest, .. }) => {
+                    let board = board.at(room, zeroed + control as u64);
+                    launch::launch(batch, kernel, plan, blocks, &(lists, (board, contest)))
+                }
             }
         })
     })
+}
+
+enum Step {
+    BottomUp(tuning::Sweeps),
+    TopDown(u32, Phases),
+}
+
+/// The kernels that sort a plan by one piece of its key.
+struct Kernels<'a, 'p> {
+    gpu: Gpu<'a>,
+    plan: &'a Plan<'p>,
+    piece: Piece,
+}
+
+impl Kernels<'_, '_> {
+    fn one_tile(&self, shape: Blocks) -> Result<Arc<LoadedKernel>> {
+        let shape = Blocks { resident: shape.resident.min(1), ..shape };
+        let variant = Variant { can_finish: true, row_step: 2, ..Variant::of(shape) };
+        self.find::<()>("radix_sort_tile", shape, variant, |sorter, _| trace_call!(sort_one_tile(sorter)))
+    }
+
+    fn bottom_up(&self, shape: Blocks) -> Result<Arc<LoadedKernel>> {
+        let variant =
+            Variant { counters_each: keys::digits(u32::MAX) * DIGITS / shape.threads, ..Variant::of(shape) };
+        self.find::<(Board, Contest)>("radix_sort_sweeps", shape, variant, |sorter, terms| {
+            trace_call!(sort_bottom_up(sorter, terms.field(0), terms.field(1)))
+        })
+    }
+
+    fn top_down(&self, shape: Blocks, role: Role) -> Result<Arc<LoadedKernel>> {
+        let (name, body): (_, fn(Value, Value) -> Flow) = match role {
+            Role::Rounds => ("radix_sort", |sorter, phases| trace_call!(sort_in_rounds(sorter, phases))),
+            Role::Scatter => {
+                ("radix_sort_scatter", |sorter, phases| trace_call!(scatter_round(sorter, phases)))
+            }
+            Role::Finish => ("radix_sort_finish", |sorter, phases| trace_call!(finish_round(sorter, phases))),
+        };
+        let variant = Variant {
+            can_finish: role != Role::Scatter,
+            is_elastic: role != Role::Scatter,
+            is_large: tuning::is_large(self.gpu.target(), self.plan),
+            is_narrow: u32::try_from(self.plan.len).is_ok(),
+            ..Variant::of(shape)
+        };
+        self.find::<Phases>(name, shape, variant, body)
+    }
+
+    /// The kernel that `body` traces, given a [`Sorter`](sorter::Sorter) and a `P`.
+    fn find<P: Element>(
+        &self,
+        name: &'static str,
+        shape: Blocks,
+        variant: Variant,
+        body: fn(Value, Value) -> Flow,
+    ) -> Result<Arc<LoadedKernel>> {
+        let Self { gpu, plan, piece } = *self;
+        launch::find(gpu, plan, (name, (piece, shape, variant)), || {
+            launch::build::<(Lists, P)>(gpu, plan, name, shape, |pipeline, parameters| {
+                let (keys, lists) = (piece.traced(plan, &pipeline)?, parameters.field(0));
+                let sorter = trace_call!(prepare(pipeline.table()?, keys, Value::constant(variant), lists))?;
+                body(sorter, parameters.field(1))
+            })
+        })
+    }
 }

@@ -6,23 +6,47 @@ use super::keys::{Bits, Keys};
 use super::work::Lists;
 use crate::Element;
 use crate::gpu::intrinsics::*;
+use crate::gpu::launch::Blocks;
 use crate::gpu::table::Table;
 use crate::gpu::warp::{lane, warp};
 
 pub(super) const DIGIT_BITS: u32 = 8;
 /// Each of the first this many threads looks after one digit.
 pub(super) const DIGITS: u32 = 1 << DIGIT_BITS;
+/// As many rows as have room for their digits in one register.
+pub(super) const MAX_ROW_STEP: u32 = 32 / DIGIT_BITS;
 
 /// What a kernel is built for.
 #[derive(Clone, Copy, Hash, Element)]
 pub(super) struct Variant {
     pub(super) rows: u32,
-    /// Whether it finishes jobs, which are often much shorter than a tile.
+    pub(super) counters_each: u32,
     pub(super) can_finish: bool,
+    /// Whether tiles are often so short that it pays to skip rows.
+    pub(super) is_elastic: bool,
+    /// How many are skipped or done at a time. Those in one step overlap their waits.
+    pub(super) row_step: u32,
     /// Whether the input is large enough for full tiles to deserve code without guards.
     pub(super) is_large: bool,
     /// Whether every position fits 32 bits.
     pub(super) is_narrow: bool,
+}
+
+impl Variant {
+    pub(super) fn of(shape: Blocks) -> Self {
+        let rows = shape.items / shape.threads;
+        // That is a cell for about each record, and at least a set of digits for each warp.
+        let counters_each = if rows > 17 { 16 } else { 8 };
+        Self {
+            rows,
+            counters_each,
+            can_finish: false,
+            is_elastic: true,
+            row_step: MAX_ROW_STEP,
+            is_large: false,
+            is_narrow: true,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -49,9 +73,7 @@ pub(super) struct Sorter {
 
 #[kernel]
 pub(super) fn prepare(home: Table, keys: Keys, variant: Variant, lists: Lists) -> Sorter {
-    let Variant { rows, can_finish, .. } = variant;
-    // That is a cell for about each record, and at least a set of digits for each warp.
-    let counters_each = if rows > 17 { 16 } else { 8 };
+    let Variant { rows, counters_each, can_finish, .. } = variant;
     let (tile, counters) = (rows * threads(), shared(0u32, counters_each * threads() + warp_width()));
     if warp() == 0 {
         counters.add(counters_each * threads() + lane()).write(0);
@@ -116,11 +138,16 @@ impl Sorter {
 
     /// This thread's share of a tile of `len` records.
     pub(super) fn share(self, len: u32) -> Share {
-        let stretch = len.div_ceil(threads()) * warp_width();
+        let step = self.variant.row_step;
+        let needed = len.div_ceil(step * threads()) * step;
+        let used_rows = if self.variant.is_elastic { needed.min(self.rows) } else { self.rows };
+        let stretch = used_rows * warp_width();
         Share {
+            len,
+            step,
             rows: self.rows,
             is_full: false,
-            used_rows: if self.variant.can_finish { len.div_ceil(threads()) } else { self.rows },
+            used_rows,
             first: warp() * stretch + lane(),
             last: ((warp() + 1) * stretch).min(len) - 1,
         }
@@ -147,9 +174,12 @@ impl Sorter {
     }
 }
 
-/// A thread's records in a tile. Each warp has a stretch of it, which its lanes take in turn.
+/// A thread's records in a tile. Each warp has a stretch of it, which its lanes take in turn. So among the rows
+/// that are used, padding comes after all the records.
 #[derive(Clone, Copy)]
 pub(super) struct Share {
+    pub(super) len: u32,
+    pub(super) step: u32,
     pub(super) rows: u32,
     is_full: bool,
     used_rows: u32,
@@ -166,7 +196,12 @@ impl Share {
 
     /// Whether any warp may have a row `k`.
     pub(super) fn has_row(self, k: u32) -> bool {
-        k < self.used_rows
+        k / self.step * self.step < self.used_rows
+    }
+
+    /// The places in the used rows of all threads that have no record.
+    pub(super) fn padding(self) -> u32 {
+        self.used_rows * threads() - self.len
     }
 
     pub(super) fn position(self, k: u32) -> u32 {
@@ -185,6 +220,16 @@ impl Share {
         registers(self.rows, |k| place(k).read())
     }
 
+    /// The same, with nothing in the rows that are not used.
+    pub(super) fn load_used(self, tile: Table) -> Registers<Item> {
+        let read = |place: Table, k| if self.has_row(k) { place.read() } else { undefined() };
+        if self.padding() == 0 {
+            registers(self.rows, |k| read(tile.add(self.first).add(k * warp_width()), k))
+        } else {
+            registers(self.rows, |k| read(tile.add(self.position(k).min(self.last)), k))
+        }
+    }
+
     pub(super) fn store(self, tile: Table, records: Registers<Item>) {
         let own = tile.add(self.first);
         self.for_each(|k| own.add(k * warp_width()).write(records[k]));
@@ -196,5 +241,25 @@ impl Share {
                 action(k);
             }
         }
+    }
+
+    /// Calls `action` with the first row and the length of each step of rows that is used.
+    pub(super) fn for_each_step(self, mut action: impl FnMut(u32, u32)) {
+        for step in unrolled(self.rows.div_ceil(self.step)) {
+            let first = step * self.step;
+            if first > 0 && !self.has_row(first) {
+                break;
+            }
+            action(first, self.step.min(self.rows - first));
+        }
+    }
+
+    /// Calls `action` with each row that is used, whether it has a record or padding.
+    pub(super) fn for_each_row(self, mut action: impl FnMut(u32)) {
+        self.for_each_step(|first, rows| {
+            for k in unrolled(rows) {
+                action(first + k);
+            }
+        });
     }
 }

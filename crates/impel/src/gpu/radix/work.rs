@@ -15,7 +15,7 @@ pub(super) const GROUP_CHUNKS: u32 = 32;
 /// A digit takes at most two rounds, one of which finds that the bits that vary are elsewhere.
 const MAX_ROUNDS: u32 = 2 * 128 / DIGIT_BITS + 4;
 const ROUND_WORDS: u32 = 8;
-/// The zeroed words that the last block to leave clears: the exits, the ambiguity, and each round's counters.
+/// The zeroed words that the last block to leave clears: the exits, two flags, and each round's counters.
 pub(super) const CONTROL_WORDS: u32 = ROUND_WORDS * (MAX_ROUNDS + 1);
 /// The zeroed words of each group: its arrivals, its segment's, and the bits that vary.
 pub(super) const GROUP_WORDS: u32 = 8;
@@ -103,6 +103,11 @@ impl Lists {
         self.control().add(1)
     }
 
+    /// Whether the records have been sorted from the bottom, so that there is nothing to do.
+    pub(super) fn is_sorted(self) -> Pointer<u32> {
+        self.control().add(2)
+    }
+
     pub(super) fn round(self, round: u32) -> Round {
         let words = self.control().add((round + 1) * ROUND_WORDS);
         Round { chunks: words, jobs: words.add(1), rows: words.add(3), progress: words.add(4) }
@@ -168,7 +173,7 @@ impl Sorter {
     pub(super) fn listed(self, round: u32) -> (u32, u32, u32) {
         let Round { chunks, jobs, .. } = self.lists.round(round);
         if round == 0 {
-            (self.chunks_in(self.lists.len), 0, 0)
+            (if self.lists.is_sorted().read() == 0 { self.chunks_in(self.lists.len) } else { 0 }, 0, 0)
         } else {
             (chunks.read(), jobs.read(), jobs.add(1).read())
         }

@@ -28,6 +28,20 @@ const SKEWED: [(&str, Distribution); 12] = [
     ("half equal", |i, _| if random(2 * i) & 1 == 0 { 0x5555_5555_5555_5555 } else { random(2 * i + 1) }),
 ];
 
+/// Keys that a sample shows as even enough to be sorted from the top digit, but that have surprises in store.
+const DECEPTIVE: [(&str, Distribution); 5] = [
+    ("constant", |_, len| random(len)),
+    ("an outlier among few bits", |i, len| if i == len / 3 { u64::MAX } else { random(i) % 4096 }),
+    ("an outlier among many bits", |i, len| if i == len / 3 { u64::MAX } else { random(i) >> 12 }),
+    ("repeated digits, then low entropy", |i, _| repeated_digits(i) | SKEWED[5].1(i, 0) >> 32),
+    ("repeated digits, then few values", |i, _| repeated_digits(i) | FEW_VALUES.1(i, 0) >> 32),
+];
+
+/// One of two top bytes, and then one random byte three times.
+fn repeated_digits(index: usize) -> u64 {
+    random(!index / 4) & 1 << 63 | ((random(!index / 4) & 0xff) * 0x01_0101) << 32
+}
+
 /// Around the sizes of warps and tiles, and those at which a sort changes its method.
 const EDGES: [usize; 15] = [0, 1, 2, 3, 33, 127, 128, 1025, 4607, 4608, 4609, 8703, 8704, 8705, 9217];
 
@@ -80,6 +94,11 @@ pub fn some(dev: &Device) -> Vec<Input> {
 pub fn every_distribution(dev: &Device) -> Vec<Input> {
     let skewed = SKEWED.into_iter().map(|distribution| Input { distribution, len: long(dev) });
     skewed.chain([uniform(4 * long(dev))]).collect()
+}
+
+/// These are too many for a GPU's cache, and so for its simpler way to sort.
+pub fn deceptive(dev: &Device) -> Vec<Input> {
+    DECEPTIVE.into_iter().map(|distribution| Input { distribution, len: 4 * long(dev) + 999 }).collect()
 }
 
 pub fn every_length(_: &Device) -> Vec<Input> {

@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 use impel::Result;
 use impel::prelude::*;
 
-use super::inputs::{every_distribution, every_length, few_values, random, some, special_float, uniform};
+use super::inputs::{
+    deceptive, every_distribution, every_length, few_values, random, some, special_float, uniform,
+};
 use super::{assert_sorts, float_order, sorted, sorted_by};
 use crate::devices::devices;
 use crate::reference::assert_same;
@@ -18,6 +20,12 @@ fn u32_of_every_distribution() {
 #[test]
 fn u64_of_every_distribution() {
     assert_sorts!(every_distribution, |key, _| key, |v| v.sort(), u64::cmp);
+}
+
+#[test]
+fn keys_that_only_seem_evenly_spread() {
+    assert_sorts!(deceptive, |key, _| key, |v| v.sort(), u64::cmp);
+    assert_sorts!(deceptive, |key, _| (key >> 40) as i16, |v| v.sort(), i16::cmp);
 }
 
 #[test]

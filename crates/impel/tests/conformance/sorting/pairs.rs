@@ -6,7 +6,7 @@ use impel::prelude::*;
 use impel::{Error, Result};
 
 use super::inputs::{
-    Input, every_distribution, every_length, few_values, long, some, special_float, uniform,
+    Input, deceptive, every_distribution, every_length, few_values, long, some, special_float, uniform,
 };
 use super::{assert_sorts, columns, float_order, sort_pairs, sorted, sorted_by, zipped};
 use crate::devices::{devices, gpus};
@@ -35,6 +35,11 @@ fn u32_pairs_of_every_distribution_are_stable() -> Result<()> {
 #[test]
 fn u64_pairs_of_every_distribution_are_stable() -> Result<()> {
     check_stable(every_distribution, |key, i| (key, !(i as u64)))
+}
+
+#[test]
+fn pairs_that_only_seem_evenly_spread_are_stable() -> Result<()> {
+    check_stable(deceptive, |key, i| (key, !(i as u64)))
 }
 
 #[test]

@@ -8,41 +8,70 @@ use impel_macros::kernel;
 
 use super::count::{add_up, count};
 use super::divide::divide;
-use super::finish::{finish, load_job};
 use super::generate::{generate_counted, pattern};
-use super::keys::bit_length;
 use super::scatter::{Order, shared_tile};
-use super::sorter::{DIGIT_BITS, DIGITS, Sorter};
-use super::work::{CONTROL_WORDS, Chunk, LEAVE, Segment, Verdict};
 use crate::Element;
 use crate::gpu::block::{block_union, is_last_to_arrive};
 use crate::gpu::intrinsics::*;
+use crate::gpu::radix::finish::{finish, load_job};
+use crate::gpu::radix::keys::bit_length;
+use crate::gpu::radix::sorter::{DIGIT_BITS, DIGITS, Sorter};
+use crate::gpu::radix::work::{CONTROL_WORDS, Chunk, LEAVE, Segment, Verdict};
 use crate::gpu::warp::opaque;
 
 const NOT_GUESSED: u32 = u32::MAX;
 const POLL_PAUSE_NANOSECONDS: u32 = 40;
 
-#[kernel]
-pub(super) fn sort_one_tile(sorter: Sorter) {
-    let is_stable = sorter.keys.is_stable || sorter.keys.may_be_ambiguous;
-    let whole = Segment { start: 0, len: sorter.lists.len, top: 0, is_spare: false };
-    finish(sorter, load_job(sorter, whole), is_stable, || {});
-}
-
 /// The phases that one launch does.
 #[derive(Clone, Copy, Element)]
-pub(super) struct Phases {
-    pub(super) first: u32,
+pub(in crate::gpu::radix) struct Phases {
+    first: u32,
     /// The last to do, unless the sort ends sooner. After [`ALL_THE_REST`] the lists are left clean.
-    pub(super) last: u32,
+    last: u32,
     /// Whether another kernel has finished the first phase's short jobs.
-    pub(super) skips_short: bool,
+    skips_short: bool,
 }
 
-pub(super) const ALL_THE_REST: u32 = u32::MAX;
+const ALL_THE_REST: u32 = u32::MAX;
+
+/// Which kernel a launch takes.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::gpu::radix) enum Role {
+    Rounds,
+    Scatter,
+    Finish,
+}
+
+/// The launches of a sort. One kernel can do it all, but in a large sort the first rounds' scatters and
+/// finishes get kernels of their own, which have the registers to load one tile while they write another.
+pub(in crate::gpu::radix) fn steps(is_large: bool) -> &'static [(Role, Phases)] {
+    const fn only(role: Role, phase: u32) -> (Role, Phases) {
+        (role, Phases { first: phase, last: phase, skips_short: false })
+    }
+    const fn rest(first: u32, skips_short: bool) -> (Role, Phases) {
+        (Role::Rounds, Phases { first, last: ALL_THE_REST, skips_short })
+    }
+    if is_large {
+        &const {
+            [
+                only(Role::Rounds, 0),
+                only(Role::Scatter, 1),
+                only(Role::Rounds, 2),
+                only(Role::Scatter, 3),
+                only(Role::Finish, 4),
+                (Role::Rounds, Phases { first: 4, last: 4, skips_short: true }),
+                only(Role::Scatter, 5),
+                only(Role::Finish, 6),
+                rest(6, true),
+            ]
+        }
+    } else {
+        &const { [rest(0, false)] }
+    }
+}
 
 #[kernel]
-pub(super) fn sort_in_rounds(sorter: Sorter, phases: Phases) {
+pub(in crate::gpu::radix) fn sort_in_rounds(sorter: Sorter, phases: Phases) {
     let (lists, mut phase) = (sorter.lists, phases.first);
     let mut guessed_top = NOT_GUESSED;
     while phase <= phases.last {
@@ -89,7 +118,7 @@ pub(super) fn sort_in_rounds(sorter: Sorter, phases: Phases) {
 /// Does a round's second phase alone. Each tile's records are on their way while the one before is written, and
 /// its order and its ticket sooner still.
 #[kernel]
-pub(super) fn scatter_round(sorter: Sorter, phases: Phases) {
+pub(in crate::gpu::radix) fn scatter_round(sorter: Sorter, phases: Phases) {
     let round = phases.first / 2;
     let (tickets, drawn) =
         (sorter.listed(round).0 << sorter.lists.chunk_order, sorter.lists.round(round).progress.add(2));
@@ -120,7 +149,7 @@ pub(super) fn scatter_round(sorter: Sorter, phases: Phases) {
 
 /// Does a round's short jobs alone. Each job's records are on their way while the one before is written.
 #[kernel]
-pub(super) fn finish_round(sorter: Sorter, phases: Phases) {
+pub(in crate::gpu::radix) fn finish_round(sorter: Sorter, phases: Phases) {
     let (round, mut number) = (phases.first / 2, block());
     let (jobs, is_stable) = (sorter.listed(round).2, sorter.is_stable());
     if number >= jobs {

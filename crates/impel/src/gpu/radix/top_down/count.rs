@@ -2,11 +2,11 @@
 
 use impel_macros::kernel;
 
-use super::keys::Bits;
-use super::sorter::{DIGITS, Share, Sorter};
-use super::work::{Chunk, GROUP_CHUNKS};
 use crate::gpu::block::{block_union, is_last_to_arrive};
 use crate::gpu::intrinsics::*;
+use crate::gpu::radix::keys::Bits;
+use crate::gpu::radix::sorter::{DIGITS, Share, Sorter};
+use crate::gpu::radix::work::{Chunk, GROUP_CHUNKS};
 use crate::gpu::table::Table;
 
 /// The loads that a thread has under way at once when it adds up rows.

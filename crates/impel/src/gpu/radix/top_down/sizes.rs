@@ -1,21 +1,19 @@
 //! How a sort's work is cut up, and the most room that its lists can then need.
 
-use super::sorter::{DIGIT_BITS, DIGITS};
-use super::work::{CONTROL_WORDS, Chunk, GROUP_CHUNKS, GROUP_WORDS, Lists, Segment, Verdict};
-use crate::Result;
-use crate::device::{Batch, Target};
+use crate::device::Target;
 use crate::gpu::launch::Blocks;
+use crate::gpu::radix::sorter::{DIGIT_BITS, DIGITS};
+use crate::gpu::radix::tuning;
+use crate::gpu::radix::work::{Chunk, GROUP_CHUNKS, GROUP_WORDS, Lists, Segment, Verdict};
 use crate::gpu::table::{copy_bytes, record_bytes};
 use crate::plan::Plan;
 
 const MAX_CHUNK_TILES: usize = 8;
 const MIN_JOB_TILES: usize = 2;
 const MAX_JOB_TILES: usize = 32;
-/// The lists may take a twentieth of the records' bytes, or this many, since less would slow small sorts down.
-const SMALL_LISTS_BYTES: usize = 192 << 10;
 
 #[derive(Clone, Copy)]
-pub(super) struct Sizes {
+pub(in crate::gpu::radix) struct Sizes {
     len: usize,
     tile: usize,
     /// The blocks that the GPU runs at once.
@@ -28,7 +26,7 @@ pub(super) struct Sizes {
 }
 
 impl Sizes {
-    pub(super) fn new(
+    pub(in crate::gpu::radix) fn new(
         target: &Target,
         plan: &Plan<'_>,
         shape: Blocks,
@@ -36,8 +34,7 @@ impl Sizes {
         is_keyed: bool,
     ) -> Self {
         let (len, tile) = (plan.len, shape.items as usize);
-        let resident =
-            (target.multiprocessors * if shape.resident > 0 { shape.resident } else { 2 }) as usize;
+        let resident = tuning::resident(target, shape);
         // The counts before a chunk's last tile must fit 16 bits.
         let most_tiles = 1 << MAX_CHUNK_TILES.min(usize::from(u16::MAX) / tile + 1).ilog2();
         let mut sizes = Self {
@@ -52,8 +49,8 @@ impl Sizes {
             max_job_len: 0,
         };
         sizes.max_job_len = sizes.fair_len().clamp(MIN_JOB_TILES * tile, MAX_JOB_TILES * tile);
-        let allowed = copy_bytes(plan) + (copy_bytes(plan) / 20).max(SMALL_LISTS_BYTES);
-        while sizes.parts().iter().sum::<usize>() + sizes.zeroed_bytes() > allowed {
+        let allowed = tuning::allowance(plan) + copy_bytes(plan) - sizes.spare_bytes;
+        while sizes.bytes().0 + sizes.bytes().1 > allowed {
             if sizes.chunk_tiles < most_tiles && 2 * sizes.chunk_tiles * tile <= sizes.max_job_len {
                 sizes.chunk_tiles *= 2;
             } else if sizes.max_job_len < 4 * MAX_JOB_TILES * tile {
@@ -79,10 +76,9 @@ impl Sizes {
         (jobs, chunks, chunks / GROUP_CHUNKS as usize + 2 * segments)
     }
 
-    fn parts(self) -> [usize; 7] {
+    fn parts(self) -> [usize; 6] {
         let ((jobs, chunks, group_rows), digits) = (self.bounds(), DIGITS as usize);
         [
-            self.spare_bytes,
             2 * jobs * size_of::<Segment>(),
             2 * chunks * size_of::<Chunk>(),
             chunks * size_of::<Verdict>(),
@@ -93,21 +89,29 @@ impl Sizes {
         .map(|bytes| bytes.next_multiple_of(256))
     }
 
-    fn zeroed_bytes(self) -> usize {
-        (CONTROL_WORDS as usize + self.bounds().2 * GROUP_WORDS as usize) * size_of::<u32>()
+    pub(in crate::gpu::radix) fn spare_bytes(self) -> usize {
+        self.spare_bytes
     }
 
-    /// The lists, and the blocks to launch on them.
-    pub(super) fn allocate(self, batch: &mut Batch<'_, '_>) -> Result<(Lists, u32)> {
-        let mut end = batch.scratch(self.parts().iter().sum())?;
-        let [spare, jobs, chunks, verdicts, tile_rows, chunk_rows, group_rows] = self.parts().map(|bytes| {
-            end += bytes as u64;
-            end - bytes as u64
+    /// The bytes of scratch that the lists need, and of zeros after the control words.
+    pub(in crate::gpu::radix) fn bytes(self) -> (usize, usize) {
+        (self.parts().iter().sum(), self.bounds().2 * GROUP_WORDS as usize * size_of::<u32>())
+    }
+
+    pub(in crate::gpu::radix) fn blocks(self) -> u32 {
+        self.resident.min(2 * self.len.div_ceil(self.tile)) as u32
+    }
+
+    /// The lists in the scratch at `address`, as yet with no spare copy and no zeros.
+    pub(in crate::gpu::radix) fn at(self, mut address: u64) -> Lists {
+        let [jobs, chunks, verdicts, tile_rows, chunk_rows, group_rows] = self.parts().map(|bytes| {
+            address += bytes as u64;
+            address - bytes as u64
         });
-        let lists = Lists {
+        Lists {
             len: self.len as u64,
-            spare,
-            zeroed: batch.zeroed(self.zeroed_bytes())?,
+            spare: 0,
+            zeroed: 0,
             jobs,
             chunks,
             verdicts,
@@ -119,7 +123,6 @@ impl Sizes {
             chunk_order: self.chunk_tiles.ilog2(),
             max_job_len: self.max_job_len as u32,
             max_generated_len: self.fair_len().clamp(self.max_job_len, 1 << 31) as u32,
-        };
-        Ok((lists, self.resident.min(2 * self.len.div_ceil(self.tile)) as u32))
+        }
     }
 }

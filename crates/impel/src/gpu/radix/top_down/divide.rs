@@ -3,11 +3,11 @@
 use impel_macros::kernel;
 
 use super::generate::pattern;
-use super::keys::{Bits, bit_length};
-use super::sorter::{DIGIT_BITS, DIGITS, Sorter};
-use super::work::{COPY_HOME, GENERATE, LEAVE, SCATTER, Segment, Verdict};
 use crate::gpu::block::{block_sum, block_union};
 use crate::gpu::intrinsics::*;
+use crate::gpu::radix::keys::{Bits, bit_length};
+use crate::gpu::radix::sorter::{DIGIT_BITS, DIGITS, Sorter};
+use crate::gpu::radix::work::{COPY_HOME, GENERATE, LEAVE, SCATTER, Segment, Verdict};
 
 /// A digit with this many constant bits at its top is not worth a scatter: counting again costs less.
 const WASTED_BITS: u32 = 3;

@@ -2,10 +2,10 @@
 
 use impel_macros::kernel;
 
-use super::keys::{plain_bits, plain_record};
-use super::sorter::Sorter;
 use crate::gpu::block::block_sum;
 use crate::gpu::intrinsics::*;
+use crate::gpu::radix::keys::{plain_bits, plain_record};
+use crate::gpu::radix::sorter::Sorter;
 use crate::gpu::table::Table;
 use crate::gpu::warp::{lane, warp};
 

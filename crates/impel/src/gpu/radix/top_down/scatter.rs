@@ -3,10 +3,10 @@
 use impel_macros::kernel;
 
 use super::generate::generate;
-use super::rank::stage_by_digit;
-use super::sorter::{DIGITS, Share, Sorter};
-use super::work::{COPY_HOME, Chunk, GENERATE, GROUP_CHUNKS, SCATTER, Segment, Verdict};
 use crate::gpu::intrinsics::*;
+use crate::gpu::radix::rank::{stage_by_digit, write_staged};
+use crate::gpu::radix::sorter::{DIGITS, Share, Sorter};
+use crate::gpu::radix::work::{COPY_HOME, Chunk, GENERATE, GROUP_CHUNKS, SCATTER, Segment, Verdict};
 
 /// A tile, and what to do with it.
 #[derive(Clone, Copy)]
@@ -79,9 +79,9 @@ impl Order {
         }
         meanwhile();
         if is_scattered && is_full {
-            write_staged(sorter, !self.chunk.segment.is_spare, sorter.tile_len(), digit);
+            write_staged(sorter, !self.chunk.segment.is_spare, sorter.full_share(), digit);
         } else if is_scattered {
-            write_staged(sorter, !self.chunk.segment.is_spare, len, digit);
+            write_staged(sorter, !self.chunk.segment.is_spare, sorter.share(len), digit);
         }
     }
 
@@ -114,24 +114,6 @@ impl Order {
             sorter.positions.add(thread()).write(cursor.wrapping_sub(first_slot as u64));
             sorter.cursors.add(thread()).write(cursor + count as u64);
         });
-    }
-}
-
-/// Writes the staged records in their order, so that those of one digit coalesce.
-#[kernel]
-fn write_staged(sorter: Sorter, is_spare: bool, len: u32, digit: (u32, u32)) {
-    let (to, is_full) = (sorter.table(is_spare, 0), is_surely(len == sorter.tile_len()));
-    for k in unrolled(sorter.rows) {
-        let slot = thread() + k * threads();
-        let record = sorter.staged.add(if is_full { slot } else { slot.min(len - 1) }).read();
-        let distance = sorter.positions.add(sorter.digit(record, digit));
-        let place = if sorter.variant.is_narrow {
-            to.add(distance.as_words().read().wrapping_add(slot))
-        } else {
-            to.skip(distance.read().wrapping_add(slot as u64))
-        };
-        if is_full || slot < len {
-            place.write(record);
-        }
+        barrier();
     }
 }
