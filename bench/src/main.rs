@@ -5,6 +5,7 @@ mod core;
 mod harness;
 mod keys;
 mod permute;
+mod runs;
 mod sort;
 
 use std::error::Error;
@@ -20,6 +21,7 @@ const SIZES: [usize; 5] = [1 << 12, 1 << 16, 1 << 20, 1 << 24, 1 << 28];
 /// Each is named as its file is, here and in `peers/`.
 const FAMILIES: &[(&str, &[Entry], Calls)] = &[
     ("core", &core::CASES, Calls { small: 101, large: 15 }),
+    ("runs", &runs::CASES, Calls { small: 101, large: 15 }),
     ("sort", &sort::CASES, Calls { small: 31, large: 5 }),
     ("permute", &permute::CASES, Calls { small: 31, large: 7 }),
 ];

@@ -19,6 +19,9 @@
 //! | run algorithms | [`Chain`], [`ExactChain`], [`IndexedChain`], [`InPlace`], [`Sort`], [`Device::parallel_for`] |
 //! | move items about | [`Reindex`], [`Scatter`], [`Rearrange`] |
 //! | draw random numbers | [`random`] |
+//! | search, or take extremes and products | [`Find`], [`Extremes`], [`Multiply`] |
+//! | work on neighbours and runs of keys | [`Neighbours`], [`Runs`](iter::Runs) |
+//! | remove items, or partition them | [`Compact`], [`Split`] |
 //! | run them on ordinary slices | [`Par`] |
 
 // The macros name this crate, and its kernels use them.
@@ -90,6 +93,7 @@ pub use impel_macros::device;
 #[doc = include_str!("../docs/operators.md")]
 pub use impel_macros::op;
 pub use iter::{Chain, ExactChain, IndexedChain, IntoChain, Reindex, Scatter};
+pub use iter::{Extremes, Find, Multiply, Neighbours, Split};
 pub use key::{Key, key_cmp};
 pub use memory::{
     Allocator, AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceRef, DeviceRefMut, DeviceSlice,
@@ -97,7 +101,7 @@ pub use memory::{
 };
 pub use number::{Integer, Number};
 pub use operator::{Atomics, HasAtomic, OnDevice, OnHost, Op, Op2, Position, Shared, View};
-pub use slice::{InPlace, Par, Rearrange};
+pub use slice::{Compact, InPlace, Par, Rearrange};
 pub use sort::{Sort, SortColumn};
 
 /// What most programs need.
@@ -106,6 +110,7 @@ pub mod prelude {
         Chain, Device, DeviceSlice, DeviceSliceMut, DeviceVec, Element, ExactChain, Float, InPlace,
         IndexedChain, Key, Number, Op, Op2, Par, Rearrange, Reindex, Scatter, Sort, device, op,
     };
+    pub use crate::{Compact, Extremes, Find, Multiply, Neighbours, Split};
 }
 
 /// What the macros expand to.

@@ -94,6 +94,10 @@ pub trait Number:
     /// `self + other`, wrapping.
     #[doc(hidden)]
     fn plus(self, other: Self) -> Self;
+
+    /// `self * other`, wrapping.
+    #[doc(hidden)]
+    fn times(self, other: Self) -> Self;
 }
 
 /// A number in a type that holds it exactly, so that `as` gives the same from there.
@@ -180,7 +184,7 @@ pub trait Integer:
 }
 
 macro_rules! number {
-    ($ty:ty, $widest:ident, $empty_sum:expr, $is_exact:expr, $plus:expr) => {
+    ($ty:ty, $widest:ident, $empty_sum:expr, $is_exact:expr, $plus:expr, $times:expr) => {
         impl Number for $ty {
             const ZERO: Self = 0 as Self;
             const ONE: Self = 1 as Self;
@@ -217,13 +221,18 @@ macro_rules! number {
             fn plus(self, other: Self) -> Self {
                 $plus(self, other)
             }
+
+            #[inline]
+            fn times(self, other: Self) -> Self {
+                $times(self, other)
+            }
         }
     };
 }
 
 macro_rules! integers {
     ($widest:ident: $($ty:ty),*) => {$(
-        number!($ty, $widest, 0, true, Self::wrapping_add);
+        number!($ty, $widest, 0, true, Self::wrapping_add, Self::wrapping_mul);
 
         impl Integer for $ty {
             integer_methods!(impl);
@@ -240,7 +249,7 @@ macro_rules! integers {
     )*};
 }
 
-number!(f32, Float, -0.0, false, Add::add);
-number!(f64, Float, -0.0, false, Add::add);
+number!(f32, Float, -0.0, false, Add::add, Mul::mul);
+number!(f64, Float, -0.0, false, Add::add, Mul::mul);
 integers!(Unsigned: u8, u16, u32, u64, u128, usize);
 integers!(Signed: i8, i16, i32, i64, i128, isize);

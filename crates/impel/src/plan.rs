@@ -85,6 +85,64 @@ pub(crate) enum Node {
         ty: Type,
         initial: Option<Argument>,
     },
+    /// Makes a tuple of the items of the last so many chains.
+    Tuple(u32),
+    /// Pairs each item with what the operator makes of it.
+    Label(Operator),
+    /// Holds each item against the one before it.
+    Adjacent {
+        operator: Operator,
+        ty: Type,
+        comparison: Comparison,
+        /// The first node of its input, if a GPU may run those again for an item.
+        rerun_from: Option<u32>,
+    },
+    /// A `Scan` of the values of `((key, is_head), value)` that starts afresh at each head.
+    RunScan {
+        operator: Operator,
+        ty: Type,
+        initial: Option<Argument>,
+    },
+    /// Turns the same items into a `ty` for each run: its first key and its total. It has one more position than
+    /// its input, at which the last run ends.
+    RunTotals {
+        operator: Operator,
+        ty: Type,
+        /// Whether the keys of a run are `==`.
+        has_equal_keys: bool,
+    },
+}
+
+/// What comes of an item and the one before it.
+#[derive(Clone, Copy, Hash)]
+pub enum Comparison {
+    /// The operator's result. The first item stays as it is.
+    Difference,
+    /// The item, and whether the operator denies that they belong together.
+    Head,
+}
+
+impl Node {
+    /// The type of the items that this stage hands on from each tile or chunk to the next, if it does.
+    pub(crate) fn handed_on(&self) -> Option<Type> {
+        match *self {
+            Self::Scan { ty, .. }
+            | Self::Adjacent { ty, rerun_from: None, .. }
+            | Self::RunScan { ty, .. }
+            | Self::RunTotals { ty, .. } => Some(ty),
+            _ => None,
+        }
+    }
+
+    /// Whether the stage's item at a position depends on nothing but its input's there.
+    fn is_pointwise(&self) -> bool {
+        self.handed_on().is_none() && !matches!(self, Self::Filter(_) | Self::Adjacent { .. })
+    }
+}
+
+/// How many more positions these stages have than their input.
+pub(crate) fn extra_positions(nodes: &[Node]) -> u32 {
+    nodes.iter().filter(|node| matches!(node, Node::RunTotals { .. })).count() as u32
 }
 
 /// A column that takes a part of each final item.
@@ -161,6 +219,8 @@ pub struct Plan<'a> {
     pub(crate) nodes: SmallVec<[Node; 6]>,
     pub(crate) outputs: SmallVec<[Output; 2]>,
     pub(crate) arguments: Arguments,
+    /// Whether the first outputs are the columns that the items come from, unchanged.
+    pub(crate) compacts_in_place: bool,
     uses: SmallVec<[Use<'a>; 4]>,
     leases: Vec<Lease>,
 }
@@ -217,9 +277,24 @@ impl<'a> Plan<'a> {
         self.nodes.iter().any(|node| matches!(node, Node::Leave))
     }
 
-    /// The item type of each scan.
+    /// Whether the chain from node `first` on can be run again at any one position, with no one the wiser.
+    pub(crate) fn can_rerun_from(&self, first: usize) -> bool {
+        self.nodes[first..].iter().all(Node::is_pointwise) && !self.has_effects()
+    }
+
+    /// Declares that the outputs so far may be written only in part, so that they keep any poison.
+    pub(crate) fn write_in_part(&mut self) {
+        self.uses.iter_mut().for_each(|usage| usage.is_whole = false);
+    }
+
+    /// The most items that the chain can yield.
+    pub(crate) fn most_items(&self) -> usize {
+        self.len.saturating_sub(extra_positions(&self.nodes) as usize)
+    }
+
+    /// The item type of each stage that waits for earlier tiles or chunks, as a scan does.
     pub(crate) fn scans(&self) -> impl Iterator<Item = Type> {
-        self.nodes.iter().filter_map(|node| if let Node::Scan { ty, .. } = node { Some(*ty) } else { None })
+        self.nodes.iter().filter_map(Node::handed_on)
     }
 
     /// The columns that are read.

@@ -2,7 +2,9 @@
 //!
 //! Where the cuts fall depends on the input alone, so results do not depend on the threads.
 
+mod buffer;
 mod compact;
+mod pick;
 mod reduce;
 mod relay;
 mod scatter;
@@ -10,7 +12,9 @@ mod shuffle;
 mod sort;
 mod workers;
 
-pub(crate) use compact::compact;
+pub(crate) use buffer::Buffer;
+pub(crate) use compact::{compact, partition};
+pub(crate) use pick::first;
 pub(crate) use reduce::reduce;
 pub(crate) use relay::Relay;
 pub(crate) use scatter::{in_any_order, in_order};

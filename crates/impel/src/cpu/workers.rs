@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::cell::Cell;
+use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
@@ -58,6 +59,12 @@ impl Chunk<'_> {
         Self { start, ..*self }
     }
 
+    /// The part of the chunk that lies within a stage of only `len` positions, which may be none.
+    pub(crate) fn within(&self, len: usize) -> Self {
+        let start = self.start.min(len);
+        Self { start, len: self.len.min(len - start), ..*self }
+    }
+
     /// Whether another chunk has failed.
     pub(super) fn is_abandoned(&self) -> bool {
         self.fault.get().is_some()
@@ -88,18 +95,27 @@ impl Chunks {
 
     /// Calls `work` once for each chunk, starting them in order. A panic stops the pass, and is its fault.
     pub(crate) fn for_each(self, work: &(dyn Fn(Chunk<'_>) + Sync)) -> Result<()> {
+        self.until_break(&|chunk| {
+            work(chunk);
+            ControlFlow::Continue(())
+        })
+    }
+
+    /// The same, but after a `Break` no more chunks start. All the chunks before that one still finish.
+    pub(super) fn until_break(self, work: &(dyn Fn(Chunk<'_>) -> ControlFlow<()> + Sync)) -> Result<()> {
         let (count, fault) = (self.count(), OnceLock::new());
         let run = |number: usize| {
             let start = number * self.each;
             let len = self.each.min(self.len - start);
             let chunk = Chunk { start, len, number, is_last: number + 1 == count, fault: &fault };
             let was_in_chunk = IS_IN_CHUNK.replace(true);
-            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| work(chunk))) {
+            let flow = catch_unwind(AssertUnwindSafe(|| work(chunk))).unwrap_or_else(|panic| {
                 let own = fault_of(panic);
                 fault.get_or_init(|| own);
-            }
+                ControlFlow::Break(())
+            });
             IS_IN_CHUNK.set(was_in_chunk);
-            fault.get().is_none()
+            flow.is_continue() && fault.get().is_none()
         };
 
         let start = (self.sharing != Sharing::None && count > 2).then(Instant::now);

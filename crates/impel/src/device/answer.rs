@@ -12,7 +12,7 @@ use super::stream::Milestone;
 use crate::{Error, Result, lock};
 
 /// The size of the largest answer.
-pub(crate) const MAX_ANSWER_BYTES: usize = 8192;
+pub(crate) const MAX_ANSWER_BYTES: usize = 16384;
 
 /// Spinning saves the few microseconds of a stream wait, which do not matter to longer work.
 const SPIN_LIMIT: Duration = Duration::from_millis(1);

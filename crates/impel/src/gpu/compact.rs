@@ -7,9 +7,10 @@ use super::intrinsics::*;
 use super::launch::Mailbox;
 use super::look_back::look_back;
 use super::maybe::{Items, Maybe, combine_by, present};
-use super::pass::{Inputs, Pass, scan_words};
-use super::pipeline::words;
-use super::ranks::rank_in_warp;
+use super::pass::{Inputs, Pass};
+use super::pipeline::{words, words_of, words_with_count};
+use super::ranks::{Ranks, rank_bits, rank_in_warp};
+use super::runs::{Keyed, Totalling, begin_totals};
 use super::scan::{Scan, scan_stretch};
 use super::tile::{Grid, Tile, Tiling, draw_ticket, tile};
 use super::trace_call;
@@ -21,24 +22,26 @@ use crate::{Element, Result};
 
 /// Items up to this size are gathered in shared memory, so that their stores coalesce. Larger ones fill whole
 /// sectors by themselves.
-const MAX_STAGED_BYTES: usize = 64;
+pub(super) const MAX_STAGED_BYTES: usize = 64;
 /// The stores that a lane has under way at once.
 const STORES_AT_ONCE: u32 = 4;
 
 #[derive(Clone, Copy, Element)]
-struct Parameters {
+pub(super) struct Parameters {
     /// How many items the outputs can take.
-    room: u64,
-    count: Mailbox,
+    pub(super) room: u64,
+    pub(super) count: Mailbox,
 }
 
 #[derive(Clone, Copy)]
-struct Compaction {
-    tile: Tile,
-    parameters: Parameters,
+pub(super) struct Compaction {
+    pub(super) tile: Tile,
+    pub(super) parameters: Parameters,
     /// The words on the boards of the pipeline's scans.
-    earlier_words: u32,
-    store: fn(u64, Item),
+    pub(super) earlier_words: u32,
+    /// Whether the outputs are where the items came from.
+    pub(super) is_in_place: bool,
+    pub(super) store: fn(u64, Item),
 }
 
 /// Writes as many items as there is `room` for, and counts them all.
@@ -46,54 +49,74 @@ pub(crate) fn compact(gpu: Gpu<'_>, plan: &Plan<'_>, ty: Type, room: usize) -> R
     if plan.len == 0 {
         return gpu.submit(&plan.uses(), |_| Ok(0));
     }
-    let is_staged = ty.size <= MAX_STAGED_BYTES;
-    let ends_in_scan = is_staged && matches!(plan.nodes.last(), Some(Node::Scan { .. }));
-    let scan_words = scan_words(plan).unwrap_or(0);
-    let (earlier_words, own_words) = match ends_in_scan {
-        true => (scan_words - words(ty), (size_of::<u64>() + ty.size).next_multiple_of(16) as u32 / 4),
-        false => (scan_words, words(Type::of::<u64>())),
+    let (fused, is_in_place) = (fused_stage(plan), plan.compacts_in_place);
+    let (earlier_nodes, own_words) = match fused {
+        Some((index, total)) => (&plan.nodes[..index], words_with_count(total)),
+        None => (&plan.nodes[..], words(Type::of::<u64>())),
     };
+    let earlier_words: u32 = earlier_nodes.iter().filter_map(words_of).sum();
     let shape = Shape::for_compact(gpu.target(), plan, ty);
-    let pass = Pass::new::<Parameters>(gpu, plan, ("compact", ty), shape, |inputs| {
+    let pass = Pass::new::<Parameters>(gpu, plan, ("compact", (ty, is_in_place)), shape, |inputs| {
         let Inputs { pipeline, grid, tiling, parameters } = inputs;
-        let work = trace_call!(begin(
-            grid,
-            tiling,
-            parameters,
-            Value::constant(earlier_words),
-            pipeline.store_item()
-        ))?;
-        if ends_in_scan {
-            let (pipeline, scan) = pipeline.split_last_scan();
-            trace_call!(scan_and_compact(work, pipeline.produce(), scan))
-        } else if is_staged {
-            trace_call!(compact_staged(work, pipeline.produce()))
-        } else {
-            trace_call!(compact_directly(work, pipeline.produce()))
+        let constants = Value::constant((earlier_words, is_in_place));
+        let work = |store| trace_call!(begin(grid, tiling, parameters, constants, store));
+        let Some((index, _)) = fused else {
+            let (work, produce) = (work(pipeline.store_item())?, pipeline.produce());
+            return match ty.size {
+                ..=MAX_STAGED_BYTES => trace_call!(compact_staged(work, produce)),
+                _ => trace_call!(compact_directly(work, produce)),
+            };
+        };
+        let [produce, stage, store] = pipeline.split_around(index);
+        match plan.nodes[index] {
+            Node::Scan { .. } => trace_call!(scan_and_compact(work(store)?, produce, stage)),
+            _ => trace_call!(total_and_compact(work(store)?, produce, stage)),
         }
     })?;
+    let [count] = count(&pass, earlier_words + own_words, |count| Parameters { room: room as u64, count })?;
+    Ok(count)
+}
+
+/// The stage that can share the compaction's look-back, and the type of its totals. The maps that follow it are run
+/// as the items are stored.
+fn fused_stage(plan: &Plan<'_>) -> Option<(usize, Type)> {
+    match plan.nodes.iter().enumerate().rfind(|(_, node)| !matches!(node, Node::Map(_)))? {
+        (index, &(Node::Scan { ty, .. } | Node::RunTotals { ty, .. })) if ty.size <= MAX_STAGED_BYTES => {
+            Some((index, ty))
+        }
+        _ => None,
+    }
+}
+
+/// Launches a compaction, and waits for its `N` counts. `parameters` must give the room that the outputs have.
+pub(super) fn count<const N: usize, P: Element>(
+    pass: &Pass<'_, '_>,
+    board_words: u32,
+    parameters: impl FnOnce(Mailbox) -> P,
+) -> Result<[usize; N]> {
     let blocks = pass.blocks(1)?;
-    let answer = gpu.submit(&plan.uses(), |batch| {
-        let answer = batch.answer(size_of::<u64>())?;
-        let parameters = Parameters { room: room as u64, count: Mailbox::of(&answer) };
-        // SAFETY: the outputs have that much room, and the answer takes a count.
-        unsafe { pass.launch(batch, blocks, Some(earlier_words + own_words), &parameters) }.map(|()| answer)
+    let answer = pass.submit(|batch| {
+        let answer = batch.answer(size_of::<[u64; N]>())?;
+        let parameters = parameters(Mailbox::of(&answer));
+        // SAFETY: the outputs have that much room, and the answer takes the counts.
+        unsafe { pass.launch(batch, blocks, Some(board_words), &parameters) }.map(|()| answer)
     })?;
-    // The count is known before the other blocks finish, and so before their faults are.
-    let count = if pass.can_fault() { answer.wait_for_stream() } else { answer.wait() }?;
-    Ok(usize::from_le_bytes(count.try_into().expect("the answer is a count")))
+    // The counts are known before the other blocks finish, and so before their faults are.
+    let bytes = if pass.can_fault() { answer.wait_for_stream() } else { answer.wait() }?;
+    Ok(std::array::from_fn(|index| usize::from_le_bytes(bytes.as_chunks().0[index])))
 }
 
 #[kernel]
-fn begin(
+pub(super) fn begin(
     grid: Grid,
     tiling: Tiling,
     parameters: Parameters,
-    earlier_words: u32,
+    (earlier_words, is_in_place): (u32, bool),
     store: fn(u64, Item),
 ) -> Compaction {
     let ticket = draw_ticket(grid, true);
-    Compaction { tile: tile(grid, tiling, ticket, ticket.number as u64), parameters, earlier_words, store }
+    let tile = tile(grid, tiling, ticket, ticket.number as u64);
+    Compaction { tile, parameters, earlier_words, is_in_place, store }
 }
 
 #[kernel]
@@ -112,11 +135,7 @@ fn compact_directly(work: Compaction, produce: fn(Tile) -> Items) {
     let items = produce(work.tile);
     let ranks = rank_in_warp(work.tile, items);
     let start = work.find_start(ranks.kept, || {});
-    ranks.for_each(work.tile, items, |rank, item| {
-        if start + (rank as u64) < work.parameters.room {
-            (work.store)(start + rank as u64, item);
-        }
-    });
+    work.write_directly(start, ranks, items);
     work.report_count(start + ranks.kept as u64);
 }
 
@@ -147,22 +166,76 @@ fn scan_and_compact(work: Compaction, produce: fn(Tile) -> Items, Scan { op, ini
     work.report_count(start + ranks.kept as u64);
 }
 
+/// Likewise, the count of the heads is looked back for together with the total of the run that is under way. Only
+/// the warp's first head needs that total.
+#[kernel]
+fn total_and_compact(work: Compaction, produce: fn(Tile) -> Keyed, totalling: Totalling) {
+    let stretch = begin_totals(work.tile, produce(work.tile.shortened(1)), totalling);
+    let (totals, op) = (stretch.totals(stretch.total.only_if(false)), stretch.op);
+    let mut begins_with_head = false;
+    let ended = registers(totals.count(), |k| {
+        begins_with_head |= stretch.is_head(k) & !totals[k].0.is_present;
+        totals[k].0
+    });
+    let has_lead = ballot(begins_with_head) == 0;
+    let (ranks, staged) = (rank_bits(work.tile, stretch.heads), work.stage(ended));
+
+    let own = Maybe { value: (ranks.kept as u64, stretch.total.value), is_present: stretch.total.is_present };
+    let count_and_total = combine_by(|a: (u64, Item), b: (u64, Item)| {
+        let Maybe { value, is_present } = present(a.1).only_if(b.0 == 0).then(present(b.1), op);
+        Maybe { value: (a.0 + b.0, value), is_present }
+    });
+    let stage = || ranks.for_each(work.tile, ended, |rank, total| staged.add(rank).write(total));
+    let Maybe { value: (heads, before), is_present } =
+        look_back(work.tile, work.earlier_words, own, count_and_total, stage);
+    if lane() == 0 && ranks.kept > 0 {
+        staged.write(
+            Maybe { value: before, is_present }.then(present(staged.read()).only_if(has_lead), op).value,
+        );
+    }
+    warp_barrier();
+
+    // The first head of all ends no run.
+    let heads = if is_present { heads } else { 0 };
+    let (start, skipped) = (heads.max(1) - 1, ranks.kept.min((heads == 0) as u32));
+    work.write_out(start, ranks.kept - skipped, |rank| staged.add(rank + skipped).read());
+    work.report_count(start + (ranks.kept - skipped) as u64);
+}
+
 #[kernel]
 impl Compaction {
     /// Room for the warp's items.
-    fn stage(self, items: Items) -> Pointer<Item> {
+    pub(super) fn stage(self, items: Items) -> Pointer<Item> {
         shared(items[0].value, threads() * self.tile.count()).add(warp() * warp_width() * self.tile.count())
     }
 
     /// How many items are kept before the warp's.
     fn find_start(self, kept: u32, meanwhile: impl Fn()) -> u64 {
         let add = combine_by(|a, b| present(a + b));
-        look_back(self.tile, self.earlier_words, present(kept as u64), add, meanwhile).or(0)
+        let tile = self.tile.overwritten(self.is_in_place);
+        look_back(tile, self.earlier_words, present(kept as u64), add, meanwhile).or(0)
+    }
+
+    /// How many of the warp's items to store from `start` on. Until an item is dropped, those that are in place stay
+    /// untouched, so the next warp can still read the last of them.
+    fn to_store(self, start: u64, kept: u32) -> u32 {
+        let stays = self.is_in_place && start + kept as u64 == self.tile.stretch_end();
+        if stays { 0 } else { self.parameters.room.saturating_sub(start).min(kept as u64) as u32 }
+    }
+
+    /// Stores the warp's items from `start` on, straight from its registers.
+    pub(super) fn write_directly(self, start: u64, ranks: Ranks, items: Items) {
+        let fitting = self.to_store(start, ranks.kept);
+        ranks.for_each(self.tile, items, |rank, item| {
+            if rank < fitting {
+                (self.store)(start + rank as u64, item);
+            }
+        });
     }
 
     /// Stores the warp's items from `start` on. The lanes are lined up with the output's cache lines.
-    fn write_out(self, start: u64, kept: u32, item: impl Fn(u32) -> Item) {
-        let fitting = self.parameters.room.saturating_sub(start).min(kept as u64) as u32;
+    pub(super) fn write_out(self, start: u64, kept: u32, item: impl Fn(u32) -> Item) {
+        let fitting = self.to_store(start, kept);
         let mut first = lane() as i32 - (start as u32 % warp_width()) as i32;
         while first < fitting as i32 {
             let rank = |k| first as u32 + k * warp_width();
@@ -178,8 +251,8 @@ impl Compaction {
     }
 
     /// Tells the host the count, if the warp's items are the last.
-    fn report_count(self, end: u64) {
-        if self.tile.ticket.number == blocks() - 1 && thread() == threads() - 1 {
+    pub(super) fn report_count(self, end: u64) {
+        if self.tile.leads_last_warp() {
             global::<u64>(self.parameters.count.address).write(end);
             self.parameters.count.raise_flag();
         }

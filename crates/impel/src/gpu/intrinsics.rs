@@ -53,6 +53,12 @@ pub(super) fn warp_barrier() {
     trace::synchronize(Statement::WarpBarrier)
 }
 
+/// Orders the thread's accesses before it with those after it, as other blocks see them.
+#[intrinsic]
+pub(super) fn fence() {
+    trace::synchronize(Statement::Fence(Scope::Device))
+}
+
 /// Makes the thread's writes so far visible to the host.
 #[intrinsic]
 pub(super) fn host_fence() {

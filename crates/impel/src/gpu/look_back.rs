@@ -120,6 +120,7 @@ impl<T: Copy> Board<T> {
     fn announce(self, mut total: Maybe<T>) {
         let (mut level, mut index) = (0, self.tile.ticket.number);
         loop {
+            self.order_reads_before_writes();
             if lane() == 0 {
                 let entry = self.entry(level, index, total.value);
                 let tag = self.tile.ticket.epoch << 1 | total.is_present as u32;
@@ -153,6 +154,15 @@ impl<T: Copy> Board<T> {
             }
             sleep(POLL_PAUSE_NANOSECONDS);
         };
+        self.order_reads_before_writes();
         from_lane(warp_reduce(posted.filled(self.op), warp_width(), self.op), 0)
+    }
+
+    /// In place, a posted total also says that the tile has read its items, so it is released and acquired.
+    fn order_reads_before_writes(self) {
+        if self.tile.is_overwritten {
+            fence();
+            warp_barrier();
+        }
     }
 }

@@ -71,7 +71,7 @@ impl<T: Copy> Maybe<T> {
 }
 
 #[kernel]
-pub(super) fn and_then<T: Copy, R: Copy>(item: Maybe<T>, op: fn(T) -> Maybe<R>) -> Maybe<R> {
+pub(super) fn and_then<T: Copy, R: Copy>(item: Maybe<T>, op: impl Fn(T) -> Maybe<R>) -> Maybe<R> {
     let missing = Maybe { value: undefined(), is_present: false };
     speculate(item.is_present, || op(item.value), missing).only_if(item.is_present)
 }

@@ -7,6 +7,7 @@
 //! Whatever is known while tracing folds away: a `Tiling`, whether a tile is full, whether an item can be
 //! missing. So one source gives both the unguarded code for full tiles and the guarded code for the last.
 
+mod adjacent;
 mod block;
 mod compact;
 mod intrinsics;
@@ -15,11 +16,14 @@ mod look_back;
 mod look_up;
 mod maybe;
 mod merge;
+mod partition;
 mod pass;
+mod pick;
 mod pipeline;
 mod radix;
 mod ranks;
 mod reduce;
+mod runs;
 mod scan;
 mod scatter;
 mod shuffle;
@@ -32,6 +36,8 @@ mod write;
 
 pub(crate) use compact::compact;
 pub(crate) use merge::comparison_sort;
+pub(crate) use partition::partition;
+pub(crate) use pick::{Wanted, pick};
 pub(crate) use radix::radix_sort;
 pub(crate) use reduce::{Reduction, reduce};
 pub(crate) use scatter::{Manner, atomic_form, scatter};

@@ -8,7 +8,7 @@ use impel_ir::trace::{Flow, Value};
 
 use super::launch::{self, Blocks};
 use super::look_back;
-use super::pipeline::{Pipeline, words};
+use super::pipeline::{Pipeline, words_of};
 use super::tile::{Grid, Tiling};
 use super::tuning::Shape;
 use crate::device::{Batch, Gpu, LoadedKernel};
@@ -91,6 +91,11 @@ impl<'a, 'p> Pass<'a, 'p> {
         }
     }
 
+    /// Puts `work` on the stream, in a batch that has the plan's uses.
+    pub(super) fn submit<R>(&self, work: impl FnOnce(&mut Batch<'a, '_>) -> Result<R>) -> Result<R> {
+        self.gpu.submit(&self.plan.uses(), work)
+    }
+
     /// Launches the kernel, with boards for totals of `board_words` words between them.
     ///
     /// # Safety
@@ -113,7 +118,7 @@ impl<'a, 'p> Pass<'a, 'p> {
 
 /// The words on the boards of the plan's scans, if it has any.
 pub(super) fn scan_words(plan: &Plan<'_>) -> Option<u32> {
-    plan.scans().map(words).reduce(|all, more| all + more)
+    plan.nodes.iter().filter_map(words_of).reduce(|all, more| all + more)
 }
 
 fn build<P: Element>(
@@ -145,6 +150,9 @@ fn kernel_name(plan: &Plan<'_>, pass: &str) -> String {
         Node::Map(_) => "map_",
         Node::Filter(_) => "filter_",
         Node::Scan { .. } => "scan_",
+        Node::Adjacent { .. } => "adjacent_",
+        Node::RunScan { .. } => "runscan_",
+        Node::RunTotals { .. } => "runtotals_",
         _ => "",
     };
     format!("{}{pass}", plan.nodes.iter().map(stage).collect::<String>())

@@ -6,14 +6,16 @@ use impel_ir::Access;
 use impel_ir::trace::{self, Flow, Value};
 use impel_macros::kernel;
 
+use super::adjacent::{differences, heads, previous_by_looking_back, previous_by_rereading};
 use super::intrinsics::*;
 use super::look_up::{either, place_at, read_at, tabulate_at, within};
 use super::maybe::{Items, Maybe, and_then, maybe, present};
+use super::runs::{scan_runs, total_runs};
 use super::scan::scan;
 use super::tile::{Column, Tile, column};
 use super::trace_call;
 use crate::operator::Reader;
-use crate::plan::{self, Argument, Node, Operator, Output, Plan, Type};
+use crate::plan::{self, Argument, Comparison, Node, Operator, Output, Plan, Type, extra_positions};
 
 /// A plan within a trace. Its methods give closures and values to pass to a kernel.
 #[derive(Clone)]
@@ -93,15 +95,36 @@ impl Pipeline {
 
     /// The chain without its last `count` nodes.
     pub(super) fn without_last(&self, count: usize) -> Self {
-        Self { nodes: self.nodes[..self.nodes.len() - count].into(), ..self.clone() }
+        self.with_nodes(&self.nodes[..self.nodes.len() - count])
     }
 
-    /// Splits off the last stage, which is a scan.
-    pub(super) fn split_last_scan(&self) -> (Self, Value) {
-        let [earlier @ .., Node::Scan { operator, ty, initial }] = &*self.nodes else {
-            unreachable!("the last stage is a scan")
+    /// Takes out the stage at `index`, which scans or totals runs, and has only maps after it. Gives the code that
+    /// makes its input, its `Scan` or `Totalling`, and a [`store_item`](Self::store_item) that runs those maps first.
+    pub(super) fn split_around(&self, index: usize) -> [Value; 3] {
+        let stage = match self.nodes[index] {
+            Node::Scan { operator, ty, initial } => self.scan(operator, ty, initial),
+            Node::RunTotals { operator, has_equal_keys, .. } => self.totalling(operator, has_equal_keys),
+            _ => unreachable!("no pass takes this stage into itself"),
         };
-        (Self { nodes: earlier.into(), ..self.clone() }, self.scan(*operator, *ty, *initial))
+        let store = self.nodes[index + 1..].iter().rfold(self.store_item(), |store, node| {
+            let &Node::Map(operator) = node else { unreachable!("only maps follow") };
+            let op = self.operator(operator);
+            Value::closure(move |arguments| trace_call!(store_mapped(store, op, arguments[0], arguments[1])))
+        });
+        [self.with_nodes(&self.nodes[..index]).produce(), stage, store]
+    }
+
+    /// The same with only the outputs before `mid`, and with only the rest.
+    pub(super) fn split_outputs(&self, mid: usize) -> [Self; 2] {
+        [&self.outputs[..mid], &self.outputs[mid..]].map(|part| Self { outputs: part.into(), ..self.clone() })
+    }
+
+    fn with_nodes(&self, nodes: &[Node]) -> Self {
+        Self { nodes: nodes.into(), ..self.clone() }
+    }
+
+    fn totalling(&self, operator: Operator, has_equal_keys: bool) -> Value {
+        Value::record(&[("op", self.operator(operator)), ("has_equal_keys", Value::constant(has_equal_keys))])
     }
 
     fn scan(&self, operator: Operator, ty: Type, initial: Option<Argument>) -> Value {
@@ -124,7 +147,13 @@ impl Pipeline {
     fn trace(&self, tile: Value) -> Flow {
         let (mut stack, mut updated, mut board_words) = (Vec::new(), Vec::new(), 0);
         let mut entered = Vec::new();
-        for &node in self.nodes.iter() {
+        for (index, &node) in self.nodes.iter().enumerate() {
+            let tile = match extra_positions(&self.nodes[index + 1..]) {
+                0 => tile,
+                extra => trace_call!(shortened(tile, Value::constant(extra)))?,
+            };
+            let earlier_words = Value::constant(board_words);
+            board_words += words_of(&node).unwrap_or(0);
             let mut input = || stack.pop().expect("a stage follows its input");
             let items = match node {
                 Node::Enter { len, .. } => {
@@ -152,7 +181,7 @@ impl Pipeline {
                 Node::Update(column) => {
                     let column = self.column(column, Access::Plain)?;
                     let copies = trace_call!(copy_in(tile, column))?.variable();
-                    updated.push((column, copies));
+                    updated.push((tile, column, copies));
                     trace_call!(generate(tile, Value::closure(move |k| Some(copies.at(k[0]).borrow_mut()))))
                 }
                 Node::Count { first, is_reversed } => {
@@ -174,14 +203,39 @@ impl Pipeline {
                 Node::Map(operator) => trace_call!(map(tile, input(), self.operator(operator))),
                 Node::Filter(operator) => trace_call!(filter(tile, input(), self.operator(operator))),
                 Node::Scan { operator, ty, initial } => {
-                    let earlier_words = Value::constant(board_words);
-                    board_words += words(ty);
                     trace_call!(scan(tile, earlier_words, input(), self.scan(operator, ty, initial)))
+                }
+                Node::Tuple(count) => {
+                    trace_call!(zip_all(Value::tuple(&stack.split_off(stack.len() - count as usize))))
+                }
+                Node::Label(operator) => {
+                    let items = input();
+                    trace_call!(zip(items, trace_call!(map(tile, items, self.operator(operator)))?))
+                }
+                Node::Adjacent { operator, comparison, rerun_from, .. } => {
+                    let (items, op) = (input(), self.operator(operator));
+                    let previous = match rerun_from.map(|first| &self.nodes[first as usize..index]) {
+                        Some(nodes) => {
+                            trace_call!(previous_by_rereading(tile, items, self.with_nodes(nodes).produce()))
+                        }
+                        None => trace_call!(previous_by_looking_back(tile, items, earlier_words)),
+                    }?;
+                    match comparison {
+                        Comparison::Difference => trace_call!(differences(tile, items, previous, op)),
+                        Comparison::Head => trace_call!(heads(tile, items, previous, op)),
+                    }
+                }
+                Node::RunScan { operator, ty, initial } => {
+                    trace_call!(scan_runs(tile, earlier_words, input(), self.scan(operator, ty, initial)))
+                }
+                Node::RunTotals { operator, has_equal_keys, .. } => {
+                    let totalling = self.totalling(operator, has_equal_keys);
+                    trace_call!(total_runs(tile, earlier_words, input(), totalling))
                 }
             };
             stack.push(items?);
         }
-        for (column, copies) in updated {
+        for (tile, column, copies) in updated {
             trace_call!(copy_out(tile, column, copies.read()))?;
         }
         stack.pop()
@@ -199,6 +253,23 @@ fn tabulated(tile: Value, indices: Option<&Value>, item_at: Value) -> Flow {
 /// The words on a board for a total of this type.
 pub(super) fn words(ty: Type) -> u32 {
     ty.size.div_ceil(4) as u32
+}
+
+/// At least the words for a total of this type with a count beside it, however the two are aligned.
+pub(super) fn words_with_count(ty: Type) -> u32 {
+    let alignment = 1 << ty.size.max(1).trailing_zeros().max(4);
+    ((size_of::<u64>() + ty.size).next_multiple_of(alignment) / 4) as u32
+}
+
+/// The words on the stage's board, if it has one.
+pub(super) fn words_of(node: &Node) -> Option<u32> {
+    let is_keyed = matches!(node, Node::RunScan { .. } | Node::RunTotals { .. });
+    node.handed_on().map(if is_keyed { words_with_count } else { words })
+}
+
+#[kernel]
+fn shortened(tile: Tile, by: u32) -> Tile {
+    tile.shortened(by)
 }
 
 #[kernel]
@@ -228,6 +299,14 @@ fn store_one(column: Column, position: u64, item: Item) {
 }
 
 #[kernel]
+fn store_mapped(store: fn(u64, Item), op: fn(Item) -> Maybe<Item>, position: u64, item: Item) {
+    let mapped = op(item);
+    if mapped.is_present {
+        store(position, mapped.value);
+    }
+}
+
+#[kernel]
 fn generate(tile: Tile, item: fn(u32) -> Item) -> Items {
     registers(tile.count(), |k| present(item(k)))
 }
@@ -242,6 +321,18 @@ fn zip(a: Items, b: Items) -> Registers<Maybe<(Item, Item)>> {
     registers(a.count(), |k| Maybe {
         value: (a[k].value, b[k].value),
         is_present: a[k].is_present & b[k].is_present,
+    })
+}
+
+#[kernel]
+fn zip_all(chains: Registers<Items>) -> Registers<Maybe<Registers<Item>>> {
+    registers(chains[0].count(), |k| {
+        let mut is_present = true;
+        let value = registers(chains.count(), |chain| {
+            is_present &= chains[chain][k].is_present;
+            chains[chain][k].value
+        });
+        Maybe { value, is_present }
     })
 }
 

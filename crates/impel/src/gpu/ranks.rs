@@ -23,7 +23,13 @@ pub(super) fn rank_in_warp(tile: Tile, items: Items) -> Ranks {
     for k in unrolled(tile.count()) {
         kept_bits |= (items[k].is_present as u64) << k;
     }
-    kept_bits &= tile.real_bits();
+    rank_bits(tile, kept_bits)
+}
+
+/// The same, given a bit for each of the thread's items that is kept.
+#[kernel]
+pub(super) fn rank_bits(tile: Tile, bits: u64) -> Ranks {
+    let kept_bits = bits & tile.real_bits();
     // A row's count is small, so several rows share a word, and a scan.
     let bits = if tile.run * warp_width() < 256 { 8 } else { 16 };
     let (rows_each, field) = (32 / bits, |word: u32, row| word >> (row * bits % 32) & ((1 << bits) - 1));
@@ -48,7 +54,7 @@ pub(super) fn rank_in_warp(tile: Tile, items: Items) -> Ranks {
 
 #[kernel]
 impl Ranks {
-    /// Calls `place` with the rank and the value of each item that is present.
+    /// Calls `place` with the rank and the value of each item that is kept.
     pub(super) fn for_each(self, tile: Tile, items: Items, place: impl Fn(u32, Item)) {
         for row in unrolled(tile.rows) {
             let mut rank = self.before_runs[row];

@@ -17,7 +17,7 @@ use super::tile::{Grid, Tile, Tiling, draw_ticket, specialise, tile};
 use super::trace_call;
 use super::tuning::Shape;
 use super::warp::{lane, warp, warp_reduce, warps};
-use crate::device::Gpu;
+use crate::device::{Gpu, Target};
 use crate::plan::{Argument, Operator, Plan, Type};
 use crate::{Element, Result};
 
@@ -36,13 +36,22 @@ pub(crate) struct Reduction {
 }
 
 #[derive(Clone, Copy, Element)]
-struct Parameters {
+pub(super) struct Parameters {
     /// Room for the total of each block, and of each group of them.
     partials: u64,
+    /// A zeroed `u64` for the kernel's own use, if there are several blocks.
+    pub(super) counter: u64,
     /// A zeroed counter for each group.
     arrivals: u64,
-    answer: Mailbox,
-    tiles_each: u32,
+    pub(super) answer: Mailbox,
+    pub(super) tiles_each: u32,
+}
+
+/// How a launch shares out its tiles.
+pub(super) struct Work {
+    pub(super) blocks: u32,
+    pub(super) tiles_each: u32,
+    pub(super) board_words: Option<u32>,
 }
 
 /// The bytes of the total, unless there are no items.
@@ -75,19 +84,35 @@ pub(crate) fn reduce(gpu: Gpu<'_>, plan: &Plan<'_>, reduction: Reduction) -> Res
         ))
     })?;
 
+    let tiles_each = tiles_each(&pass, target).min(most_tiles);
+    let work = Work { blocks: pass.blocks(tiles_each)?, tiles_each, board_words };
+    gather(&pass, work, ty.size + 16, ty.size)
+}
+
+/// How many tiles in a row each block should take.
+pub(super) fn tiles_each(pass: &Pass<'_, '_>, target: &Target) -> u32 {
     let wanted = pass.tiles() / (BLOCKS_PER_MULTIPROCESSOR * u64::from(target.multiprocessors));
-    let tiles_each = wanted.next_power_of_two().min(most_tiles.into()) as u32;
-    let blocks = pass.blocks(tiles_each)?;
+    wanted.next_power_of_two().min(1 << 31) as u32
+}
+
+/// Launches a kernel that ends in [`combine_blocks`], with totals of at most `total_bytes`. Waits for its answer of
+/// `answer_bytes`, which a flag follows that says whether there is one.
+pub(super) fn gather(
+    pass: &Pass<'_, '_>,
+    Work { blocks, tiles_each, board_words }: Work,
+    total_bytes: usize,
+    answer_bytes: usize,
+) -> Result<Option<Vec<u8>>> {
     let shrink = |&count: &usize| (count > 1).then(|| count.div_ceil(pass.threads() as usize));
     let groups: usize = std::iter::successors(Some(blocks as usize), shrink).skip(1).sum();
-    let answer = gpu.submit(&plan.uses(), |batch| {
-        // A flag follows each total, in memory as in the answer.
-        let answer = batch.answer(ty.size + 1)?;
-        let (partials, arrivals) = match groups {
+    let answer = pass.submit(|batch| {
+        let answer = batch.answer(answer_bytes + 1)?;
+        let (partials, counter) = match groups {
             0 => (0, 0),
-            _ => (batch.scratch((blocks as usize + groups) * (ty.size + 16))?, batch.zeroed(groups * 4)?),
+            _ => (batch.scratch((blocks as usize + groups) * total_bytes)?, batch.zeroed(8 + groups * 4)?),
         };
-        let parameters = Parameters { partials, arrivals, answer: Mailbox::of(&answer), tiles_each };
+        let parameters =
+            Parameters { partials, counter, arrivals: counter + 8, answer: Mailbox::of(&answer), tiles_each };
         // SAFETY: the scratch has room for that many blocks and groups, and the answer for a total.
         unsafe { pass.launch(batch, blocks, board_words, &parameters) }.map(|()| answer)
     })?;
@@ -149,12 +174,12 @@ fn tree(mut values: Registers<Maybe<Item>>, op: Combine<Item>) -> Maybe<Item> {
 /// Totals a value from each thread of each block. Blocks hand in their totals in groups of a block's threads,
 /// and the last of a group to arrive goes on to total it, until one is left to `finish`.
 #[kernel]
-fn combine_blocks(
+pub(super) fn combine_blocks<T: Copy>(
     parameters: Parameters,
     number: u32,
-    mut own: Maybe<Item>,
-    op: Combine<Item>,
-    finish: fn(Maybe<Item>),
+    mut own: Maybe<T>,
+    op: Combine<T>,
+    finish: impl Fn(Maybe<T>),
 ) {
     let (mut partials, mut arrivals) =
         (global_like(own, parameters.partials), global::<u32>(parameters.arrivals));
@@ -191,7 +216,7 @@ fn combine_blocks(
 
 /// Gives thread 0 the total of the block's values.
 #[kernel]
-fn block_reduce(own: Maybe<Item>, warp_totals: Pointer<Maybe<Item>>, op: Combine<Item>) -> Maybe<Item> {
+fn block_reduce<T: Copy>(own: Maybe<T>, warp_totals: Pointer<Maybe<T>>, op: Combine<T>) -> Maybe<T> {
     let total = warp_reduce(own, warp_width(), op);
     if lane() == 0 {
         warp_totals.add(warp()).write(total);

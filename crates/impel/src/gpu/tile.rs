@@ -47,6 +47,8 @@ pub(super) struct Tile {
     pub(super) rows: u32,
     lead: u32,
     pub(super) is_full: bool,
+    /// Whether later tiles write where this one reads, once they have looked back.
+    pub(super) is_overwritten: bool,
     /// The position of the thread's first item.
     first: u64,
     /// How far the tile goes on from there.
@@ -85,7 +87,7 @@ pub(super) fn tile(grid: Grid, tiling: Tiling, ticket: Ticket, number: u64) -> T
     let (Tiling { run, rows, lead }, size) = (tiling, tiling.tile_items() as u64);
     let (own, left) = ((warp() * warp_width() * rows + lane()) * run, grid.len - number * size);
     let (first, reach) = (number * size + own as u64, left.min(size) as i32 - own as i32);
-    Tile { grid, ticket, run, rows, lead, is_full: left >= size, first, reach }
+    Tile { grid, ticket, run, rows, lead, is_overwritten: false, is_full: left >= size, first, reach }
 }
 
 /// Runs `body` on `tile`. With `is_specialised` it is traced twice, so that a full tile's code has no guards.
@@ -109,7 +111,7 @@ impl Tile {
     }
 
     /// How far the thread's item `k` is from its first.
-    fn distance(self, k: u32) -> u32 {
+    pub(super) fn distance(self, k: u32) -> u32 {
         k / self.run * self.run * warp_width() + k % self.run
     }
 
@@ -120,6 +122,43 @@ impl Tile {
     /// The view of a thread whose first item is `by` positions further on.
     fn moved(self, by: i32) -> Self {
         Tile { first: self.first.wrapping_add(by as u64), reach: self.reach - by, ..self }
+    }
+
+    pub(super) fn overwritten(self, is_overwritten: bool) -> Self {
+        Tile { is_overwritten, ..self }
+    }
+
+    /// How many positions the warp has.
+    fn stretch(self) -> u32 {
+        self.count() * warp_width()
+    }
+
+    pub(super) fn stretch_start(self) -> u64 {
+        self.first - (lane() * self.run) as u64
+    }
+
+    pub(super) fn stretch_end(self) -> u64 {
+        (self.stretch_start() + self.stretch() as u64).min(self.grid.len)
+    }
+
+    /// Holds for one thread of the pass, in the warp that has its last position.
+    pub(super) fn leads_last_warp(self) -> bool {
+        let is_last_tile = self.ticket.number == blocks() - 1;
+        is_last_tile && lane() == 0 && self.first < self.grid.len && self.stretch_end() == self.grid.len
+    }
+
+    /// A view of the one position before the warp's stretch, or of the nearest that there is.
+    pub(super) fn before_stretch(self) -> Self {
+        let first = self.stretch_start().min(self.grid.len).max(1) - 1;
+        Tile { run: 1, rows: 1, lead: 0, is_full: true, first, reach: 1, ..self }
+    }
+
+    /// The same tile of a pass that ends `by` positions earlier.
+    pub(super) fn shortened(self, by: u32) -> Self {
+        let (len, size) = (self.grid.len - by as u64, (self.count() * threads()) as i64);
+        let own = (warp() * self.stretch() + lane() * self.run) as i64;
+        let left = (len as i64 - self.first as i64 + own).min(size);
+        Tile { grid: Grid { len, ..self.grid }, is_full: left == size, reach: (left - own) as i32, ..self }
     }
 
     /// How many of the thread's items come before the end. The rest are padding.
@@ -177,7 +216,7 @@ impl Column {
     /// Blocks that wait for each other leave the bus idle, and one slow load holds them all up. So each has the
     /// cache fetch a later tile: the bus is then never short of work, and loads seldom reach it.
     fn prefetch(self, tile: Tile) {
-        let stretch = tile.count() * warp_width();
+        let stretch = tile.stretch();
         if tile.lead > 0 && lane() == 0 && tile.first + (tile.lead + stretch) as u64 <= tile.grid.len {
             self.at(tile.moved(tile.lead as i32), 0, stretch).prefetch(stretch);
         }

@@ -331,7 +331,6 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     /// assert_eq!(Device::best()?.upload(&[0.5, 0.25])?.iter().sum()?, 0.75);
     /// # Ok::<(), impel::Error>(())
     /// ```
-    #[doc(alias = "inner_product")]
     fn sum(self) -> Result<Self::Item>
     where
         Self::Item: Number,
@@ -358,7 +357,6 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     /// assert_eq!(Device::best()?.upload(&[2.0, f32::NAN, 1.0])?.iter().min()?, Some(1.0));
     /// # Ok::<(), impel::Error>(())
     /// ```
-    #[doc(alias = "min_element")]
     fn min(self) -> Result<Option<Self::Item>>
     where
         Self::Item: Key,
@@ -374,7 +372,6 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     /// assert_eq!(Device::best()?.upload(&[2, 7, 1])?.iter().max()?, Some(7));
     /// # Ok::<(), impel::Error>(())
     /// ```
-    #[doc(alias = "max_element")]
     fn max(self) -> Result<Option<Self::Item>>
     where
         Self::Item: Key,

@@ -12,6 +12,9 @@ use crate::{Device, DeviceSliceMut, DeviceVec, Element, Error, OnDevice, OnHost,
 pub trait Sink: Copy + Sync {
     type Item;
 
+    /// How many items it can take. Of several columns it is the first's, and `describe` checks the rest.
+    fn room(self) -> usize;
+
     /// Checks that this has `len` items, and adds it to `plan` as taking `part` of each.
     fn describe<'a>(self, len: usize, part: Part, plan: &mut Plan<'a>) -> Result<()>
     where
@@ -24,6 +27,10 @@ pub trait Sink: Copy + Sync {
 
 impl<'s, T: Data<M>, M: Mode> Sink for Column<'s, T, M> {
     type Item = T;
+
+    fn room(self) -> usize {
+        self.len
+    }
 
     fn describe<'a>(self, len: usize, part: Part, plan: &mut Plan<'a>) -> Result<()>
     where
@@ -48,6 +55,10 @@ pub(crate) struct Discard;
 
 impl Sink for Discard {
     type Item = ();
+
+    fn room(self) -> usize {
+        usize::MAX
+    }
 
     fn describe<'a>(self, _: usize, _: Part, _: &mut Plan<'a>) -> Result<()>
     where
@@ -99,6 +110,10 @@ macro_rules! tuple_sink {
     ($($name:ident $index:tt),*) => {
         impl<$($name: Sink),*> Sink for ($($name,)*) {
             type Item = ($($name::Item,)*);
+
+            fn room(self) -> usize {
+                self.0.room()
+            }
 
             fn describe<'a>(self, len: usize, part: Part, plan: &mut Plan<'a>) -> Result<()>
             where

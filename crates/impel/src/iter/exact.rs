@@ -87,7 +87,7 @@ pub trait IndexedChain<M: Mode = OnDevice>: ExactChain<M> {
         Self: Clone,
         Self::Item: Key,
     {
-        order::all(order::in_default_order(self))
+        Ok(self.first_unsorted()?.is_none())
     }
 
     /// As [`is_sorted`](Self::is_sorted), where `is_in_order` says whether an item may be followed by the next.
@@ -103,7 +103,7 @@ pub trait IndexedChain<M: Mode = OnDevice>: ExactChain<M> {
     where
         Self: Clone,
     {
-        order::all(order::in_order_of(self, &is_in_order))
+        Ok(self.first_unsorted_by(is_in_order)?.is_none())
     }
 
     /// The position of the first item that comes before its predecessor in the [default order](Key), or `None` if the

@@ -7,43 +7,65 @@
 //! Each stage does two things. It describes itself to a plan, which checks the pass and is all that a GPU needs.
 //! And it gives the CPU a cursor over a chunk, which rustc inlines into one loop.
 
+mod adjacent;
 mod chain;
 mod column;
 mod destination;
 mod enumerate;
+mod equate;
 mod exact;
+mod extremes;
 mod filter;
+mod find;
+mod label;
 mod map;
+mod multiply;
+mod neighbours;
 mod order;
 mod pass;
+mod pick;
 mod range;
 mod reindex;
 mod repeat;
 mod rev;
 pub(crate) mod rule;
+mod run_scan;
+mod runs;
 mod scan;
 mod scatter;
 mod section;
+mod split;
+mod windows;
 mod zip;
 
+pub use adjacent::Adjacent;
 pub use chain::{Chain, IntoChain};
 pub(crate) use column::Column;
 pub use column::{Iter, IterMut};
 pub use destination::{Collection, Destination};
 pub(crate) use destination::{Discard, Sink};
 pub use enumerate::Enumerate;
+pub use equate::Equate;
 pub use exact::{ExactChain, IndexedChain};
+pub use extremes::Extremes;
 pub use filter::Filter;
+pub use find::Find;
+pub(crate) use label::{Labelled, kept};
 pub use map::Map;
-pub(crate) use pass::{Reduction, gpu_of, write};
+pub use multiply::Multiply;
+pub use neighbours::Neighbours;
+pub(crate) use pass::{Reduction, Target, compact_to, gpu_of, partition, write};
 pub use range::Range;
 pub use reindex::{Concat, Gather, LookUp, Reindex, RepeatEach, Shuffled, StepBy, Tiled};
 pub use repeat::Repeat;
 pub use rev::Rev;
+pub use runs::Runs;
 pub use scan::Scan;
 pub use scatter::Scatter;
 pub(crate) use scatter::store_where;
 pub use section::Section;
+pub use split::Split;
+pub use windows::Windows;
 pub use zip::Zip;
 
 pub use crate::operator::{Data, Mode};
@@ -59,7 +81,7 @@ pub trait Cursor<T> {
 }
 
 /// A closure as a cursor. Its `unsafe` blocks may count on the promise that [`Cursor::item`] asks for.
-struct Promised<F>(F);
+pub(crate) struct Promised<F>(pub(crate) F);
 
 impl<T, F: Fn(usize) -> Option<T>> Cursor<T> for Promised<F> {
     #[inline(always)]

@@ -58,14 +58,9 @@ pub(super) fn in_order_of<M: Mode, T>(
     Verdicts { pairs: neighbours(chain), judge, describe: move || M::describe::<T, T, bool>(op) }
 }
 
-pub(super) fn all<M: Mode>(verdicts: impl Chain<M, Item = bool>) -> Result<bool> {
-    Ok(verdicts.min()?.unwrap_or(true))
-}
-
 /// The position of the later item of the first pair that is out of order.
 pub(super) fn first_descent<M: Mode>(verdicts: impl ExactChain<M, Item = bool>) -> Result<Option<usize>> {
-    let first = Numbered(verdicts, PhantomData::<usize>).min()?;
-    Ok(first.and_then(|(is_in_order, pair)| (!is_in_order).then_some(pair + 1)))
+    Ok(super::find::first_with::<false, M>(verdicts)?.map(|pair| pair + 1))
 }
 
 fn neighbours<M: Mode, T>(

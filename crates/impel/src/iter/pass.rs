@@ -1,5 +1,5 @@
-//! Runs a chain on its device. There are three kinds of pass, and each back end has all three: write, compact
-//! and reduce.
+//! Runs a chain on its device. Each back end has every kind of pass: write, compact, partition and reduce here,
+//! and [pick](super::pick).
 
 use impel_ir::trace::{Flow, Value, branch};
 
@@ -84,20 +84,74 @@ fn write_planned<'a, M: Mode, C: Chain<M>>(
     })
 }
 
-/// Puts the items side by side in `sink` until its `room` is used up, and counts them all.
+/// Puts the items side by side in `sink` until its room is used up, and counts them all.
 fn compact<'a, M: Mode, C: Chain<M, Item: Data<M>>>(
     chain: &C,
     mut plan: Plan<'a>,
     sink: impl Sink<Item = C::Item> + 'a,
-    room: usize,
+    target: Target,
 ) -> Result<usize> {
-    sink.describe(room, Part::default(), &mut plan)?;
+    target.describe(sink, &mut plan)?;
     match gpu_of::<M>(chain.runner()) {
-        Some(gpu) => gpu::compact(gpu, &plan, C::Item::TYPE, room),
+        Some(gpu) => gpu::compact(gpu, &plan, C::Item::TYPE, sink.room()),
         None => on_host::<M, _>(chain.runner(), &plan, Some(size_of::<C::Item>()), |chunks| {
-            cpu::compact(chunks, chain, &sink, room)
+            cpu::compact(chunks, chain, &sink)
         }),
     }
+}
+
+/// What the sink of a compaction holds beforehand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Target {
+    /// Nothing that matters.
+    Blank,
+    /// Items that stay, if they come after the last one written.
+    Filled,
+    /// The chain's own items.
+    Source,
+}
+
+impl Target {
+    fn describe<'a>(self, sink: impl Sink + 'a, plan: &mut Plan<'a>) -> Result<()> {
+        sink.describe(sink.room(), Part::default(), plan)?;
+        plan.compacts_in_place |= self == Self::Source;
+        if self != Self::Blank {
+            plan.write_in_part();
+        }
+        Ok(())
+    }
+}
+
+/// Puts the items side by side in `sink`, and counts them. It is an error if they do not all fit.
+pub(crate) fn compact_to<M: Mode, C: Chain<M, Item: Data<M>>>(
+    chain: &C,
+    sink: impl Sink<Item = C::Item>,
+    target: Target,
+) -> Result<usize> {
+    check_room(compact(chain, describe(chain)?, sink, target)?, sink.room())
+}
+
+/// The same for two sinks, which take the items that are labelled true, and the rest. `target` is the first.
+pub(crate) fn partition<M: Mode, T: Data<M>>(
+    chain: &impl Chain<M, Item = (T, bool)>,
+    sinks: (impl Sink<Item = T>, impl Sink<Item = T>),
+    target: Target,
+) -> Result<(usize, usize)> {
+    let (mut plan, rooms) = (describe(chain)?, [sinks.0.room(), sinks.1.room()]);
+    target.describe(sinks.0, &mut plan)?;
+    let first_outputs = plan.outputs.len();
+    target.describe(sinks.1, &mut plan)?;
+    let counts = match gpu_of::<M>(chain.runner()) {
+        Some(gpu) => gpu::partition(gpu, &plan, T::TYPE, first_outputs, rooms),
+        None => on_host::<M, _>(chain.runner(), &plan, Some(2 * size_of::<T>()), |chunks| {
+            cpu::partition(chunks, chain, &sinks)
+        }),
+    }?;
+    Ok((check_room(counts[0], rooms[0])?, check_room(counts[1], rooms[1])?))
+}
+
+fn check_room(count: usize, room: usize) -> Result<usize> {
+    if count <= room { Ok(count) } else { Err(Error::LengthMismatch { left: count, right: room }) }
 }
 
 pub(super) fn collect<M: Mode, C: Chain<M, Item: Data<M>>, V: Collection<C::Item, M>>(
@@ -105,10 +159,12 @@ pub(super) fn collect<M: Mode, C: Chain<M, Item: Data<M>>, V: Collection<C::Item
 ) -> Result<V> {
     let mut vec = V::empty(chain.runner());
     let len = fill(chain, &mut vec)?;
-    if len < vec.room() / 4
-        && size_of::<C::Item>() > 0
-        && vec.room() * size_of::<C::Item>() > NEGLIGIBLE_BYTES
-    {
+    trimmed(vec, len)
+}
+
+/// Gives back the spare capacity of a new vector of `len` items, if that is most of it.
+pub(super) fn trimmed<M, T, V: Collection<T, M>>(mut vec: V, len: usize) -> Result<V> {
+    if len < vec.room() / 4 && size_of::<T>() > 0 && vec.room() * size_of::<T>() > NEGLIGIBLE_BYTES {
         match vec.shrink() {
             Err(Error::OutOfMemory { .. }) | Ok(()) => {}
             Err(other) => return Err(other),
@@ -131,7 +187,7 @@ fn fill<M: Mode, C: Chain<M, Item: Data<M>>>(
     vec: &mut impl Collection<C::Item, M>,
 ) -> Result<usize> {
     let plan = describe(chain)?;
-    let most = plan.len;
+    let most = plan.most_items();
     let len = if C::IS_FILTERED {
         let can_rerun = !M::IS_HOST && !plan.has_effects();
         let is_modest = most.saturating_mul(size_of::<C::Item>()) <= OPTIMISTIC_BYTES;
@@ -139,8 +195,12 @@ fn fill<M: Mode, C: Chain<M, Item: Data<M>>>(
             Some(Err(error)) if !can_rerun => return Err(error),
             _ => vec.room().min(most),
         };
-        let len = compact(chain, plan, vec.slots(room)?, room)?;
-        if len <= room { len } else { compact(chain, describe(chain)?, vec.slots(len)?, len)?.min(len) }
+        let len = compact(chain, plan, vec.slots(room)?, Target::Blank)?;
+        if len <= room {
+            len
+        } else {
+            compact(chain, describe(chain)?, vec.slots(len)?, Target::Blank)?.min(len)
+        }
     } else {
         write_planned(chain, plan, vec.slots(most)?, None)?;
         most
@@ -199,6 +259,13 @@ pub(super) fn sum<M: Mode, T: Number>(chain: &impl Chain<M, Item = T>) -> Result
         Reduction { combine: T::plus, identity: Some(T::EMPTY_SUM), initial: None, is_exact: T::IS_EXACT };
     let add = Description::built_in(|_, arguments| Some(operands(arguments).0 + operands(arguments).1));
     Ok(reduce::<M, OnDevice, _, _>(chain, reduction, add)?.unwrap_or(T::EMPTY_SUM))
+}
+
+pub(super) fn product<M: Mode, T: Number>(chain: &impl Chain<M, Item = T>) -> Result<T> {
+    let reduction =
+        Reduction { combine: T::times, identity: Some(T::ONE), initial: None, is_exact: T::IS_EXACT };
+    let multiply = Description::built_in(|_, arguments| Some(operands(arguments).0 * operands(arguments).1));
+    Ok(reduce::<M, OnDevice, _, _>(chain, reduction, multiply)?.unwrap_or(T::ONE))
 }
 
 pub(super) fn extreme<const IS_MAX: bool, M: Mode, K: Key>(

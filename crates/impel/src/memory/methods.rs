@@ -4,15 +4,13 @@ use std::fmt;
 use std::mem::MaybeUninit;
 use std::ops::RangeBounds;
 
-use impel_ir::language::Comparable;
-
 use super::reference::{DeviceRef, DeviceRefMut};
 use super::{AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceSlice, DeviceSliceMut, DeviceVec, transfer};
 use crate::iter::rule::{Apply, Swap};
-use crate::iter::{Discard, Iter, IterMut, write};
+use crate::iter::{Discard, Equate, Iter, IterMut, write};
 use crate::{
     Atomics, Chain, Device, Element, ExactChain, HasAtomic, IndexedChain, Integer, IntoChain, Key, Result,
-    Shared, op,
+    Shared, Find,
 };
 
 #[track_caller]
@@ -21,14 +19,6 @@ fn in_range<T>(result: Result<T>) -> T {
         Ok(value) => value,
         Err(error) => panic!("{error}"),
     }
-}
-
-fn are_equal<T: Element + PartialEq + Comparable>(
-    a: DeviceSlice<'_, T>,
-    b: DeviceSlice<'_, T>,
-) -> Result<bool> {
-    a.device().check_same(b.device())?;
-    Ok(a.len() == b.len() && a.iter().zip(b).filter(op!(|(a, b)| a != b)).count()? == 0)
 }
 
 /// `$views` is how long the views that the type hands out may live.
@@ -129,9 +119,9 @@ macro_rules! reading_methods {
         #[doc(alias("equal", "eq"))]
         pub fn try_eq(&self, other: impl AsDeviceSlice<T>) -> Result<bool>
         where
-            T: PartialEq + Comparable,
+            T: Equate,
         {
-            are_equal(self.as_slice(), other.as_device_slice())
+            self.iter().try_eq(other.as_device_slice())
         }
 
         /// Whether the items are in the default order. See [`IndexedChain::is_sorted`].

@@ -123,6 +123,24 @@ pub fn dispatch<P: Parameters, C: Captured, R>(
     })
 }
 
+/// One of the library's own operators, from its two forms.
+pub(crate) fn built_in<A, B, R>(
+    native: impl Fn(A, B) -> R + Sync,
+    twin: Trace<((), (A, B), R)>,
+) -> impl super::Op2<A, B, R> {
+    move |a: WrapThisClosureInOp<A>, b: WrapThisClosureInOp<B>| {
+        dispatch((a, b), &(), |_, (a, b)| native(a, b), twin)
+    }
+}
+
+/// The same, with one parameter.
+pub(crate) fn built_in_unary<T, R>(
+    native: impl Fn(T) -> R + Sync,
+    twin: Trace<((), (T,), R)>,
+) -> impl super::Op<T, R> {
+    move |item: WrapThisClosureInOp<T>| dispatch((item,), &(), |_, (item,)| native(item), twin)
+}
+
 thread_local! {
     static UNWOUND: Cell<Option<&'static Location<'static>>> = const { Cell::new(None) };
 }

@@ -1,7 +1,7 @@
 //! The two kinds of chain: over a device's memory, and over ordinary slices.
 
-use super::Description;
 use super::dispatch::{ReplyOfOp, WrapThisClosureInOp};
+use super::{Description, Op, Op2};
 use crate::plan::{Argument, Arguments, Type};
 use crate::{DeviceVec, Element, Error, Result};
 
@@ -28,6 +28,11 @@ pub trait Mode: Sized + Sync + 'static {
     fn argument<T>(item: T) -> Self::Argument<T>;
     #[doc(hidden)]
     fn value<R>(reply: Self::Reply<R>) -> R;
+    /// Lets one of the library's own operators serve in this mode.
+    #[doc(hidden)]
+    fn own<T, R>(op: impl Op<T, R>) -> impl Op<T, R, Self>;
+    #[doc(hidden)]
+    fn own2<A, B, R>(op: impl Op2<A, B, R>) -> impl Op2<A, B, R, Self>;
     /// Describes the operator that `call` passes its parameters to.
     #[doc(hidden)]
     fn describe<A, B, R>(
@@ -49,6 +54,14 @@ impl Mode for OnDevice {
     #[inline(always)]
     fn value<R>(reply: ReplyOfOp<R>) -> R {
         reply.value()
+    }
+
+    fn own<T, R>(op: impl Op<T, R>) -> impl Op<T, R> {
+        op
+    }
+
+    fn own2<A, B, R>(op: impl Op2<A, B, R>) -> impl Op2<A, B, R> {
+        op
     }
 
     fn describe<A, B, R>(
@@ -75,6 +88,14 @@ impl Mode for OnHost {
     #[inline(always)]
     fn value<R>(reply: R) -> R {
         reply
+    }
+
+    fn own<T, R>(op: impl Op<T, R>) -> impl Op<T, R, Self> {
+        move |item| op(OnDevice::argument(item)).value()
+    }
+
+    fn own2<A, B, R>(op: impl Op2<A, B, R>) -> impl Op2<A, B, R, Self> {
+        move |a, b| op(OnDevice::argument(a), OnDevice::argument(b)).value()
     }
 
     fn describe<A, B, R>(_: impl FnOnce(A, B) -> R) -> Result<Description> {

@@ -1,5 +1,5 @@
 use crate::iter::{Data, IterMut, Mode, Repeat, write};
-use crate::{Chain, DeviceSliceMut, DeviceVec, Element, OnDevice, Op2, Result};
+use crate::{Chain, DeviceSliceMut, DeviceVec, Element, Neighbours, OnDevice, Op2, Result};
 
 /// Algorithms that change the items of a vector or a mutable slice where they are.
 pub trait InPlace<T: Data<M>, M: Mode = OnDevice> {
@@ -50,6 +50,21 @@ pub trait InPlace<T: Data<M>, M: Mode = OnDevice> {
         let mut items = self.items_mut();
         let (old, place) = items.in_place();
         write(&old.exclusive_scan(initial, op), place, None)
+    }
+
+    /// Replaces the items with their [`adjacent_difference`](Neighbours::adjacent_difference).
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = Device::best()?.upload(&[1, 4, 9])?;
+    /// v.adjacent_difference_in_place(op!(|a, b| a - b))?;
+    /// assert_eq!(v.to_vec()?, [1, 3, 5]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    fn adjacent_difference_in_place(&mut self, op: impl Op2<T, T, T, M>) -> Result<()> {
+        let mut items = self.items_mut();
+        let (old, place) = items.in_place();
+        write(&old.adjacent_difference(op).overwritten(), place, None)
     }
 }
 

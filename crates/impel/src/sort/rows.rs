@@ -7,8 +7,8 @@ use crate::device::{Access, Use};
 use crate::iter::{Column, Data, Mode, Sink};
 use crate::memory::HostScratch;
 use crate::operator::Reader;
-use crate::plan::Type;
-use crate::{Element, Result};
+use crate::plan::{Node, Plan, Type, Window};
+use crate::{Device, Element, Result};
 
 /// A column with its type erased.
 #[derive(Clone, Copy)]
@@ -29,6 +29,17 @@ impl<'a> RawColumn<'a> {
 pub trait Rows<'a>: Sink<Item: Copy + Send + Sync> + Send {
     fn columns(self) -> SmallVec<[RawColumn<'a>; 2]>;
 
+    /// The first column's.
+    fn device(self) -> &'a Device;
+
+    /// The rows from `count` on.
+    fn skip(self, count: usize) -> Self;
+
+    /// Adds the `window` of the rows to `plan`, as a source.
+    fn describe_reading<'p>(self, window: &Window, plan: &mut Plan<'p>)
+    where
+        'a: 'p;
+
     /// As many rows, not yet written, in `scratch`.
     fn twin_in(self, scratch: &mut HostScratch<'_>) -> Result<Self>;
 
@@ -44,6 +55,24 @@ impl<'a, T: Data<M>, M: Mode> Rows<'a> for Column<'a, T, M> {
     fn columns(self) -> SmallVec<[RawColumn<'a>; 2]> {
         let address = self.start.address();
         SmallVec::from_slice(&[RawColumn { usage: self.usage, ty: T::TYPE, address, len: self.len }])
+    }
+
+    fn device(self) -> &'a Device {
+        self.usage.device
+    }
+
+    fn skip(mut self, count: usize) -> Self {
+        (self.start, self.len, self.usage.is_whole) = (self.start + count, self.len - count, false);
+        self
+    }
+
+    fn describe_reading<'p>(self, window: &Window, plan: &mut Plan<'p>)
+    where
+        'a: 'p,
+    {
+        plan.touch(Use { access: Access::Read, ..self.usage });
+        let column = plan.column(T::TYPE, self.start.address(), window);
+        plan.nodes.push(Node::Read(column));
     }
 
     fn twin_in(mut self, scratch: &mut HostScratch<'_>) -> Result<Self> {
@@ -72,6 +101,22 @@ macro_rules! tuple_rows {
         impl<'a, $($name: Rows<'a>),*> Rows<'a> for ($($name,)*) {
             fn columns(self) -> SmallVec<[RawColumn<'a>; 2]> {
                 [$(self.$index.columns()),*].into_iter().flatten().collect()
+            }
+
+            fn device(self) -> &'a Device {
+                self.0.device()
+            }
+
+            fn skip(self, count: usize) -> Self {
+                ($(self.$index.skip(count),)*)
+            }
+
+            fn describe_reading<'p>(self, window: &Window, plan: &mut Plan<'p>)
+            where
+                'a: 'p,
+            {
+                let columns = [$(self.$index.describe_reading(window, plan)),*].len();
+                plan.nodes.push(Node::Tuple(columns as u32));
             }
 
             fn twin_in(self, scratch: &mut HostScratch<'_>) -> Result<Self> {

@@ -22,6 +22,7 @@ mod random;
 mod rearranging;
 mod reductions;
 mod reference;
+mod runs;
 mod scans;
 mod scatter;
 mod settings;

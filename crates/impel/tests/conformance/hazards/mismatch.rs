@@ -46,3 +46,29 @@ fn data_of_another_device_is_refused_wherever_it_enters() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn keys_values_and_masks_must_match() -> Result<()> {
+    let mismatch = Err(Error::LengthMismatch { left: 1000, right: 2 });
+    for dev in devices() {
+        let (mut keys, mut values, mask) =
+            (dev.upload(&[1; 1000])?, dev.upload(&[2; 2])?, dev.upload(&[false; 2])?);
+        assert_eq!(keys.iter().runs().reduce(&values, op!(|a, b| a + b)).count().map(drop), mismatch);
+        assert_eq!(keys.iter().runs().inclusive_scan_in_place(&mut values, op!(|a, b| a + b)), mismatch);
+        assert_eq!((&mut keys, &mut values).dedup_by_key(op!(|(key, _)| key)).map(drop), mismatch);
+        assert_eq!((&mut keys, &mut values).partition_in_place(op!(|_| false)).map(drop), mismatch);
+        assert_eq!(keys.retain_where(&mask).map(drop), mismatch);
+        assert_eq!(keys.iter().mismatch(&values).map(drop), mismatch);
+        assert_eq!(keys.iter().dot(&values).map(drop), mismatch);
+        assert_eq!((keys.to_vec()?, values.to_vec()?), (vec![1; 1000], vec![2; 2]));
+
+        let elsewhere = Device::simulator();
+        let mut there = elsewhere.upload(&[2; 2])?;
+        let mismatch = Err(Error::DeviceMismatch { left: dev.to_string(), right: elsewhere.to_string() });
+        assert_eq!(values.iter().runs().inclusive_scan_in_place(&mut there, op!(|a, b| a + b)), mismatch);
+        assert_eq!((&mut values, &mut there).retain(op!(|_| false)).map(drop), mismatch);
+        assert_eq!(values.iter().compact_to(&mut there).map(drop), mismatch);
+        assert_eq!(keys.iter().try_eq(&there).map(drop), mismatch);
+    }
+    Ok(())
+}

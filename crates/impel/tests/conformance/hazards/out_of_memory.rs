@@ -87,6 +87,14 @@ fn in_a_filter_that_updates_its_input_and_so_may_not() -> Result<()> {
 }
 
 #[test]
+fn in_a_partition_in_place() -> Result<()> {
+    check(
+        |v| v.partition_in_place(op!(|n| n % 2 == 1)).and_then(|_| v.to_vec()),
+        |v| <[Vec<_>; 2]>::from(v.into_iter().partition(|n| n % 2 == 1)).concat(),
+    )
+}
+
+#[test]
 fn a_reduction_too_long_for_its_partial_totals_is_an_error() {
     for dev in devices() {
         let outcome = dev.range(0..usize::MAX).count();

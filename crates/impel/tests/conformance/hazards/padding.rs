@@ -2,6 +2,7 @@
 
 use impel::prelude::*;
 
+use crate::inputs::join;
 use crate::reference::assert_agrees;
 
 #[device]
@@ -43,4 +44,40 @@ fn an_operator_that_would_loop_on_padding_ends() {
         |v| v.reduce(op!(|a, b| gcd_by_subtraction(a, b))),
         v.reduce(gcd_by_subtraction)
     );
+}
+
+#[test]
+fn keyed_operators_see_only_real_neighbours_within_a_run() {
+    // Each value spans its own position, and there is a gap between runs.
+    let spans = |len: u32| Vec::from_iter((0..len).map(|i| (1 + i / 700, (i + i / 700, i + i / 700 + 1))));
+    let inputs = [1, 1537, 4096, 17_001].map(spans);
+    assert_agrees!(
+        inputs,
+        |v| v
+            .map(op!(|(key, _)| key))
+            .runs_by(op!(|a, b| are_same(a, b)))
+            .inclusive_scan(v.map(op!(|(_, span)| span)), op!(|a, b| join(a, b)))
+            .collect(),
+        v.map(|(key, (_, end))| ((key - 1) * 701, end)),
+    );
+    assert_agrees!(
+        inputs,
+        |v| v
+            .runs_by(op!(|a, b| are_same(a.0, b.0)))
+            .reduce(v, op!(|a, b| (a.0, join(a.1, b.1))))
+            .count()
+            .map(Some),
+        v.last().map(|(key, _)| key as usize),
+    );
+    assert_agrees!(
+        inputs,
+        |v| v.map(op!(|(key, _)| key)).max_by(op!(|a, b| (700 / b).cmp(&(700 / a)))),
+        v.last().map(|(key, _)| key),
+    );
+}
+
+#[device]
+fn are_same(previous: u32, key: u32) -> bool {
+    assert!(previous != 0 && key - previous <= 1);
+    previous == key
 }

@@ -1,0 +1,54 @@
+//! The stages that hold each item against the one before it.
+
+use impel_macros::kernel;
+
+use super::intrinsics::*;
+use super::look_back::look_back;
+use super::maybe::{Combine, Items, Maybe, and_then, combine_by, present};
+use super::scan::scan_stretch;
+use super::tile::Tile;
+
+/// Scanning with this leaves each item the one before it. Where none is missing, that folds to a few shuffles.
+#[kernel]
+fn later() -> Combine<Item> {
+    combine_by(|_, later| present(later))
+}
+
+/// The item before each. The warp has `produce` make the one before its stretch again, and so waits for nothing.
+#[kernel]
+pub(super) fn previous_by_rereading(tile: Tile, items: Items, produce: fn(Tile) -> Items) -> Items {
+    let before_stretch = produce(tile.before_stretch())[0].only_if(tile.stretch_start() > 0);
+    scan_stretch(tile, items, later(), true, |_| before_stretch).0
+}
+
+/// The item before each, for chains that can only be run once. Tiles hand on their last.
+#[kernel]
+pub(super) fn previous_by_looking_back(tile: Tile, items: Items, earlier_words: u32) -> Items {
+    scan_stretch(tile, items, later(), true, |last| look_back(tile, earlier_words, last, later(), || {})).0
+}
+
+/// `op(item, previous)`, or the item if it is the first.
+#[kernel]
+pub(super) fn differences(tile: Tile, items: Items, previous: Items, op: Combine<Item>) -> Items {
+    let items = tile.guard(items, is_harmless(|| op(items[0].value, items[0].value)));
+    registers(items.count(), |k| {
+        let difference = items[k].then(previous[k].only_if(items[k].is_present), op);
+        Maybe { value: difference.value, is_present: difference.is_present & items[k].is_present }
+    })
+}
+
+/// Each item, and whether it begins a run.
+#[kernel]
+pub(super) fn heads(
+    tile: Tile,
+    items: Items,
+    previous: Items,
+    is_same: fn(Item, Item) -> Maybe<bool>,
+) -> Registers<Maybe<(Item, bool)>> {
+    let items = tile.guard(items, is_harmless(|| is_same(items[0].value, items[0].value)));
+    registers(items.count(), |k| {
+        let Maybe { value, is_present } = items[k];
+        let verdict = and_then(previous[k].only_if(is_present), |previous| is_same(previous, value));
+        Maybe { value: (value, !(verdict.is_present & verdict.value)), is_present }
+    })
+}

@@ -1,0 +1,111 @@
+//! The stage that holds each item against the one before it.
+
+use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, gpu_of, same_source};
+use crate::cpu::{Buffer, Chunk, Relay};
+use crate::operator::Description;
+use crate::plan::{Comparison, Node, Plan, Window};
+use crate::{Op2, Result};
+
+/// See [`Neighbours::adjacent_difference`](super::Neighbours::adjacent_difference).
+#[must_use = "a chain does nothing until it is consumed"]
+pub struct Adjacent<C, P, T> {
+    base: C,
+    pairing: P,
+    /// Whether the pass writes each result over the item that it came from.
+    is_overwritten: bool,
+    relay: Relay<Option<T>>,
+}
+
+impl<C, P, T: Copy> Adjacent<C, P, T> {
+    pub(super) fn new(base: C, pairing: P) -> Self {
+        Self { base, pairing, is_overwritten: false, relay: Relay::new(None) }
+    }
+
+    pub(crate) fn overwritten(self) -> Self {
+        Self { is_overwritten: true, ..self }
+    }
+}
+
+/// What to make of an item and the one before it.
+pub trait Pairing<T, M>: Sync {
+    type Output;
+    const COMPARISON: Comparison;
+
+    fn pair(&self, previous: Option<T>, item: T) -> Self::Output;
+    fn describe(&self) -> Result<Description>;
+}
+
+/// Gives `op(item, previous)`, or the first item as it is.
+pub struct Difference<F>(pub(super) F);
+
+impl<T, M: Mode, F: Op2<T, T, T, M>> Pairing<T, M> for Difference<F> {
+    type Output = T;
+    const COMPARISON: Comparison = Comparison::Difference;
+
+    #[inline(always)]
+    fn pair(&self, previous: Option<T>, item: T) -> T {
+        match previous {
+            Some(previous) => M::value((self.0)(M::argument(item), M::argument(previous))),
+            None => item,
+        }
+    }
+
+    fn describe(&self) -> Result<Description> {
+        M::describe::<T, T, T>(&self.0)
+    }
+}
+
+/// Gives the item, and whether it begins a run: whether it is the first, or `is_same(previous, item)` is false.
+pub(super) struct Heads<F>(pub(super) F);
+
+impl<T: Copy, M: Mode, F: Op2<T, T, bool, M>> Pairing<T, M> for Heads<F> {
+    type Output = (T, bool);
+    const COMPARISON: Comparison = Comparison::Head;
+
+    #[inline(always)]
+    fn pair(&self, previous: Option<T>, item: T) -> (T, bool) {
+        (
+            item,
+            previous
+                .is_none_or(|previous| !M::value::<bool>((self.0)(M::argument(previous), M::argument(item)))),
+        )
+    }
+
+    fn describe(&self) -> Result<Description> {
+        M::describe::<T, T, bool>(&self.0)
+    }
+}
+
+impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for Adjacent<C, P, T> {
+    type Item = P::Output;
+    const IS_FILTERED: bool = C::IS_FILTERED;
+
+    same_source!(base);
+
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        let first = plan.nodes.len();
+        self.base.describe(window, plan)?;
+        let can_rerun =
+            gpu_of::<M>(self.runner()).is_some() && !self.is_overwritten && plan.can_rerun_from(first);
+        let (operator, rerun_from) =
+            (plan.operator(self.pairing.describe()?), can_rerun.then_some(first as u32));
+        plan.nodes.push(Node::Adjacent { operator, ty: T::TYPE, comparison: P::COMPARISON, rerun_from });
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
+        // SAFETY: the caller's promise is passed on.
+        let base = unsafe { self.base.cursor(chunk) };
+        // SAFETY: each index in the chunk comes once.
+        let items = Buffer::new(chunk.len, C::IS_FILTERED, |index| unsafe { base.item(index) });
+        let before =
+            self.relay.pass(chunk, |before| items.last().copied().or(before).filter(|_| !chunk.is_last));
+        Promised(move |index| {
+            let rank = items.rank(index, C::IS_FILTERED)?;
+            Some(self.pairing.pair(if rank == 0 { before } else { Some(items[rank - 1]) }, items[rank]))
+        })
+    }
+}
+
+impl<M: Mode, C: ExactChain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> ExactChain<M> for Adjacent<C, P, T> {}

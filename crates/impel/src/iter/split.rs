@@ -1,0 +1,117 @@
+//! Sends a chain's items one way or another by a predicate, and asks whether they are in that order already.
+
+use super::adjacent::Difference;
+use super::find::first_with;
+use super::{Adjacent, Chain, Collection, Data, Destination, ExactChain, Labelled, Mode, Target, pass};
+use crate::{OnDevice, Op, Result, op};
+
+/// Partitions of a chain, and filtered writes to memory that exists. All keep the items' order, and wait for their
+/// counts. [`Compact`](crate::Compact) does the same in place.
+pub trait Split<M: Mode = OnDevice>: Chain<M> {
+    /// Stores the items at the start of `destination`, which may be longer, and counts them.
+    ///
+    /// If they do not all fit, the first ones fill it, and the result is an
+    /// [`Error::LengthMismatch`](crate::Error::LengthMismatch) with their number.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let mut v = dev.upload(&[9; 4])?;
+    /// assert_eq!(dev.range(0..5).filter(op!(|n| n % 2 == 1)).compact_to(v.slice_mut(1..))?, 2);
+    /// assert_eq!(v.to_vec()?, [9, 1, 3, 9]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("copy_if", "remove_copy", "remove_copy_if"))]
+    fn compact_to(self, mut destination: impl Destination<Self::Item, M>) -> Result<usize>
+    where
+        Self::Item: Data<M>,
+    {
+        pass::compact_to(&self, destination.sink(), Target::Filled)
+    }
+
+    /// Stores the items for which `op` is true in one new vector, and the rest in another. While it runs, each has
+    /// room for them all.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let (even, odd) = Device::best()?.range(0..5).partition(op!(|n| n % 2 == 0))?;
+    /// assert_eq!((even.to_vec()?, odd.to_vec()?), (vec![0, 2, 4], vec![1, 3]));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[expect(clippy::type_complexity, reason = "it is a pair of vectors")]
+    fn partition(self, op: impl Op<Self::Item, bool, M>) -> Result<(M::Vec<Self::Item>, M::Vec<Self::Item>)>
+    where
+        Self::Item: Data<M>,
+        M::Vec<Self::Item>: Collection<Self::Item, M>,
+    {
+        let (most, chain) = (self.positions(), Labelled::new(self, op));
+        let [mut passed, mut failed] = [(); 2].map(|()| M::Vec::<Self::Item>::empty(chain.runner()));
+        let counts = pass::partition(&chain, (passed.slots(most)?, failed.slots(most)?), Target::Blank)?;
+        // SAFETY: the pass has written that many of each, or poisoned them all.
+        unsafe { (passed.assume_filled(counts.0), failed.assume_filled(counts.1)) };
+        Ok((pass::trimmed(passed, counts.0)?, pass::trimmed(failed, counts.1)?))
+    }
+
+    /// As [`partition`](Self::partition), into two destinations that each work as in
+    /// [`compact_to`](Self::compact_to). It gives the two counts.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let (mut small, mut large) = ([0; 3], [0; 3]);
+    /// assert_eq!([5, 1, 7].par().partition_to(&mut small[..], &mut large[..], |n| n < 3)?, (1, 2));
+    /// assert_eq!((small, large), ([1, 0, 0], [5, 7, 0]));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("partition_copy", "stable_partition_copy"))]
+    fn partition_to(
+        self,
+        mut passed: impl Destination<Self::Item, M>,
+        mut failed: impl Destination<Self::Item, M>,
+        op: impl Op<Self::Item, bool, M>,
+    ) -> Result<(usize, usize)>
+    where
+        Self::Item: Data<M>,
+    {
+        pass::partition(&Labelled::new(self, op), (passed.sink(), failed.sink()), Target::Filled)
+    }
+
+    /// Whether all the items for which `op` is true come before all the others. It [stops early](super::Find).
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert!(Device::best()?.upload(&[4, 2, 7, 5])?.iter().is_partitioned(op!(|n| n % 2 == 0))?);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[expect(clippy::wrong_self_convention, reason = "it runs the chain, as `Iterator`'s does")]
+    fn is_partitioned(self, op: impl Op<Self::Item, bool, M>) -> Result<bool>
+    where
+        (bool, bool): Data<M>,
+    {
+        // Each verdict has beside it whether it is out of order, which the first never is.
+        let verdicts = self.map(op).map(M::own::<bool, (bool, bool)>(op!(|passes| (passes, false))));
+        let rises = M::own2::<(bool, bool), (bool, bool), _>(op!(|(passes, _), (previous, _)| (
+            passes,
+            passes & !previous
+        )));
+        let flaws = Adjacent::new(verdicts, Difference(rises))
+            .map(M::own::<(bool, bool), bool>(op!(|(_, flaw)| flaw)));
+        Ok(first_with::<true, M>(flaws)?.is_none())
+    }
+
+    /// The number of items for which `op` is true, given that they [come first](Self::is_partitioned).
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.upload(&[4, 2, 7, 5])?.iter().partition_point(op!(|n| n % 2 == 0))?, 2);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    fn partition_point(self, op: impl Op<Self::Item, bool, M>) -> Result<usize>
+    where
+        Self: ExactChain<M>,
+    {
+        let len = self.len();
+        Ok(first_with::<false, M>(self.map(op))?.unwrap_or(len))
+    }
+}
+
+impl<M: Mode, C: Chain<M>> Split<M> for C {}

@@ -1,0 +1,86 @@
+//! Columns side by side as a chain, and how they get shorter.
+
+use std::marker::PhantomData;
+
+use crate::cpu::Chunk;
+use crate::iter::{Cursor, IterMut, Mode, Promised};
+use crate::plan::{Part, Plan, Window};
+use crate::sort::Rows;
+use crate::{Chain, Device, DeviceSliceMut, DeviceVec, Element, ExactChain, Result};
+
+/// The rows of some columns, by value.
+pub(super) struct Table<'a, R, M>(R, PhantomData<(&'a Device, fn() -> M)>);
+
+impl<'a, R: Rows<'a>, M: Mode> Table<'a, R, M> {
+    /// Fails unless the columns are equally long.
+    pub(super) fn new(rows: R) -> Result<Self> {
+        rows.describe(rows.room(), Part::default(), &mut Plan::default())?;
+        Ok(Self(rows, PhantomData))
+    }
+}
+
+impl<'r, R: Rows<'r>, M: Mode> Chain<M> for Table<'r, R, M> {
+    type Item = R::Item;
+    const IS_FILTERED: bool = false;
+
+    fn runner(&self) -> &Device {
+        self.0.device()
+    }
+
+    fn positions(&self) -> usize {
+        self.0.room()
+    }
+
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        self.0.describe_reading(&window, plan);
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<R::Item> {
+        let (rows, start) = (self.0, chunk.start);
+        // SAFETY: the row is inside every column, and a pass in place writes it only after this.
+        Promised(move |index| Some(unsafe { rows.read(start + index) }))
+    }
+}
+
+impl<'r, R: Rows<'r>, M: Mode> ExactChain<M> for Table<'r, R, M> {}
+
+/// Columns, of which those that are vectors can drop their last items.
+pub trait Shorten {
+    fn shorten(&mut self, _len: usize) {}
+}
+
+impl<T> Shorten for [T] {}
+impl<T> Shorten for DeviceSliceMut<'_, T> {}
+impl<T, M> Shorten for IterMut<'_, T, M> {}
+
+impl<T> Shorten for Vec<T> {
+    fn shorten(&mut self, len: usize) {
+        self.truncate(len);
+    }
+}
+
+impl<T: Element> Shorten for DeviceVec<T> {
+    fn shorten(&mut self, len: usize) {
+        self.truncate(len);
+    }
+}
+
+impl<S: Shorten + ?Sized> Shorten for &mut S {
+    fn shorten(&mut self, len: usize) {
+        S::shorten(self, len);
+    }
+}
+
+macro_rules! shorten_tuple {
+    ($($name:ident $index:tt),*) => {
+        impl<$($name: Shorten),*> Shorten for ($($name,)*) {
+            fn shorten(&mut self, len: usize) {
+                $(self.$index.shorten(len);)*
+            }
+        }
+    };
+}
+
+impel_ir::for_each_tuple!(shorten_tuple);
