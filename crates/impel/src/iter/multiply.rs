@@ -1,7 +1,8 @@
 //! Products.
 
+use super::rule::{Apply, Rule, pair};
 use super::{Chain, ExactChain, IntoChain, Mode, pass};
-use crate::operator::built_in_unary;
+use crate::operator::Description;
 use crate::{Number, OnDevice, Result};
 
 /// The products of a chain of numbers. As in [`sum`](Chain::sum), integers wrap, and floats give the same bits on
@@ -34,12 +35,24 @@ pub trait Multiply<M: Mode = OnDevice>: Chain<M, Item: Number> {
     where
         Self: ExactChain<M>,
     {
-        let times = built_in_unary(
-            |(a, b): (Self::Item, Self::Item)| a.times(b),
-            |_, arguments| Some(arguments[1].field(0).field(0) * arguments[1].field(0).field(1)),
-        );
-        self.zip(other).map(M::own(times)).sum()
+        Apply(self.zip(other), Times).sum()
     }
 }
 
 impl<M: Mode, C: Chain<M, Item: Number>> Multiply<M> for C {}
+
+#[derive(Clone, Copy)]
+struct Times;
+
+impl<T: Number> Rule<(T, T)> for Times {
+    type Output = T;
+
+    #[inline(always)]
+    fn apply(self, (a, b): (T, T)) -> T {
+        a.times(b)
+    }
+
+    fn describe(self) -> Description {
+        Description::built_in(|_, arguments| Some(pair(arguments).0 * pair(arguments).1))
+    }
+}

@@ -168,7 +168,7 @@ impl<T: Element + PartialEq + Comparable> Rule<T> for Equals<T> {
 }
 
 /// The halves of a twin's one parameter.
-fn pair(arguments: &[Value]) -> (Value, Value) {
+pub(super) fn pair(arguments: &[Value]) -> (Value, Value) {
     let item = arguments[1].field(0);
     (item.field(0), item.field(1))
 }

@@ -2,8 +2,15 @@
 
 use super::adjacent::Difference;
 use super::find::first_with;
-use super::{Adjacent, Chain, Collection, Data, Destination, ExactChain, Labelled, Mode, Target, pass};
+use super::{
+    Adjacent, Chain, Collection, Data, Destination, ExactChain, IndexedChain, Labelled, Mode, Reindex,
+    Target, gpu_of, pass,
+};
 use crate::{OnDevice, Op, Result, op};
+
+/// How many items each pass of `partition_point` looks at. On a GPU, this many cost about as much as the launch.
+const GPU_PROBES: usize = 1 << 20;
+const CPU_PROBES: usize = 64;
 
 /// Partitions of a chain, and filtered writes to memory that exists. All keep the items' order, and wait for their
 /// counts. [`Compact`](crate::Compact) does the same in place.
@@ -98,7 +105,8 @@ pub trait Split<M: Mode = OnDevice>: Chain<M> {
         Ok(first_with::<true, M>(flaws)?.is_none())
     }
 
-    /// The number of items for which `op` is true, given that they [come first](Self::is_partitioned).
+    /// The number of items for which `op` is true, given that they [come first](Self::is_partitioned). It looks at
+    /// few of them.
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -107,10 +115,21 @@ pub trait Split<M: Mode = OnDevice>: Chain<M> {
     /// ```
     fn partition_point(self, op: impl Op<Self::Item, bool, M>) -> Result<usize>
     where
-        Self: ExactChain<M>,
+        Self: IndexedChain<M> + Clone,
     {
-        let len = self.len();
-        Ok(first_with::<false, M>(self.map(op))?.unwrap_or(len))
+        let probes = if gpu_of::<M>(self.runner()).is_some() { GPU_PROBES } else { CPU_PROBES };
+        let mut unknown = 0..self.len();
+        loop {
+            let step = unknown.len().div_ceil(probes).max(1);
+            let sample = self.clone().take(unknown.end).skip(unknown.start).step_by(step);
+            let len = sample.len();
+            let passing = first_with::<false, M>(sample.map(&op))?.unwrap_or(len);
+            let end = unknown.end.min(unknown.start.saturating_add(passing.saturating_mul(step)));
+            if step == 1 || passing == 0 {
+                return Ok(end);
+            }
+            unknown = unknown.start + (passing - 1) * step + 1..end;
+        }
     }
 }
 

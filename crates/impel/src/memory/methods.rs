@@ -9,8 +9,8 @@ use super::{AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceSlice, DeviceSlice
 use crate::iter::rule::{Apply, Swap};
 use crate::iter::{Discard, Equate, Iter, IterMut, write};
 use crate::{
-    Atomics, Chain, Device, Element, ExactChain, HasAtomic, IndexedChain, Integer, IntoChain, Key, Result,
-    Shared, Find,
+    Atomics, Chain, Device, Element, ExactChain, Find, HasAtomic, IndexedChain, Integer, IntoChain, Key,
+    Result, Shared,
 };
 
 #[track_caller]

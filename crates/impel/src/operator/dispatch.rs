@@ -133,14 +133,6 @@ pub(crate) fn built_in<A, B, R>(
     }
 }
 
-/// The same, with one parameter.
-pub(crate) fn built_in_unary<T, R>(
-    native: impl Fn(T) -> R + Sync,
-    twin: Trace<((), (T,), R)>,
-) -> impl super::Op<T, R> {
-    move |item: WrapThisClosureInOp<T>| dispatch((item,), &(), |_, (item,)| native(item), twin)
-}
-
 thread_local! {
     static UNWOUND: Cell<Option<&'static Location<'static>>> = const { Cell::new(None) };
 }

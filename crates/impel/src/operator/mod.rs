@@ -18,7 +18,7 @@ pub(crate) use capture::Reader;
 pub use capture::{Capture, Captures, RefusedCapture};
 pub(crate) use description::{Adapter, Description, Twin};
 pub use dispatch::dispatch;
-pub(crate) use dispatch::{built_in, built_in_unary, panic_at, take_unwound_operator};
+pub(crate) use dispatch::{built_in, panic_at, take_unwound_operator};
 pub use mode::{Data, Mode, OnDevice, OnHost};
 pub use shared::Shared;
 pub use view::{Position, View};

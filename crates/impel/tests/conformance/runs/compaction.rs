@@ -72,6 +72,12 @@ fn a_partition_is_recognised_and_its_point_found() {
         [v.filter(|&n| n == 0).count()]
     );
 
+    for dev in devices() {
+        for point in [0, 1, 2, 3_000_001, (1 << 40) - 1] {
+            assert_eq!(dev.range(0..1usize << 40).partition_point(op!(|n| n < point)), Ok(point));
+        }
+    }
+
     let flawed = [1, 2048, 16_384, 20_000].map(|flaw| [with_point(flaw, flaw - 1), vec![0; 9]].concat());
     assert_agrees!(
         [&partitioned[..5], &flawed].concat(),
