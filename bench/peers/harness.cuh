@@ -71,7 +71,7 @@ struct Family {
 template <class T> struct Draw {
   u64 seed, modulus;
 
-  __device__ T operator()(u64 index) const {
+  __host__ __device__ T operator()(u64 index) const {
     u64 bits = (seed << 40) + index + 0x9e3779b97f4a7c15;
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
     bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;

@@ -5,7 +5,9 @@ mod core;
 mod harness;
 mod keys;
 mod permute;
+mod rows;
 mod runs;
+mod segments;
 mod sort;
 
 use std::error::Error;
@@ -24,6 +26,8 @@ const FAMILIES: &[(&str, &[Entry], Calls)] = &[
     ("runs", &runs::CASES, Calls { small: 101, large: 15 }),
     ("sort", &sort::CASES, Calls { small: 31, large: 5 }),
     ("permute", &permute::CASES, Calls { small: 31, large: 7 }),
+    ("segments", &segments::CASES, Calls { small: 31, large: 7 }),
+    ("rows", &rows::CASES, Calls { small: 31, large: 7 }),
 ];
 
 fn run() -> Result<(), Box<dyn Error>> {

@@ -61,6 +61,16 @@ pub enum Error {
         /// The length of the sequence.
         len: usize,
     },
+    /// What [`Segments`](crate::Segments) were to be made from describes none.
+    #[error("these are no segments: {what} {position} {flaw}")]
+    NotSegments {
+        /// The kind of number that was given: an offset, a length or an id.
+        what: &'static str,
+        /// The position of the first that is wrong.
+        position: usize,
+        /// What is wrong with it.
+        flaw: &'static str,
+    },
     /// An operator failed. On a GPU, that may have been in an earlier call on the same stream.
     #[error("an operator failed: {0}")]
     Fault(Fault),

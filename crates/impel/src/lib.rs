@@ -39,6 +39,7 @@ mod number;
 mod operator;
 mod plan;
 pub mod random;
+mod segments;
 mod slice;
 mod sort;
 
@@ -101,6 +102,7 @@ pub use memory::{
 };
 pub use number::{Integer, Number};
 pub use operator::{Atomics, HasAtomic, OnDevice, OnHost, Op, Op2, Position, Shared, View};
+pub use segments::{InSegments, InSegmentsMut, Segmented, SegmentedMut, Segments};
 pub use slice::{Compact, InPlace, Par, Rearrange};
 pub use sort::{Sort, SortColumn};
 
@@ -111,6 +113,7 @@ pub mod prelude {
         IndexedChain, Key, Number, Op, Op2, Par, Rearrange, Reindex, Scatter, Sort, device, op,
     };
     pub use crate::{Compact, Extremes, Find, Multiply, Neighbours, Split};
+    pub use crate::{InSegments, InSegmentsMut, Segments};
 }
 
 /// What the macros expand to.

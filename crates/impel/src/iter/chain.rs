@@ -247,7 +247,7 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
         Self::Item: Key + Data<M>,
         M::Vec<Self::Item>: Collection<Self::Item, M> + SortColumn<Self::Item, M>,
     {
-        order::sorted(&self)
+        order::sorted(&self, None)
     }
 
     /// Replaces the contents of `vec` with the items, reusing its memory.

@@ -58,7 +58,7 @@ pub trait ExactChain<M: Mode = OnDevice>: Chain<M> {
         M::Vec<Self::Item>: Collection<Self::Item, M> + SortColumn<Self::Item, M>,
         M::Vec<I>: Collection<I, M> + SortColumn<I, M>,
     {
-        order::argsort::<M, Self::Item, I>(self)
+        order::argsort::<M, Self::Item, I>(self, None)
     }
 }
 

@@ -21,7 +21,7 @@ mod label;
 mod map;
 mod multiply;
 mod neighbours;
-mod order;
+pub(crate) mod order;
 mod pass;
 mod pick;
 mod range;

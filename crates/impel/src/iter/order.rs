@@ -10,18 +10,22 @@ use crate::cpu::Chunk;
 use crate::key::trace_precedes;
 use crate::operator::Description;
 use crate::plan::{Node, Plan, Window};
+use crate::segments::Cuts;
+use crate::sort::Terms;
 use crate::{Error, Integer, Key, Op2, Result, SortColumn, sort};
 
-pub(super) fn sorted<M: Mode, K: Key + Data<M>, V: Collection<K, M> + SortColumn<K, M>>(
+pub(crate) fn sorted<M: Mode, K: Key + Data<M>, V: Collection<K, M> + SortColumn<K, M>>(
     chain: &impl Chain<M, Item = K>,
+    cuts: Option<Cuts<'_>>,
 ) -> Result<V> {
     let mut items: V = pass::collect(chain)?;
-    sort::in_default_order::<M, _>(items.column(), true)?;
+    sort::in_default_order::<M, _>(items.column(), Terms { cuts, ..Terms::STABLE })?;
     Ok(items)
 }
 
-pub(super) fn argsort<M: Mode, K: Key + Data<M>, I: Integer + Data<M>>(
+pub(crate) fn argsort<M: Mode, K: Key + Data<M>, I: Integer + Data<M>>(
     chain: impl ExactChain<M, Item = K>,
+    cuts: Option<Cuts<'_>>,
 ) -> Result<M::Vec<I>>
 where
     (K, I): Data<M>,
@@ -33,7 +37,7 @@ where
         return Err(Error::Unsupported(format!("an index of {last} as a `{}`", type_name::<I>())));
     }
     let (mut keys, mut indices): (M::Vec<K>, M::Vec<I>) = pass::collect(&Numbered(chain, PhantomData::<I>))?;
-    sort::by_first_column(keys.column(), indices.column())?;
+    sort::by_first_column(keys.column(), indices.column(), Terms { cuts, ..Terms::STABLE })?;
     Ok(indices)
 }
 

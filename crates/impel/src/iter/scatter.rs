@@ -220,7 +220,7 @@ fn fold_by_sorting<K: Integer + Position, T: Element>(
 ) -> Result<()> {
     pairs.runner().check_same(target.device())?;
     let (mut indices, mut values) = pairs.unzip()?;
-    sort::by_first_column(indices.column(), values.column())?;
+    sort::by_first_column(indices.column(), values.column(), sort::Terms::STABLE)?;
     let join = op!(|(i, a), (j, b)| (j, if i == j { op(a, b) } else { b }));
     let is_last = op!(|(k, (index, _))| k + 1 == indices.len() || indices[k + 1] != index);
     let totals = indices

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::pass;
+use super::pass::{self, Terms};
 use super::rows::Rows;
 use crate::iter::{Column, Data, IterMut, Mode};
 use crate::{DeviceSliceMut, DeviceVec, Element, IntoChain, Key, OnDevice, OnHost, Op, Op2, Result};
@@ -41,7 +41,7 @@ pub trait Sort<T: Data<M>, M: Mode = OnDevice> {
     where
         T: Key,
     {
-        pass::in_default_order::<M, _>(self.rows(), true)
+        pass::in_default_order::<M, _>(self.rows(), Terms::STABLE)
     }
 
     /// Sorts by the [default order](Key) of what `key` gives. Items with equal keys keep their order.
@@ -58,7 +58,7 @@ pub trait Sort<T: Data<M>, M: Mode = OnDevice> {
     /// ```
     #[doc(alias("stable_sort_by_key", "sort_by_cached_key", "sort_pairs"))]
     fn sort_by_key<K: Key>(&mut self, key: impl Op<T, K, M>) -> Result<()> {
-        pass::by_key_operator(self.rows(), key, true)
+        pass::by_key_operator(self.rows(), key, Terms::STABLE)
     }
 
     /// Sorts by a comparator. Equal items keep their order.
@@ -74,7 +74,7 @@ pub trait Sort<T: Data<M>, M: Mode = OnDevice> {
     /// ```
     #[doc(alias("stable_sort", "merge_sort"))]
     fn sort_by(&mut self, compare: impl Op2<T, T, Ordering, M>) -> Result<()> {
-        pass::by_comparator::<M, _>(self.rows(), compare, true)
+        pass::by_comparator::<M, _>(self.rows(), compare, Terms::STABLE)
     }
 
     /// As [`sort`](Self::sort), but equal items may come in any order, and in another on the next run.
@@ -90,7 +90,7 @@ pub trait Sort<T: Data<M>, M: Mode = OnDevice> {
     where
         T: Key,
     {
-        pass::in_default_order::<M, _>(self.rows(), false)
+        pass::in_default_order::<M, _>(self.rows(), Terms::UNSTABLE)
     }
 
     /// As [`sort_by_key`](Self::sort_by_key), but ties may come in any order, and in another on the next run.
@@ -103,7 +103,7 @@ pub trait Sort<T: Data<M>, M: Mode = OnDevice> {
     /// # Ok::<(), impel::Error>(())
     /// ```
     fn sort_unstable_by_key<K: Key>(&mut self, key: impl Op<T, K, M>) -> Result<()> {
-        pass::by_key_operator(self.rows(), key, false)
+        pass::by_key_operator(self.rows(), key, Terms::UNSTABLE)
     }
 
     /// As [`sort_by`](Self::sort_by), but ties may come in any order, and in another on the next run.
@@ -116,7 +116,7 @@ pub trait Sort<T: Data<M>, M: Mode = OnDevice> {
     /// # Ok::<(), impel::Error>(())
     /// ```
     fn sort_unstable_by(&mut self, compare: impl Op2<T, T, Ordering, M>) -> Result<()> {
-        pass::by_comparator::<M, _>(self.rows(), compare, false)
+        pass::by_comparator::<M, _>(self.rows(), compare, Terms::UNSTABLE)
     }
 }
 

@@ -7,6 +7,7 @@ use crate::cpu::{self, ByComparison, ByDigits, Chunks, Order, Sharing};
 use crate::device::{Access, Backend};
 use crate::iter::{Column, Sink};
 use crate::memory::{HostScratch, Lease};
+use crate::segments::Cuts;
 use crate::{Device, Integer, Key, OnHost, Result};
 
 /// Larger rows are sorted by index.
@@ -17,12 +18,14 @@ const MAX_ROW_BYTES: usize = 32;
 pub(super) struct Host<'a> {
     device: &'a Device,
     len: usize,
+    cuts: Option<Cuts<'a>>,
     is_parallel: bool,
 }
 
 impl<'a> Host<'a> {
     pub(super) fn run(
         columns: &[RawColumn<'a>],
+        cuts: Option<Cuts<'a>>,
         captured: &[Lease],
         sort: impl FnOnce(Self) -> Result<()>,
     ) -> Result<()> {
@@ -30,7 +33,7 @@ impl<'a> Host<'a> {
         let updated = columns.iter().map(|column| column.usage(Access::Update));
         let uses: Vec<_> = updated.chain(captured.iter().map(Lease::usage)).collect();
         let is_parallel = matches!(device.backend(), Backend::Host { parallel: true });
-        device.on_host(&uses, || sort(Self { device, len, is_parallel }))
+        device.on_host(&uses, || sort(Self { device, len, cuts, is_parallel }))
     }
 
     /// Calls `key` any number of times for a row.
@@ -102,7 +105,9 @@ impl<'a> Host<'a> {
 
     fn sort_directly<'r, R: Rows<'r>>(self, rows: R, order: impl Order<R::Item>) -> Result<()> {
         // SAFETY: the rows are the host's, that many, and the sort's alone.
-        unsafe { cpu::sort(rows, self.len, order, HostScratch::new(self.device), self.is_parallel) }
+        unsafe {
+            cpu::sort(rows, (self.len, self.cuts), order, HostScratch::new(self.device), self.is_parallel)
+        }
     }
 
     fn sort_indices_by<'r, I: Integer, R: Rows<'r>>(

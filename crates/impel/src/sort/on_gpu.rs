@@ -12,6 +12,7 @@ use crate::device::{Access, Gpu};
 use crate::key::KeyType;
 use crate::operator::{Adapter, Description, Reader};
 use crate::plan::{Node, Output, Part, Plan, Type, Window};
+use crate::segments::Cuts;
 use crate::{DeviceVec, Element, Integer, Key, Result, gpu};
 
 /// The largest row that the back end's sorts move themselves.
@@ -72,23 +73,28 @@ pub(super) struct Table<'a> {
     gpu: Gpu<'a>,
     columns: &'a [RawColumn<'a>],
     len: usize,
+    cuts: Option<Cuts<'a>>,
     /// Turns an operator's parameters from indices into rows.
     look_up: Adapter,
 }
 
 impl<'a> Table<'a> {
-    pub(super) fn of<'r, R: Rows<'r>>(gpu: Gpu<'a>, columns: &'a [RawColumn<'a>]) -> Self {
+    pub(super) fn of<'r, R: Rows<'r>>(
+        gpu: Gpu<'a>,
+        columns: &'a [RawColumn<'a>],
+        cuts: Option<Cuts<'a>>,
+    ) -> Self {
         let look_up: Adapter = |mut arguments, indices| {
             let last = arguments.next(u64::layout());
             indices.iter().map(|&index| R::trace_read(&mut { arguments }, clamped(index, last))).collect()
         };
-        Self { gpu, columns, len: columns[0].len, look_up }
+        Self { gpu, columns, len: columns[0].len, cuts, look_up }
     }
 
     /// With no `op`, the rows are their own keys.
     pub(super) fn sort_by_key(&self, words: Words, op: Option<Description>, is_stable: bool) -> Result<()> {
         if self.is_narrow() && words.key.bits > 0 && op.as_ref().is_none_or(|op| op.leases.is_empty()) {
-            return radix_sort(self.gpu, self.columns, words.key, op, is_stable);
+            return radix_sort(self.gpu, self.columns, (words.key, op), is_stable, self.cuts);
         }
         let op = op.unwrap_or_else(|| Description::built_in(|_, arguments| Some(arguments[1].field(0))));
         self.sort_by_index(|order| {
@@ -111,14 +117,26 @@ impl<'a> Table<'a> {
             let compare = plan.operator(compare);
             gpu::comparison_sort(self.gpu, &plan, compare, is_stable)
         };
-        if self.is_narrow() {
+        if self.is_narrow() && self.cuts.is_none() {
             return sort(updating(self.columns), compare);
         }
         self.sort_by_index(|order| {
             let mut plan = updating(&[order]);
             let compare = self.with_look_up(compare, &mut plan);
-            sort(plan, compare)
+            sort(plan, compare)?;
+            self.cuts.map_or(Ok(()), |cuts| self.regroup(order, cuts))
         })
+    }
+
+    /// Brings the indices of each segment together again, in the order that they have.
+    fn regroup(&self, order: RawColumn<'_>, cuts: Cuts<'_>) -> Result<()> {
+        let numbers = cuts.numbers(order.usage.device, self.len)?;
+        let (numbers, ty) = (numbers.as_slice(), Type::of::<usize>());
+        let numbers =
+            RawColumn { usage: numbers.usage(Access::Read), ty, address: numbers.address(), len: self.len };
+        let keys = self.buffer(ty)?;
+        self.gather(keys.column(), numbers, order)?;
+        radix_sort(self.gpu, &[keys.column(), order], (KeyType::of::<u64>(), Some(first_field())), true, None)
     }
 
     fn is_narrow(&self) -> bool {
@@ -171,7 +189,13 @@ impl<'a> Table<'a> {
     ) -> Result<()> {
         let sort = |words: RawColumn<'_>, is_stable| {
             let words = RawColumn { ty: Type::of::<W>(), ..words };
-            radix_sort(self.gpu, &[words, order], KeyType::of::<W>(), Some(first_field()), is_stable)
+            radix_sort(
+                self.gpu,
+                &[words, order],
+                (KeyType::of::<W>(), Some(first_field())),
+                is_stable,
+                self.cuts,
+            )
         };
         if keys.ty.size == size_of::<W>() {
             return sort(keys, is_stable);
@@ -255,13 +279,14 @@ fn clamped(index: Value, last: Value) -> Value {
 fn radix_sort(
     gpu: Gpu<'_>,
     columns: &[RawColumn<'_>],
-    key: KeyType,
-    op: Option<Description>,
+    (key, op): (KeyType, Option<Description>),
     is_stable: bool,
+    cuts: Option<Cuts<'_>>,
 ) -> Result<()> {
     let mut plan = updating(columns);
     let op = op.map(|op| plan.operator(op));
-    gpu::radix_sort(gpu, &plan, key, op, is_stable)
+    cuts.iter().flat_map(|cuts| cuts.uses()).for_each(|usage| plan.touch(usage));
+    gpu::radix_sort(gpu, &plan, (key, op), is_stable, cuts)
 }
 
 /// A chain of the numbers below `len`.

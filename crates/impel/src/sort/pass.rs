@@ -9,26 +9,47 @@ use super::rows::{RawColumn, Rows};
 use crate::iter::{Column, Data, Mode, gpu_of};
 use crate::memory::Lease;
 use crate::operator::Description;
+use crate::segments::Cuts;
 use crate::{Error, Key, Op, Op2, Result};
 
-pub(crate) fn in_default_order<'a, M: Mode, R: Rows<'a, Item: Key>>(rows: R, is_stable: bool) -> Result<()> {
-    by_key::<M, R, _, false>(rows, identity, None, is_stable)
+/// What a sort is asked for, beside its order.
+#[derive(Clone, Copy)]
+pub(crate) struct Terms<'s> {
+    pub(crate) is_stable: bool,
+    /// The segments to sort each by itself, if any.
+    pub(crate) cuts: Option<Cuts<'s>>,
+}
+
+impl Terms<'_> {
+    pub(crate) const STABLE: Self = Self { is_stable: true, cuts: None };
+    pub(crate) const UNSTABLE: Self = Self { is_stable: false, cuts: None };
+
+    /// Checks the cuts, and drops them if one segment has all the rows.
+    fn for_rows(self, column: RawColumn<'_>) -> Result<Self> {
+        self.cuts.map_or(Ok(()), |cuts| cuts.check(column.usage.device, column.len))?;
+        Ok(Self { cuts: self.cuts.filter(|cuts| cuts.longest(column.len) < column.len), ..self })
+    }
+}
+
+pub(crate) fn in_default_order<'a, M: Mode, R: Rows<'a, Item: Key>>(rows: R, terms: Terms<'_>) -> Result<()> {
+    by_key::<M, R, _, false>(rows, identity, None, terms)
 }
 
 pub(crate) fn by_first_column<M: Mode, K: Key + Data<M>, V: Data<M>>(
     keys: Column<'_, K, M>,
     values: Column<'_, V, M>,
+    terms: Terms<'_>,
 ) -> Result<()> {
-    by_key::<M, _, K, false>((keys, values), |(key, _)| key, Some(on_gpu::first_field()), true)
+    by_key::<M, _, K, false>((keys, values), |(key, _)| key, Some(on_gpu::first_field()), terms)
 }
 
-pub(super) fn by_key_operator<'a, M: Mode, R: Rows<'a>, K: Key>(
+pub(crate) fn by_key_operator<'a, M: Mode, R: Rows<'a>, K: Key>(
     rows: R,
     op: impl Op<R::Item, K, M>,
-    is_stable: bool,
+    terms: Terms<'_>,
 ) -> Result<()> {
     let description = M::describe::<R::Item, (), K>(|row, _| op(row))?;
-    by_key::<M, R, K, true>(rows, |row| M::value::<K>(op(M::argument(row))), Some(description), is_stable)
+    by_key::<M, R, K, true>(rows, |row| M::value::<K>(op(M::argument(row))), Some(description), terms)
 }
 
 /// `op` describes `key`, unless the rows are their own keys.
@@ -36,20 +57,21 @@ fn by_key<'a, M: Mode, R: Rows<'a>, K: Key, const IS_USERS: bool>(
     rows: R,
     key: impl Fn(R::Item) -> K + Sync,
     op: Option<Description>,
-    is_stable: bool,
+    terms: Terms<'_>,
 ) -> Result<()> {
     let columns = rows.columns();
     let captured = op.as_ref().map_or(&[][..], |op| &op.leases);
     check(&columns, captured)?;
+    let Terms { is_stable, cuts } = terms.for_rows(columns[0])?;
     let can_rerun = !(IS_USERS && M::IS_HOST) && captured.is_empty();
     if can_rerun && are_in_any_order(&columns) || columns[0].len == 0 {
         return Ok(());
     }
     if let Some(gpu) = gpu_of::<M>(columns[0].usage.device) {
-        return Table::of::<R>(gpu, &columns).sort_by_key(Words::of::<K>(), op, is_stable);
+        return Table::of::<R>(gpu, &columns, cuts).sort_by_key(Words::of::<K>(), op, is_stable);
     }
     // The constants spare rustc the form that cannot be taken.
-    Host::run(&columns, captured, |host| {
+    Host::run(&columns, cuts, captured, |host| {
         if const { !IS_USERS } || const { !M::IS_HOST } && can_rerun {
             host.sort_by_key(rows, key)
         } else {
@@ -58,21 +80,22 @@ fn by_key<'a, M: Mode, R: Rows<'a>, K: Key, const IS_USERS: bool>(
     })
 }
 
-pub(super) fn by_comparator<'a, M: Mode, R: Rows<'a>>(
+pub(crate) fn by_comparator<'a, M: Mode, R: Rows<'a>>(
     rows: R,
     op: impl Op2<R::Item, R::Item, Ordering, M>,
-    is_stable: bool,
+    terms: Terms<'_>,
 ) -> Result<()> {
     let (columns, description) = (rows.columns(), M::describe::<R::Item, R::Item, Ordering>(&op)?);
     check(&columns, &description.leases)?;
+    let Terms { is_stable, cuts } = terms.for_rows(columns[0])?;
     if are_in_any_order(&columns) {
         return Ok(());
     }
     if let Some(gpu) = gpu_of::<M>(columns[0].usage.device) {
-        return Table::of::<R>(gpu, &columns).sort_by(description, is_stable);
+        return Table::of::<R>(gpu, &columns, cuts).sort_by(description, is_stable);
     }
     let compare = |a, b| M::value::<Ordering>(op(M::argument::<R::Item>(a), M::argument::<R::Item>(b)));
-    Host::run(&columns, &description.leases, |host| host.sort_by(rows, compare, is_stable))
+    Host::run(&columns, cuts, &description.leases, |host| host.sort_by(rows, compare, is_stable))
 }
 
 fn check(columns: &[RawColumn<'_>], captured: &[Lease]) -> Result<()> {

@@ -25,6 +25,7 @@ mod reference;
 mod runs;
 mod scans;
 mod scatter;
+mod segments;
 mod settings;
 mod sorting;
 mod sources;

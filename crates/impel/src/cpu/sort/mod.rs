@@ -15,6 +15,7 @@ use rayon::prelude::*;
 
 use super::workers::fault_of;
 use crate::memory::HostScratch;
+use crate::segments::Cuts;
 use crate::sort::Rows;
 use crate::{Error, Fault, Result};
 pub(crate) use comparison::ByComparison;
@@ -91,10 +92,10 @@ impl Crew {
 }
 
 /// # Safety
-/// `rows` are `len` rows in the host's memory, which nothing else uses.
+/// `rows` are `len` rows in the host's memory, which nothing else uses, and any `cuts` suit them.
 pub(crate) unsafe fn sort<'a, R: Rows<'a>>(
     rows: R,
-    len: usize,
+    (len, cuts): (usize, Option<Cuts<'_>>),
     order: impl Order<R::Item>,
     mut scratch: HostScratch<'_>,
     is_parallel: bool,
@@ -102,7 +103,12 @@ pub(crate) unsafe fn sort<'a, R: Rows<'a>>(
     let small = (SMALL_BYTES / size_of::<R::Item>().max(1)).max(BUCKETS);
     let mut sorter =
         Sorter { sides: [rows; 2], order, small, crew: Crew { is_parallel, fault: OnceLock::new() } };
-    if len <= small {
+    if let Some(cuts) = cuts {
+        if cuts.longest(len) > small {
+            sorter.sides[1] = rows.twin_in(&mut scratch)?;
+        }
+        sorter.sort_segments(cuts, len);
+    } else if len <= small {
         sorter.sort(0..len, 0);
     } else if sorter.has_descent(len) == Some(true) {
         sorter.sides[1] = rows.twin_in(&mut scratch)?;
@@ -134,22 +140,42 @@ impl<'a, R: Rows<'a>, O: Order<R::Item>> Sorter<R, O> {
         Some(self.crew.attempt_each(parts.len(), &|part| parts[part].clone().any(descends))?.contains(&true))
     }
 
+    /// Each task takes the segments that start in its part of the rows.
+    fn sort_segments(&self, cuts: Cuts<'_>, len: usize) {
+        let parts = self.crew.parts(&(0..len));
+        self.crew.map(parts.len(), &|part| {
+            let (Range { start, end }, mut items) = (parts[part].clone(), Vec::new());
+            for segment in cuts.starting_before(start)..cuts.starting_before(end) {
+                match cuts.range(segment, len) {
+                    range if range.len() < 2 => {}
+                    range if range.len() <= self.small => _ = self.sort_small(&range, 0, &mut items),
+                    range => self.sort(range, 0),
+                }
+            }
+        });
+    }
+
     /// Leaves the range sorted, on the first side.
     fn sort(&self, range: Range<usize>, depth: u32) {
         let is_small = range.len() <= self.small || depth == MAX_DEPTH;
-        let done = if is_small { self.sort_small(&range, depth) } else { self.sort_large(&range, depth) };
+        let done = if is_small {
+            self.sort_small(&range, depth, &mut Vec::new())
+        } else {
+            self.sort_large(&range, depth)
+        };
         if done.is_none() {
             self.bring_back(&range, depth);
         }
     }
 
-    fn sort_small(&self, range: &Range<usize>, depth: u32) -> Option<()> {
+    /// `items` is empty, and lends its room.
+    fn sort_small(&self, range: &Range<usize>, depth: u32, items: &mut Vec<R::Item>) -> Option<()> {
         let (from, to) = (self.side(depth), self.side(0));
         // SAFETY: the range is this call's, and lies on that side.
-        let mut items: Vec<_> = range.clone().map(|index| unsafe { from.read(index) }).collect();
-        self.crew.attempt(|| self.order.sort_small(&mut items))?;
+        items.extend(range.clone().map(|index| unsafe { from.read(index) }));
+        self.crew.attempt(|| self.order.sort_small(items))?;
         // SAFETY: the range is this call's.
-        range.clone().zip(items).for_each(|(index, item)| unsafe { to.write(index, item) });
+        range.clone().zip(items.drain(..)).for_each(|(index, item)| unsafe { to.write(index, item) });
         Some(())
     }
 

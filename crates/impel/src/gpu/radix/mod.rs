@@ -3,90 +3,110 @@
 //! A block [finishes](finish) up to a tile of records alone. More are sorted [from the top digit](top_down) if their
 //! keys are wide and evenly spread, and else [from the bottom](bottom_up). Where that depends on the keys, both are
 //! launched: the second way samples the keys, and either sorts them or leaves them to the first.
+//!
+//! Segments are sorted [on chip](segmented), and those that are too long for that from the top.
 
 mod bottom_up;
+mod cells;
 mod finish;
+mod kernels;
 mod keys;
 mod rank;
+mod segmented;
 mod sorter;
 mod top_down;
 mod tuning;
 mod work;
 
-use std::sync::Arc;
-
-use impel_ir::trace::{Flow, Value};
 use smallvec::SmallVec;
 
-use self::bottom_up::{Board, Contest, sort_bottom_up};
-use self::finish::sort_one_tile;
+use self::kernels::Kernels;
 use self::keys::Piece;
-use self::sorter::{DIGITS, Variant, prepare};
-use self::top_down::{Phases, Role, Sizes, finish_round, scatter_round, sort_in_rounds};
+use self::segmented::Windows;
+use self::top_down::{Phases, Sizes};
+use self::tuning::Sweeps;
 use self::work::{CONTROL_WORDS, Lists};
 use super::launch::{self, Blocks};
 use super::table::copy_bytes;
-use super::trace_call;
-use crate::device::{Gpu, LoadedKernel};
+use crate::Result;
+use crate::device::Gpu;
 use crate::key::KeyType;
 use crate::plan::{Operator, Plan};
-use crate::{Element, Result};
+use crate::segments::Cuts;
 
-/// Sorts the plan's outputs in place by the key that `op` gives, or else by the records themselves.
+const CONTROL_BYTES: usize = CONTROL_WORDS as usize * size_of::<u32>();
+
+/// Sorts the plan's outputs in place by the key that `op` gives, or else by the records themselves. If there are
+/// `cuts`, the plan has their uses.
 pub(crate) fn radix_sort(
     gpu: Gpu<'_>,
     plan: &Plan<'_>,
-    key: KeyType,
-    op: Option<Operator>,
+    (key, op): (KeyType, Option<Operator>),
     is_stable: bool,
+    cuts: Option<Cuts<'_>>,
 ) -> Result<()> {
-    let (target, pieces) = (gpu.target(), Piece::all(key, op, is_stable));
+    let target = gpu.target();
     let shape = tuning::top_down(target, plan, if op.is_some() { is_stable } else { key.has_floats });
-    if plan.len <= shape.items as usize {
-        let kernels = pieces.map(|piece| Kernels { gpu, plan, piece }.one_tile(shape));
-        let kernels = kernels.collect::<Result<SmallVec<[_; 1]>>>()?;
-        return gpu.submit(&plan.uses(), |batch| {
-            // SAFETY: the records fit a tile, which needs no lists.
-            kernels.iter().try_for_each(|kernel| unsafe {
-                launch::launch(batch, kernel, plan, 1, &(Lists::none(plan), ()))
-            })
-        });
-    }
+    let sizes = |listed| Sizes::new(target, plan, shape, (key.bits, op.is_some()), listed);
+    let (opening, sizes) = if let Some(cuts) = cuts {
+        let shape = tuning::windows(target, plan);
+        let windows = Windows::new(cuts, plan.len, shape, tuning::resident(target, shape));
+        (
+            Some(Step::Windows(shape, windows)),
+            (windows.most_listed() > 0).then(|| sizes(windows.most_listed())),
+        )
+    } else if plan.len <= shape.items as usize {
+        (Some(Step::OneTile), None)
+    } else {
+        let sweeps = tuning::bottom_up(target, plan, key.bits);
+        (sweeps.map(Step::BottomUp), sweeps.is_none_or(|sweeps| sweeps.contest.is_held).then(|| sizes(0)))
+    };
 
-    let sweeps = tuning::bottom_up(target, plan, key.bits);
-    let sizes = sweeps
-        .is_none_or(|sweeps| sweeps.contest.is_held)
-        .then(|| Sizes::new(target, plan, shape, key.bits, op.is_some()));
     let mut launches = SmallVec::<[_; 10]>::new();
-    for kernels in pieces.map(|piece| Kernels { gpu, plan, piece }) {
-        if let Some(sweeps) = sweeps {
-            launches.push((kernels.bottom_up(sweeps.shape)?, Step::BottomUp(sweeps)));
-        }
-        if let Some(sizes) = sizes {
-            for &(role, phases) in top_down::steps(tuning::is_large(target, plan)) {
-                launches.push((kernels.top_down(shape, role)?, Step::TopDown(sizes.blocks(), phases)));
-            }
+    for piece in Piece::all(key, op, is_stable) {
+        let rounds = sizes.iter().flat_map(|sizes| {
+            let steps = top_down::steps(tuning::is_large(target, plan), cuts.is_some());
+            steps.iter().map(|&(role, phases)| Step::TopDown(role, sizes.blocks(), phases))
+        });
+        for step in opening.into_iter().chain(rounds) {
+            let kernels = Kernels { gpu, plan, piece };
+            let kernel = match step {
+                Step::OneTile => kernels.one_tile(shape),
+                Step::Windows(own_shape, _) => kernels.windows(own_shape, shape),
+                Step::BottomUp(sweeps) => kernels.bottom_up(sweeps.shape),
+                Step::TopDown(role, ..) => kernels.top_down(shape, role),
+            };
+            launches.push((kernel?, step));
         }
     }
 
-    // Only one of the two sorts the records, so they share their room.
-    let spare = if sweeps.is_some() { copy_bytes(plan) } else { sizes.map_or(0, Sizes::spare_bytes) };
-    let for_board = sweeps.map_or((0, 0), |sweeps| sweeps.board.bytes(keys::digits(key.bits)));
+    // Only one of the two ways sorts the records, so they share their room.
+    let (spare, for_board) = match opening {
+        Some(Step::BottomUp(sweeps)) => (copy_bytes(plan), sweeps.board.bytes(keys::digits(key.bits))),
+        _ => (sizes.map_or(0, Sizes::spare_bytes), (0, 0)),
+    };
     let for_lists = sizes.map_or((0, 0), Sizes::bytes);
-    let control = CONTROL_WORDS as usize * size_of::<u32>();
+    let (scratch_bytes, zeroed_bytes) = (spare + for_board.0.max(for_lists.0), for_board.1.max(for_lists.1));
     gpu.submit(&plan.uses(), |batch| {
-        let scratch = batch.scratch(spare + for_board.0.max(for_lists.0))?;
-        let (room, zeroed) = (scratch + spare as u64, batch.zeroed(control + for_board.1.max(for_lists.1))?);
+        let (scratch, zeroed) = match scratch_bytes {
+            0 => (0, 0),
+            _ => (batch.scratch(scratch_bytes)?, batch.zeroed(CONTROL_BYTES + zeroed_bytes)?),
+        };
+        let room = scratch + spare as u64;
         let lists =
             Lists { spare: scratch, zeroed, ..sizes.map_or(Lists::none(plan), |sizes| sizes.at(room)) };
         // SAFETY: the board and the lists have room for the most work that these records can make.
         launches.iter().try_for_each(|(kernel, step)| unsafe {
             match *step {
-                Step::TopDown(blocks, phases) => {
+                Step::OneTile => launch::launch(batch, kernel, plan, 1, &(lists, ())),
+                Step::Windows(_, windows) => {
+                    launch::launch(batch, kernel, plan, windows.blocks(), &(lists, windows))
+                }
+                Step::TopDown(_, blocks, phases) => {
                     launch::launch(batch, kernel, plan, blocks, &(lists, phases))
                 }
-                Step::BottomUp(tuning::Sweeps { blocks, board, contest, .. }) => {
-                    let board = board.at(room, zeroed + control as u64);
+                Step::BottomUp(Sweeps { blocks, board, contest, .. }) => {
+                    let board = board.at(room, zeroed + CONTROL_BYTES as u64);
                     launch::launch(batch, kernel, plan, blocks, &(lists, (board, contest)))
                 }
             }
@@ -94,66 +114,11 @@ pub(crate) fn radix_sort(
     })
 }
 
+/// One launch.
+#[derive(Clone, Copy)]
 enum Step {
-    BottomUp(tuning::Sweeps),
-    TopDown(u32, Phases),
-}
-
-/// The kernels that sort a plan by one piece of its key.
-struct Kernels<'a, 'p> {
-    gpu: Gpu<'a>,
-    plan: &'a Plan<'p>,
-    piece: Piece,
-}
-
-impl Kernels<'_, '_> {
-    fn one_tile(&self, shape: Blocks) -> Result<Arc<LoadedKernel>> {
-        let shape = Blocks { resident: shape.resident.min(1), ..shape };
-        let variant = Variant { can_finish: true, row_step: 2, ..Variant::of(shape) };
-        self.find::<()>("radix_sort_tile", shape, variant, |sorter, _| trace_call!(sort_one_tile(sorter)))
-    }
-
-    fn bottom_up(&self, shape: Blocks) -> Result<Arc<LoadedKernel>> {
-        let variant =
-            Variant { counters_each: keys::digits(u32::MAX) * DIGITS / shape.threads, ..Variant::of(shape) };
-        self.find::<(Board, Contest)>("radix_sort_sweeps", shape, variant, |sorter, terms| {
-            trace_call!(sort_bottom_up(sorter, terms.field(0), terms.field(1)))
-        })
-    }
-
-    fn top_down(&self, shape: Blocks, role: Role) -> Result<Arc<LoadedKernel>> {
-        let (name, body): (_, fn(Value, Value) -> Flow) = match role {
-            Role::Rounds => ("radix_sort", |sorter, phases| trace_call!(sort_in_rounds(sorter, phases))),
-            Role::Scatter => {
-                ("radix_sort_scatter", |sorter, phases| trace_call!(scatter_round(sorter, phases)))
-            }
-            Role::Finish => ("radix_sort_finish", |sorter, phases| trace_call!(finish_round(sorter, phases))),
-        };
-        let variant = Variant {
-            can_finish: role != Role::Scatter,
-            is_elastic: role != Role::Scatter,
-            is_large: tuning::is_large(self.gpu.target(), self.plan),
-            is_narrow: u32::try_from(self.plan.len).is_ok(),
-            ..Variant::of(shape)
-        };
-        self.find::<Phases>(name, shape, variant, body)
-    }
-
-    /// The kernel that `body` traces, given a [`Sorter`](sorter::Sorter) and a `P`.
-    fn find<P: Element>(
-        &self,
-        name: &'static str,
-        shape: Blocks,
-        variant: Variant,
-        body: fn(Value, Value) -> Flow,
-    ) -> Result<Arc<LoadedKernel>> {
-        let Self { gpu, plan, piece } = *self;
-        launch::find(gpu, plan, (name, (piece, shape, variant)), || {
-            launch::build::<(Lists, P)>(gpu, plan, name, shape, |pipeline, parameters| {
-                let (keys, lists) = (piece.traced(plan, &pipeline)?, parameters.field(0));
-                let sorter = trace_call!(prepare(pipeline.table()?, keys, Value::constant(variant), lists))?;
-                body(sorter, parameters.field(1))
-            })
-        })
-    }
+    OneTile,
+    Windows(Blocks, Windows),
+    BottomUp(Sweeps),
+    TopDown(top_down::Role, u32, Phases),
 }

@@ -2,6 +2,7 @@
 
 use impel_macros::kernel;
 
+use super::cells::WINDOW;
 use super::keys::{Bits, Keys};
 use super::work::Lists;
 use crate::Element;
@@ -20,6 +21,8 @@ pub(super) const MAX_ROW_STEP: u32 = 32 / DIGIT_BITS;
 #[derive(Clone, Copy, Hash, Element)]
 pub(super) struct Variant {
     pub(super) rows: u32,
+    /// The tile of the kernels that do the work on the lists.
+    pub(super) listed_tile: u32,
     pub(super) counters_each: u32,
     pub(super) can_finish: bool,
     /// Whether tiles are often so short that it pays to skip rows.
@@ -39,6 +42,7 @@ impl Variant {
         let counters_each = if rows > 17 { 16 } else { 8 };
         Self {
             rows,
+            listed_tile: shape.items,
             counters_each,
             can_finish: false,
             is_elastic: true,
@@ -85,8 +89,11 @@ pub(super) fn prepare(home: Table, keys: Keys, variant: Variant, lists: Lists) -
         counters_each,
         variant,
         lists,
-        staged: home.shared(tile),
-        sources: shared(0u16, if can_finish && (keys.is_stable || keys.may_be_ambiguous) { tile } else { 0 }),
+        staged: home.shared(tile + WINDOW),
+        sources: shared(
+            0u16,
+            if can_finish && (keys.is_stable || keys.may_be_ambiguous) { tile + WINDOW } else { 0 },
+        ),
         counters,
         cursors: shared(0u64, DIGITS),
         positions: shared(0u64, DIGITS + 1),

@@ -89,3 +89,16 @@ pub(super) fn bottom_up(target: &Target, plan: &Plan<'_>, key_bits: u32) -> Opti
     let (rows, zeros) = board.bytes(digits);
     (rows + zeros <= allowance(plan)).then_some(Sweeps { shape, blocks, board, contest })
 }
+
+/// The blocks that sort segments. A tile has no more records than cells.
+pub(super) fn windows(target: &Target, plan: &Plan<'_>) -> Blocks {
+    let (threads, resident, rows) = match (target.architecture.starts_with("sm_90"), words(plan)) {
+        (true, ..=1) => (512, 2, 16),
+        (true, ..=2) => (512, 2, 12),
+        (true, ..=4) => (512, 2, 8),
+        (true, _) => (512, 1, 8),
+        (false, ..=2) => (256, 0, 16),
+        (false, _) => (256, 0, 8),
+    };
+    Blocks { threads, resident, items: threads * rows }
+}

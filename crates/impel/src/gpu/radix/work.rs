@@ -161,7 +161,7 @@ impl Sorter {
     }
 
     pub(super) fn chunks_in(self, len: u64) -> u32 {
-        (((len - 1) / self.tile_len() as u64) >> self.lists.chunk_order) as u32 + 1
+        (((len - 1) / self.variant.listed_tile as u64) >> self.lists.chunk_order) as u32 + 1
     }
 
     /// Whether the segment's counts fit the block's counters, and say all there is to say of it.
@@ -184,7 +184,7 @@ impl Sorter {
         let (lists, counters) = (self.lists, self.lists.round(round));
         let max_len =
             if self.can_generate(segment, is_stable) { lists.max_generated_len } else { lists.max_job_len };
-        if segment.len <= self.tile_len() as u64 {
+        if segment.len <= self.variant.listed_tile as u64 {
             lists.job(round, counters.jobs.add(1).fetch_add(1), true).write(segment);
         } else if segment.len <= max_len as u64 {
             lists.job(round, counters.jobs.fetch_add(1), false).write(segment);

@@ -43,8 +43,9 @@ pub(in crate::gpu::radix) enum Role {
 }
 
 /// The launches of a sort. One kernel can do it all, but in a large sort the first rounds' scatters and
-/// finishes get kernels of their own, which have the registers to load one tile while they write another.
-pub(in crate::gpu::radix) fn steps(is_large: bool) -> &'static [(Role, Phases)] {
+/// finishes get kernels of their own, which have the registers to load one tile while they write another. Segments
+/// start in the second round.
+pub(in crate::gpu::radix) fn steps(is_large: bool, is_segmented: bool) -> &'static [(Role, Phases)] {
     const fn only(role: Role, phase: u32) -> (Role, Phases) {
         (role, Phases { first: phase, last: phase, skips_short: false })
     }
@@ -52,7 +53,7 @@ pub(in crate::gpu::radix) fn steps(is_large: bool) -> &'static [(Role, Phases)] 
         (Role::Rounds, Phases { first, last: ALL_THE_REST, skips_short })
     }
     if is_large {
-        &const {
+        let all = &const {
             [
                 only(Role::Rounds, 0),
                 only(Role::Scatter, 1),
@@ -64,7 +65,10 @@ pub(in crate::gpu::radix) fn steps(is_large: bool) -> &'static [(Role, Phases)] 
                 only(Role::Finish, 6),
                 rest(6, true),
             ]
-        }
+        };
+        &all[if is_segmented { 2 } else { 0 }..]
+    } else if is_segmented {
+        &const { [rest(2, false)] }
     } else {
         &const { [rest(0, false)] }
     }

@@ -21,6 +21,8 @@ pub(in crate::gpu::radix) struct Sizes {
     spare_bytes: usize,
     /// The most segments, or jobs, that the keys can make in one round.
     max_parts: usize,
+    /// The most segments that the sort starts with, if it is not of the whole.
+    listed: usize,
     chunk_tiles: usize,
     max_job_len: usize,
 }
@@ -30,8 +32,8 @@ impl Sizes {
         target: &Target,
         plan: &Plan<'_>,
         shape: Blocks,
-        key_bits: u32,
-        is_keyed: bool,
+        (key_bits, is_keyed): (u32, bool),
+        listed: usize,
     ) -> Self {
         let (len, tile) = (plan.len, shape.items as usize);
         let resident = tuning::resident(target, shape);
@@ -44,7 +46,8 @@ impl Sizes {
             // Bytes that are their own keys are counted and generated, and never move.
             spare_bytes: if record_bytes(plan) == 1 && !is_keyed { 0 } else { copy_bytes(plan) },
             // The second digit of a key of two brings its records home, and leaves nothing to list.
-            max_parts: if key_bits <= 2 * DIGIT_BITS { DIGITS as usize } else { usize::MAX },
+            max_parts: if key_bits <= 2 * DIGIT_BITS && listed == 0 { DIGITS as usize } else { usize::MAX },
+            listed,
             chunk_tiles: 1 << (len / tile / resident / 2).clamp(1, most_tiles).ilog2(),
             max_job_len: 0,
         };
@@ -72,7 +75,7 @@ impl Sizes {
         let segments = (self.len / self.max_job_len).clamp(1, self.max_parts);
         let chunks = self.len / (self.tile * self.chunk_tiles) + segments;
         // Each of a digit's bits halves the parts that are longer than a tile, and each halving makes a job.
-        let jobs = ((DIGIT_BITS as usize + 1) * (self.len / self.tile)).min(self.max_parts);
+        let jobs = ((DIGIT_BITS as usize + 1) * (self.len / self.tile)).min(self.max_parts).max(self.listed);
         (jobs, chunks, chunks / GROUP_CHUNKS as usize + 2 * segments)
     }
 

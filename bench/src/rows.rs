@@ -1,0 +1,36 @@
+//! Algorithms on the rows of a matrix of normal floats, which `peers/rows.py` times in PyTorch.
+
+use impel::prelude::*;
+
+use crate::harness::{Case, Entry, Outcome};
+use crate::keys::normal;
+
+pub const CASES: [Entry; 4] = [
+    ("sort rows of 64", |case| sort(case, 64)),
+    ("sort rows of 1000", |case| sort(case, 1000)),
+    ("sort rows of 8000", |case| sort(case, 8000)),
+    ("sort rows of 128000", |case| sort(case, 128_000)),
+];
+
+fn matrix(case: &Case) -> impel::Result<DeviceVec<f32>> {
+    case.dev.range(0..case.n as u64).map(op!(|index| normal(index) as f32)).collect()
+}
+
+/// Like PyTorch's, it leaves the matrix as it is, and gives the values and their columns.
+fn sort(case: &Case, width: u32) -> Outcome {
+    let matrix = matrix(case)?;
+    let (mut values, mut columns) = (matrix.try_clone()?, DeviceVec::from_elem(case.dev, 0u32, case.n)?);
+    case.time(|| {
+        let numbered = matrix.iter().zip(case.dev.range(0..case.n as u32).map(op!(|index| index % width)));
+        numbered.write_to((&mut values, &mut columns))?;
+        (&mut values, &mut columns).chunks_mut(width as usize).sort_by_key(op!(|(value, _)| value))
+    })?;
+    case.may_differ("PyTorch is the peer");
+    let matrix = matrix.to_vec()?;
+    let expected = matrix.chunks(width as usize).flat_map(|row| {
+        let mut numbered: Vec<_> = row.iter().copied().zip(0u32..).collect();
+        numbered.sort_by(|a, b| a.0.partial_cmp(&b.0).expect("no value is a NaN"));
+        numbered
+    });
+    case.check(values.iter().zip(&columns).collect()?.as_slice(), expected)
+}

@@ -1,0 +1,86 @@
+//! Finds or builds each of the sort's kernels.
+
+use std::sync::Arc;
+
+use impel_ir::trace::{Flow, Value};
+
+use super::bottom_up::{Board, Contest, sort_bottom_up};
+use super::finish::sort_one_tile;
+use super::keys::{self, Piece};
+use super::segmented::{Windows, sort_windows};
+use super::sorter::{DIGITS, Variant, prepare};
+use super::top_down::{Phases, Role, finish_round, scatter_round, sort_in_rounds};
+use super::tuning;
+use super::work::Lists;
+use crate::device::{Gpu, LoadedKernel};
+use crate::gpu::launch::{self, Blocks};
+use crate::gpu::trace_call;
+use crate::plan::Plan;
+use crate::{Element, Result};
+
+/// The kernels that sort a plan by one piece of its key.
+pub(super) struct Kernels<'a, 'p> {
+    pub(super) gpu: Gpu<'a>,
+    pub(super) plan: &'a Plan<'p>,
+    pub(super) piece: Piece,
+}
+
+impl Kernels<'_, '_> {
+    pub(super) fn one_tile(&self, shape: Blocks) -> Result<Arc<LoadedKernel>> {
+        let shape = Blocks { resident: shape.resident.min(1), ..shape };
+        let variant = Variant { can_finish: true, row_step: 2, ..Variant::of(shape) };
+        self.find::<()>("radix_sort_tile", shape, variant, |sorter, _| trace_call!(sort_one_tile(sorter)))
+    }
+
+    pub(super) fn bottom_up(&self, shape: Blocks) -> Result<Arc<LoadedKernel>> {
+        let variant =
+            Variant { counters_each: keys::digits(u32::MAX) * DIGITS / shape.threads, ..Variant::of(shape) };
+        self.find::<(Board, Contest)>("radix_sort_sweeps", shape, variant, |sorter, terms| {
+            trace_call!(sort_bottom_up(sorter, terms.field(0), terms.field(1)))
+        })
+    }
+
+    pub(super) fn top_down(&self, shape: Blocks, role: Role) -> Result<Arc<LoadedKernel>> {
+        let (name, body): (_, fn(Value, Value) -> Flow) = match role {
+            Role::Rounds => ("radix_sort", |sorter, phases| trace_call!(sort_in_rounds(sorter, phases))),
+            Role::Scatter => {
+                ("radix_sort_scatter", |sorter, phases| trace_call!(scatter_round(sorter, phases)))
+            }
+            Role::Finish => ("radix_sort_finish", |sorter, phases| trace_call!(finish_round(sorter, phases))),
+        };
+        let variant = Variant {
+            can_finish: role != Role::Scatter,
+            is_elastic: role != Role::Scatter,
+            is_large: tuning::is_large(self.gpu.target(), self.plan),
+            is_narrow: u32::try_from(self.plan.len).is_ok(),
+            ..Variant::of(shape)
+        };
+        self.find::<Phases>(name, shape, variant, body)
+    }
+
+    /// `listed` is the shape of the kernels that take over long segments.
+    pub(super) fn windows(&self, shape: Blocks, listed: Blocks) -> Result<Arc<LoadedKernel>> {
+        let variant = Variant { can_finish: true, listed_tile: listed.items, ..Variant::of(shape) };
+        self.find::<Windows>("radix_sort_segments", shape, variant, |sorter, windows| {
+            trace_call!(sort_windows(sorter, windows))
+        })
+    }
+
+    /// The kernel that `body` traces, given a [`Sorter`](super::sorter::Sorter) and a `P`.
+    fn find<P: Element>(
+        &self,
+        name: &'static str,
+        shape: Blocks,
+        variant: Variant,
+        body: fn(Value, Value) -> Flow,
+    ) -> Result<Arc<LoadedKernel>> {
+        let Self { gpu, plan, piece } = *self;
+        launch::find(gpu, plan, (name, (piece, shape, variant)), || {
+            launch::build::<(Lists, P)>(gpu, plan, name, shape, |pipeline, parameters| {
+                let (keys, lists) = (piece.traced(plan, &pipeline)?, parameters.field(0));
+                let sorter = trace_call!(prepare(pipeline.table()?, keys, Value::constant(variant), lists))?;
+                body(sorter, parameters.field(1))
+            })
+        })
+    }
+}

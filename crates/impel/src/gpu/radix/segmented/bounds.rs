@@ -1,0 +1,84 @@
+//! Finds the segment around any of a block's records.
+
+use impel_macros::kernel;
+
+use super::windows::Windows;
+use crate::gpu::block::{block_sum, block_union};
+use crate::gpu::intrinsics::*;
+use crate::gpu::radix::sorter::Sorter;
+
+/// Stands for a head beyond the tile.
+const FAR: u32 = 0xffff;
+
+/// The segments that a block sorts.
+#[derive(Clone, Copy)]
+pub(super) struct Bounds {
+    /// For each 32 positions of the tile: their heads, and in one word the nearest head on either side of them.
+    table: Pointer<u32>,
+    words: u32,
+    /// Where in the window the first segment starts. Other positions count from here.
+    pub(super) first: u32,
+    /// The records of all the segments.
+    pub(super) len: u32,
+}
+
+#[kernel]
+pub(super) fn find_bounds(sorter: Sorter, windows: Windows) -> Bounds {
+    let (words, own) = (sorter.tile_len() / 32 + 1, 32 * thread());
+    let heads = if thread() < words { windows.heads(sorter.lists.len, own) } else { 0 };
+    let heads = if thread() == words - 1 { heads & 1 } else { heads };
+    // The first and the last head of each word that has any.
+    let (extremes, table) = (shared(0u32, words), shared(0u32, 2 * words));
+    let (rank, count) = block_sum((heads != 0) as u32);
+    if heads != 0 {
+        extremes.add(rank).write((own + heads.trailing_zeros()) << 16 | (own + 31 - heads.leading_zeros()));
+    }
+    barrier();
+    if thread() < words {
+        let after = rank + (heads != 0) as u32;
+        let earlier = if rank > 0 { extremes.add(rank - 1).read() & 0xffff } else { 0 };
+        let later = if after < count { extremes.add(after).read() >> 16 } else { FAR };
+        table
+            .add(2 * thread())
+            .write_run(registers(2, |k| if k == 0 { heads } else { later << 16 | earlier }));
+    }
+    barrier();
+    let first = if count > 0 { extremes.read() >> 16 } else { FAR };
+    let (last_start, last_end) = Bounds { table, words, first: 0, len: 0 }.around(windows.stride - 1);
+    Bounds {
+        table,
+        words,
+        first,
+        len: (if last_end == FAR { last_start } else { last_end }).saturating_sub(first),
+    }
+}
+
+#[kernel]
+impl Bounds {
+    /// The start and the end of the segment that has this position.
+    pub(super) fn around(self, position: u32) -> (u32, u32) {
+        let at = position + self.first;
+        let entry = self.table.add(at / 32 * 2).read_run(2);
+        let (up_to, after) = (entry[0] << (31 - at % 32), entry[0] >> (at % 32) >> 1);
+        (
+            if up_to != 0 { position - up_to.leading_zeros() } else { (entry[1] & 0xffff) - self.first },
+            if after != 0 { position + 1 + after.trailing_zeros() } else { (entry[1] >> 16) - self.first },
+        )
+    }
+
+    /// A length that no segment exceeds, and that is less than twice the longest.
+    pub(super) fn about_longest(self) -> u32 {
+        let mut lengths = 0;
+        if thread() < self.words {
+            let entry = self.table.add(2 * thread()).read_run(2);
+            let (mut heads, mut end) = (entry[0], entry[1] >> 16);
+            while heads != 0 {
+                let bit = 31 - heads.leading_zeros();
+                let start = 32 * thread() + bit;
+                lengths |= if end <= self.first + self.len { end - start - 1 } else { 0 };
+                (heads, end) = (heads ^ 1 << bit, start);
+            }
+        }
+        block_union(lengths as u64) as u32 + 1
+    }
+}

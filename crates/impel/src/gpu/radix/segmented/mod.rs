@@ -1,0 +1,85 @@
+//! Sorts each segment by itself.
+//!
+//! Each block has a *window* of positions, and sorts on chip all the segments that start there. It
+//! [deals](super::cells) each into as many cells as it has records, or [merges](merge) where segments are short or
+//! keys crowd. A segment that would overrun its block's tile is listed for the [sort from the top](super::top_down),
+//! as if an earlier round had left it.
+
+mod bounds;
+mod merge;
+mod windows;
+
+use impel_macros::kernel;
+
+use self::bounds::{Bounds, find_bounds};
+use self::merge::merge_runs;
+pub(super) use self::windows::Windows;
+use super::cells::{Placing, WINDOW, deal, place, slots_of, varying_bits};
+use super::keys::{Bits, bit_length};
+use super::sorter::Sorter;
+use crate::gpu::intrinsics::*;
+
+/// So many records are sorted by comparing each with each.
+const FIRST_RUN: u32 = 16;
+/// Up to this length, merging costs less than a deal.
+const LONGEST_MERGED: u32 = 64;
+/// Cells are used unless the average record has more than this many in its own.
+const CROWDED_CELL: u32 = 24;
+/// The bits of a key that choose its cell.
+const FRACTION_BITS: u32 = 16;
+
+#[kernel]
+pub(super) fn sort_windows(sorter: Sorter, windows: Windows) {
+    let is_stable = sorter.keys.is_stable || sorter.keys.may_be_ambiguous;
+    if block() >= windows.count {
+        return windows.list_long_segments(sorter, block() - windows.count, is_stable);
+    }
+    windows.prefetch(sorter);
+    let bounds = find_bounds(sorter, windows);
+    if bounds.len < 2 {
+        return;
+    }
+    let (home, share) = (sorter.home.skip(windows.start()).add(bounds.first), sorter.share(bounds.len));
+    let (first, records) = (home.read(), share.load(home));
+    if thread() < WINDOW {
+        sorter.staged.add(bounds.len + thread()).write(first);
+        if is_stable {
+            sorter.sources.add(bounds.len + thread()).write(0);
+        }
+    }
+    let longest = if windows.longest > FIRST_RUN { bounds.about_longest() } else { windows.longest };
+    let placing = Placing { has_sources: false, is_settled: false, are_cells_ordered: false, stride: WINDOW };
+
+    if longest > LONGEST_MERGED {
+        let top = bit_length(varying_bits(sorter, records, first));
+        let cell_of = |key, position, top| cell_in_segment(bounds, key, position, top);
+        let is_worthwhile = |comparisons| comparisons <= CROWDED_CELL * bounds.len;
+        if top == 0 {
+            return;
+        }
+        if deal(sorter, (share, records), is_stable, top, cell_of, is_worthwhile) {
+            let placing = Placing { has_sources: is_stable, ..placing };
+            return place(sorter, (home, bounds.len), placing, |key, position| {
+                slots_of(sorter, cell_of(key, position, top))
+            });
+        }
+    }
+    share.store(sorter.staged, records);
+    barrier();
+    place(sorter, (home, bounds.len), placing, |_, slot| {
+        let (start, end) = bounds.around(slot);
+        let first = slot - (slot - start) % FIRST_RUN;
+        (first, end.min(first + FIRST_RUN))
+    });
+    if longest > FIRST_RUN {
+        merge_runs(sorter, home, bounds, (FIRST_RUN, longest));
+    }
+}
+
+/// A segment's cells are numbered as its slots are. Keys agree from bit `top` up.
+#[kernel]
+fn cell_in_segment(bounds: Bounds, key: Bits, position: u32, top: u32) -> u32 {
+    let (start, end) = bounds.around(position.min(bounds.len - 1));
+    let fraction = ((key >> top.saturating_sub(FRACTION_BITS)) as u32) << (32 - top.min(FRACTION_BITS));
+    start + ((fraction as u64 * (end - start) as u64) >> 32) as u32
+}

@@ -1,0 +1,210 @@
+//! Where the segments of a sequence lie.
+
+use std::fmt;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::prelude::*;
+use crate::{Error, Integer, IntoChain, OnDevice, Result};
+
+/// A division of a sequence into consecutive segments, any of which may be empty.
+///
+/// Making one checks it, and waits for the device. Using it does neither. It takes a word of the device's memory for
+/// each segment, and a bit for each item. For ordinary slices, make it on [`Device::cpu`].
+///
+/// ```
+/// use impel::prelude::*;
+///
+/// let dev = Device::best()?;
+/// let segments = Segments::from_offsets(&dev.upload(&[0, 2, 2, 5])?, 5)?;
+/// let mut v = dev.upload(&[2, 1, 5, 3, 4])?;
+/// v.segments_mut(&segments).sort()?;
+/// assert_eq!(v.to_vec()?, [1, 2, 3, 4, 5]);
+/// assert_eq!((segments.len(), segments.items(), segments.longest()), (3, 5, 3));
+/// # Ok::<(), impel::Error>(())
+/// ```
+pub struct Segments {
+    offsets: DeviceVec<usize>,
+    /// A bit for each position at which a segment starts, and one for the end. Algorithms that go by these have the
+    /// same work for each item, however many segments are empty.
+    heads: DeviceVec<u32>,
+    items: usize,
+    longest: usize,
+}
+
+impl Segments {
+    /// Segment `i` of a sequence of so many `items` is `offsets[i]..offsets[i + 1]`.
+    ///
+    /// The offsets must start at 0, never fall, and end at `items`. If not, the error names the first that is wrong.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let error = Segments::from_offsets(&Device::best()?.upload(&[0u32, 4, 2, 5])?, 5).unwrap_err();
+    /// assert_eq!(error.to_string(), "these are no segments: offset 2 is less than the one before it");
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("csr", "row_pointers"))]
+    pub fn from_offsets<I: Integer, Via>(
+        offsets: impl IntoChain<OnDevice, Via, Chain: Chain<Item = I>>,
+        items: usize,
+    ) -> Result<Self> {
+        Self::checked(offsets.into_chain().map(op!(|offset| position_of(offset))).collect()?, items)
+    }
+
+    /// Segments of these lengths.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let segments = Segments::from_lengths(&Device::best()?.upload(&[2u8, 0, 3])?)?;
+    /// assert_eq!(segments.offsets().to_vec()?, [0, 2, 2, 5]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn from_lengths<I: Integer, Via>(
+        lengths: impl IntoChain<OnDevice, Via, Chain: ExactChain<Item = I>>,
+    ) -> Result<Self> {
+        let lengths = lengths.into_chain();
+        let mut offsets = DeviceVec::from_elem(lengths.runner(), 0, lengths.len() + 1)?;
+        let ends = lengths.map(op!(|len| position_of(len))).inclusive_scan(op!(|a, b| a.saturating_add(b)));
+        ends.write_to(offsets.slice_mut(1..))?;
+        match offsets.read(offsets.len() - 1)? {
+            NOT_A_POSITION => {
+                let position = offsets.iter().position(op!(|end| end == NOT_A_POSITION))?.unwrap_or(1) - 1;
+                Err(Error::NotSegments { what: "length", position, flaw: "is negative or too large" })
+            }
+            items => Self::checked(offsets, items),
+        }
+    }
+
+    /// A segment for each run of equal keys.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let segments = Segments::from_runs(&Device::best()?.upload(b"aabaaa")?)?;
+    /// assert_eq!(segments.offsets().to_vec()?, [0, 2, 3, 6]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn from_runs<K: Key, Via>(
+        keys: impl IntoChain<OnDevice, Via, Chain: ExactChain<Item = K>>,
+    ) -> Result<Self> {
+        let keys = keys.into_chain();
+        let items = keys.len();
+        let firsts = keys
+            .enumerate()
+            .dedup_by(op!(|(_, a): (usize, K), (_, b): (usize, K)| crate::key_cmp(&a, &b).is_eq()));
+        let mut offsets = firsts.map(op!(|(position, _)| position)).collect()?;
+        offsets.push(items)?;
+        Self::checked(offsets, items)
+    }
+
+    /// So many `segments`, given the number of each item's. The numbers must never fall, but may leave segments out.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let segments = Segments::from_sorted_ids(&Device::best()?.upload(&[0, 0, 2])?, 4)?;
+    /// assert_eq!(segments.offsets().to_vec()?, [0, 2, 2, 3, 3]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn from_sorted_ids<I: Integer, Via>(
+        ids: impl IntoChain<OnDevice, Via, Chain: ExactChain<Item = I>>,
+        segments: usize,
+    ) -> Result<Self> {
+        let ids = ids.into_chain().map(op!(|id| position_of(id)));
+        let (dev, items) = (ids.runner().clone(), ids.len());
+        let (positions, ids) = ids.enumerate().dedup_by(op!(|(_, a), (_, b)| a == b)).unzip()?;
+        let is_wrong = op!(|run: usize| ids[run] >= segments || run > 0 && ids[run] < ids[run - 1]);
+        if let Some(run) = dev.range(0..ids.len()).position(is_wrong)? {
+            let flaw = if ids.read(run)? >= segments { "is not a segment's number" } else { FALLS };
+            return Err(Error::NotSegments { what: "id", position: positions.read(run)?, flaw });
+        }
+        let count = segments.checked_add(1).ok_or(Error::OutOfMemory { bytes: usize::MAX })?;
+        let mut offsets = DeviceVec::from_elem(&dev, items, count)?;
+        ids.iter().zip(&positions).scatter(&mut offsets)?;
+        // A segment that has no items starts where the next does.
+        let backwards =
+            offsets.iter().rev().inclusive_scan(op!(|later, start| later.min(start))).collect()?;
+        backwards.iter().rev().write_to(&mut offsets)?;
+        Self::checked(offsets, items)
+    }
+
+    fn checked(offsets: DeviceVec<usize>, items: usize) -> Result<Self> {
+        let (dev, Some(last)) = (offsets.device(), offsets.len().checked_sub(1)) else {
+            return Err(Error::NotSegments { what: "offset", position: 0, flaw: "is missing" });
+        };
+        let findings = dev.range(0..offsets.len()).map(op!(|i| {
+            let (before, offset) = (if i > 0 { offsets[i - 1] } else { 0 }, offsets[i]);
+            let is_wrong =
+                offset < before || offset > items || i == 0 && offset > 0 || i == last && offset < items;
+            (if is_wrong { i } else { NOT_A_POSITION }, offset.wrapping_sub(before))
+        }));
+        let (position, longest) =
+            findings.fold((NOT_A_POSITION, 0), op!(|a, b| (a.0.min(b.0), a.1.max(b.1))))?;
+        if position != NOT_A_POSITION {
+            let flaw = match offsets.read(position)? {
+                NOT_A_POSITION => "is negative or too large",
+                offset if offset > items => "is past the end of the items",
+                _ if position == 0 && last > 0 => "is not 0",
+                offset if position > 0 && offset < offsets.read(position - 1)? => FALLS,
+                _ => "is the last, but is short of the end of the items",
+            };
+            return Err(Error::NotSegments { what: "offset", position, flaw });
+        }
+
+        let mut heads = DeviceVec::from_elem(dev, 0u32, items / 32 + 1)?;
+        let words = heads.as_atomic();
+        dev.range(0..offsets.len()).for_each(op!(|i| {
+            if i == 0 || offsets[i] != offsets[i - 1] {
+                words[offsets[i] / 32].fetch_or(1 << (offsets[i] % 32), Relaxed);
+            }
+        }))?;
+        Ok(Self { offsets, heads, items, longest })
+    }
+
+    /// The number of segments.
+    pub fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// Whether there are no segments.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of items in all the segments.
+    pub fn items(&self) -> usize {
+        self.items
+    }
+
+    /// The length of the longest segment.
+    pub fn longest(&self) -> usize {
+        self.longest
+    }
+
+    /// Where each segment starts, and then where the last ends.
+    pub fn offsets(&self) -> DeviceSlice<'_, usize> {
+        self.offsets.as_slice()
+    }
+
+    /// The device that can use them.
+    pub fn device(&self) -> &Device {
+        self.offsets.device()
+    }
+
+    pub(crate) fn heads(&self) -> DeviceSlice<'_, u32> {
+        self.heads.as_slice()
+    }
+}
+
+impl fmt::Debug for Segments {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} segments of {} items on {}", self.len(), self.items, self.device())
+    }
+}
+
+const FALLS: &str = "is less than the one before it";
+const NOT_A_POSITION: usize = usize::MAX;
+
+/// The number, unless it is negative or too large for a position.
+#[device]
+fn position_of<I: Integer>(number: I) -> usize {
+    let wide = u128::cast_from(number);
+    if wide < NOT_A_POSITION as u128 { wide as usize } else { NOT_A_POSITION }
+}
