@@ -7,7 +7,7 @@ use crate::{Field, Layout, Scalar};
 
 /// Plain data that can live on any device: a number, `bool`, `char`, or a tuple, array or struct of elements.
 ///
-/// Derive it for your own structs.
+/// Derive it for your own structs, and for enums whose variants have no fields.
 ///
 /// # Safety
 ///
@@ -15,7 +15,7 @@ use crate::{Field, Layout, Scalar};
 /// valid values its scalars take together.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be held on a device",
-    note = "numbers, `bool`, `char`, tuples, arrays and structs with `#[derive(Element)]` can"
+    note = "numbers, `bool`, `char`, tuples, arrays, and structs and plain enums with `#[derive(Element)]` can"
 )]
 pub unsafe trait Element: Plain + Copy + Send + Sync + 'static {
     #[doc(hidden)]
@@ -32,6 +32,8 @@ pub trait Plain {}
 
 impl<T: ?Sized> Plain for &T {}
 impl<T: ?Sized> Plain for &mut T {}
+impl<T> Plain for Option<T> {}
+impl<T, E> Plain for Result<T, E> {}
 
 macro_rules! scalars {
     ($($ty:ty => $scalar:ident),*) => {$(

@@ -131,6 +131,8 @@ pub enum Statement {
     Prefetch { address: Operand, bytes: u32 },
     /// Gives way to other warps for about this many nanoseconds.
     Sleep(u32),
+    /// Prints a line: the first text, and then each value with the text after it.
+    Print { texts: Vec<String>, values: Vec<Operand> },
     /// Runs one of the lists. The lanes of a warp are together again after it.
     If { condition: Operand, then: Vec<Statement>, otherwise: Vec<Statement> },
     /// Runs the list, or as much of it as comes before a `Break` with this label.

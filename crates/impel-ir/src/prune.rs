@@ -40,6 +40,7 @@ fn has_effect(statement: &Statement) -> bool {
         | Statement::WarpBarrier
         | Statement::Prefetch { .. }
         | Statement::Sleep(_)
+        | Statement::Print { .. }
         | Statement::Loop { .. } => true,
     }
 }

@@ -1,5 +1,7 @@
 //! The types that a register can have, and their values.
 
+use std::fmt;
+
 /// A type that fits one register. `usize` is `U64`, `isize` is `I64` and `char` is `U32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is the Rust type of its name")]
@@ -97,5 +99,18 @@ impl Constant {
     /// The value's bits, extended with zeros.
     pub const fn bits(self) -> u128 {
         self.bits
+    }
+}
+
+impl fmt::Display for Constant {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spare = 128 - self.ty.bits();
+        match self.ty {
+            Scalar::Bool => (self.bits == 1).fmt(formatter),
+            Scalar::F32 => write!(formatter, "{:?}", f32::from_bits(self.bits as u32)),
+            Scalar::F64 => write!(formatter, "{:?}", f64::from_bits(self.bits as u64)),
+            ty if ty.is_signed() => ((self.bits << spare) as i128 >> spare).fmt(formatter),
+            _ => self.bits.fmt(formatter),
+        }
     }
 }

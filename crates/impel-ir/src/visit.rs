@@ -26,6 +26,10 @@ macro_rules! accessors {
                         stored = values;
                         [Some(offset), None, None]
                     }
+                    Self::Print { values, .. } => {
+                        stored = values;
+                        [None, None, None]
+                    }
                     Self::Atomic { update, at: Address { offset, .. }, value, .. } => match update {
                         Update::SwapIf(expected) => [Some(offset), Some(value), Some(expected)],
                         _ => [Some(offset), Some(value), None],

@@ -10,7 +10,7 @@ use syn::{Expr, Ident, parse_quote};
 
 /// The macros that device code may use, and the built-in attributes. These names can always be imported, and a
 /// macro of ours would hide or clash with them.
-const TAKEN_BY_MACROS: &str = "assert assert_eq assert_ne cfg concat dbg debug_assert debug_assert_eq \
+const TAKEN_BY_MACROS: &str = "assert assert_eq assert_ne cfg column concat dbg file line debug_assert debug_assert_eq \
     debug_assert_ne matches panic unreachable allow automatically_derived cfg_attr cold collapse_debuginfo \
     coverage crate_name crate_type debugger_visualizer deny deprecated doc expect export_name feature forbid \
     fundamental ignore inline instruction_set lang link link_name link_ordinal link_section linkage loop_match \

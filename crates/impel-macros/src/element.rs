@@ -5,11 +5,14 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Result, parse_quote};
 
+use crate::enumeration;
 use crate::twin::member;
 
 pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
-    let Data::Struct(data) = &input.data else {
-        return Err(Error::new_spanned(&input.ident, "only a struct can be an element"));
+    let data = match &input.data {
+        Data::Struct(data) => data,
+        Data::Enum(data) => return enumeration::element(&input, data),
+        Data::Union(_) => return Err(Error::new_spanned(&input.ident, "a union cannot be an element")),
     };
     for repr in input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr")) {
         if repr.meta.require_list()?.tokens.clone().into_iter().any(|token| token.to_string() == "packed") {

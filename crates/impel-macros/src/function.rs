@@ -1,15 +1,16 @@
-//! `#[device]` and its kin, on functions and `impl` blocks.
+//! `#[device]` and its kin on a function, and what methods have in common with those.
 
 use proc_macro2::{Group, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Block, Error, FnArg, GenericParam, Ident, ImplItem, Item, ItemFn, ItemImpl, Pat, PathArguments, Result,
-    Signature, Type, TypeParamBound, parse_quote,
+    Block, Error, FnArg, GenericParam, Ident, Item, ItemFn, Pat, PathArguments, Result, Signature, Type,
+    TypeParamBound, parse_quote,
 };
 
 use crate::prepare::prepare;
-use crate::twin::{Translator, local, method_name};
+use crate::twin::{Translator, local};
+use crate::{comparison, methods};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -21,8 +22,10 @@ pub enum Kind {
 pub fn expand(kind: Kind, item: Item) -> Result<TokenStream> {
     match item {
         Item::Fn(function) => free_function(kind, function),
-        Item::Impl(block) => methods(kind, block),
-        other => Err(Error::new_spanned(other, "`#[device]` goes on a function or an `impl` block")),
+        Item::Impl(block) => methods::expand(kind, block),
+        Item::Struct(definition) => comparison::expand(definition.into()),
+        Item::Enum(definition) => comparison::expand(definition.into()),
+        other => Err(Error::new_spanned(other, "`#[device]` goes on a function, an `impl` block or a type")),
     }
 }
 
@@ -80,78 +83,8 @@ fn free_function(kind: Kind, mut function: ItemFn) -> Result<TokenStream> {
     })
 }
 
-fn methods(kind: Kind, mut block: ItemImpl) -> Result<TokenStream> {
-    if let Some((_, name, _)) = &block.trait_ {
-        return Err(Error::new_spanned(
-            name,
-            "`#[device]` does not take trait impls; write an inherent method",
-        ));
-    }
-    let (private, arguments) = (quote!(::impel::__private), local("arguments"));
-    let (owner, (generics, _, bounds)) = (&block.self_ty, block.generics.split_for_impl());
-    let mut twins = TokenStream::new();
-    for item in &mut block.items {
-        let ImplItem::Fn(method) = item else { continue };
-        let own = &method.sig.generics;
-        let is_generic = |parameter: &&GenericParam| !matches!(parameter, GenericParam::Lifetime(_));
-        if let Some(parameter) = own.params.iter().find(is_generic).filter(|_| kind != Kind::Intrinsic) {
-            let message =
-                "a device method cannot have generics of its own; put them on the `impl` or on a function";
-            return Err(Error::new_spanned(parameter, message));
-        }
-        let body = twin_body(kind, &method.sig, &mut method.block, &mut method.attrs)?;
-        let (name, twin) = (method_name(&method.sig.ident), format_ident!("__{}_twin", method.sig.ident));
-        let lifetimes = own.lifetimes();
-        let receiver = match method.sig.receiver().map(|receiver| &*receiver.ty) {
-            Some(Type::Reference(reference)) if reference.mutability.is_some() => quote!(borrow_mut),
-            Some(Type::Reference(_)) => quote!(borrow),
-            _ => quote!(read),
-        };
-        let conditions: Vec<_> =
-            method.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect();
-        twins.extend(quote! {
-            #(#conditions)*
-            impl #generics #owner #bounds {
-                fn #twin<#(#lifetimes),*>(#arguments: &[#private::Value]) -> #private::Flow #body
-            }
-        });
-        if ["min", "max", "clamp"].iter().any(|name| method.sig.ident == name)
-            && method.sig.receiver().is_some()
-        {
-            // `Ord`'s method takes its receiver by value, so the CPU may pick it where the twin picks this one.
-            // The impls overlap just if the type has `Ord`, and the trait's name is the error's advice.
-            twins.extend(quote_spanned! {method.sig.ident.span()=>
-                #(#conditions)*
-                #[allow(dead_code)]
-                const _: () = {
-                    trait RenameThisMethodOrOrdWillHideIt {}
-                    impl<T: ::core::cmp::Ord> RenameThisMethodOrOrdWillHideIt for T {}
-                    impl #generics RenameThisMethodOrOrdWillHideIt for #owner #bounds {}
-                };
-            });
-        }
-        for receiver_type in [quote!(#owner), quote!(&#owner), quote!(&mut #owner)] {
-            twins.extend(quote! {
-                #(#conditions)*
-                #[doc(hidden)]
-                #[diagnostic::do_not_recommend]
-                impl #generics #private::Method<#name> for #receiver_type #bounds {
-                    fn receiver(place: #private::Value) -> #private::Value {
-                        place.target().#receiver()
-                    }
-
-                    fn trace(arguments: &[#private::Value]) -> #private::Flow {
-                        <#owner>::#twin(arguments)
-                    }
-                }
-            });
-        }
-    }
-    Ok(quote!(#block #twins))
-}
-
 /// The body of the twin. An intrinsic gives up its own body for it.
-fn twin_body(
+pub fn twin_body(
     kind: Kind,
     signature: &Signature,
     block: &mut Block,

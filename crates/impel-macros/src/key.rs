@@ -4,11 +4,14 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Data, DeriveInput, Error, Result, parse_quote};
 
+use crate::enumeration;
 use crate::twin::member;
 
 pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
-    let Data::Struct(data) = &input.data else {
-        return Err(Error::new_spanned(&input.ident, "only a struct can be a key"));
+    let data = match &input.data {
+        Data::Struct(data) => data,
+        Data::Enum(_) => return Ok(enumeration::key(&input)),
+        Data::Union(_) => return Err(Error::new_spanned(&input.ident, "a union cannot be a key")),
     };
     let fields = data.fields.iter().zip(data.fields.members()).map(|(field, name)| {
         let (ty, traced) = (&field.ty, member(&name));

@@ -1,10 +1,14 @@
 //! The macros of impel's operator language. Use them through `impel`, which documents them.
 
 mod callee;
+mod capture;
 mod captures;
+mod comparison;
 mod element;
+mod enumeration;
 mod function;
 mod key;
+mod methods;
 mod operator;
 mod prepare;
 mod twin;
@@ -20,7 +24,7 @@ pub fn op(input: TokenStream) -> TokenStream {
     finish(operator::expand(parse_macro_input!(input)))
 }
 
-/// Lets operators call a function, or the methods of an `impl` block.
+/// Lets operators call a function, or the methods of an `impl` block, or compare a type as it derives.
 #[proc_macro_attribute]
 pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute(Kind::Device, arguments, item)
@@ -41,16 +45,22 @@ pub fn intrinsic(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute(Kind::Intrinsic, arguments, item)
 }
 
-/// Lets device memory hold a struct whose fields are all elements.
+/// Lets device memory hold a struct whose fields are all elements, or an enum whose variants have no fields.
 #[proc_macro_derive(Element)]
 pub fn derive_element(input: TokenStream) -> TokenStream {
     finish(element::expand(parse_macro_input!(input)))
 }
 
-/// Orders a struct by its fields, in the order in which they are declared.
+/// Orders a struct by its fields, in the order in which they are declared, or an enum by its discriminants.
 #[proc_macro_derive(Key)]
 pub fn derive_key(input: TokenStream) -> TokenStream {
     finish(key::expand(parse_macro_input!(input)))
+}
+
+/// Lets operators capture a struct of views, atomics and elements as one value.
+#[proc_macro_derive(Capture)]
+pub fn derive_capture(input: TokenStream) -> TokenStream {
+    finish(capture::expand(parse_macro_input!(input)))
 }
 
 fn attribute(kind: Kind, arguments: TokenStream, item: TokenStream) -> TokenStream {

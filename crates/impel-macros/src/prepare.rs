@@ -45,7 +45,7 @@ impl VisitMut for Preparer {
 }
 
 /// A macro's arguments on one line, spaced as in the source if that has them.
-fn as_written(call: &Macro) -> String {
+pub fn as_written(call: &Macro) -> String {
     let source = call.delimiter.span().join().source_text().filter(|text| !text.contains('$'));
     let inside = source.as_ref().and_then(|text| text.strip_prefix('(')?.strip_suffix(')'));
     let text = inside.map_or_else(|| call.tokens.to_string(), str::to_owned);

@@ -14,7 +14,7 @@ use crate::{Element, device};
 /// An element with a default order, which is the same on every device.
 ///
 /// Numbers go by value. `-0.0` equals `0.0`, and all NaNs are equal and come last. Tuples, arrays and structs
-/// with [`#[derive(Key)]`](macro@crate::Key) compare field by field, and [`Reverse`] turns the whole order round.
+/// with [`#[derive(Key)]`](macro@crate::Key) compare field by field, enums by their discriminants, and [`Reverse`] turns the whole order round.
 ///
 /// ```
 /// use impel::prelude::*;
@@ -25,7 +25,7 @@ use crate::{Element, device};
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no default order",
-    note = "numbers, `bool`, `char`, tuples and arrays of them, and structs with `#[derive(Key)]` have one"
+    note = "numbers, `bool`, `char`, tuples and arrays of them, and types with `#[derive(Key)]` have one"
 )]
 pub trait Key: Element {
     /// The width of all the digits together.
@@ -100,7 +100,8 @@ pub struct Digit {
 }
 
 impl Digit {
-    fn of_integer(integer: Value) -> Self {
+    /// The digit that is `integer`.
+    pub fn of_integer(integer: Value) -> Self {
         let ty = integer.ty();
         let unsigned =
             if ty.is_signed() { integer ^ integer.least() } else { integer }.convert(ty.unsigned());

@@ -50,6 +50,31 @@ pub use error::{Error, Fault, Result};
 pub use float::Float;
 pub use gpu::Shape;
 pub use impel_ir::Element;
+/// An operator that names a field takes that field alone, and needs no derive. With one, it can call the struct's
+/// methods and pass it on. The struct is `Copy`, and holds [`View`]s, [`Atomics`], [`Shared`] items, elements,
+/// `Option`s of elements and other such structs.
+///
+/// ```
+/// use impel::{View, prelude::*};
+///
+/// #[derive(Clone, Copy, Capture)]
+/// struct Rows<'a> { starts: View<'a, usize>, values: View<'a, f32> }
+///
+/// #[device]
+/// impl Rows<'_> {
+///     fn row(&self, i: usize) -> &[f32] {
+///         &self.values[self.starts[i]..self.starts[i + 1]]
+///     }
+/// }
+///
+/// let dev = Device::best()?;
+/// let (starts, values) = (dev.upload(&[0, 2, 3])?, dev.upload(&[1.0, 2.0, 4.0])?);
+/// let rows = Rows { starts: starts.as_view(), values: values.as_view() };
+/// let sums = dev.range(0..2).map(op!(|i| rows.row(i).iter().sum::<f32>()));
+/// assert_eq!(sums.collect()?.to_vec()?, [3.0, 4.0]);
+/// # Ok::<(), impel::Error>(())
+/// ```
+pub use impel_macros::Capture;
 /// ```
 /// use impel::prelude::*;
 ///
@@ -101,6 +126,7 @@ pub use memory::{
     DeviceSliceMut, DeviceVec, HostMut, Memory, Pool,
 };
 pub use number::{Integer, Number};
+pub use operator::{AtomicF32, AtomicF64};
 pub use operator::{Atomics, HasAtomic, OnDevice, OnHost, Op, Op2, Position, Shared, View};
 pub use segments::{InSegments, InSegmentsMut, Segmented, SegmentedMut, Segments};
 pub use slice::{Compact, InPlace, Par, Rearrange};
@@ -109,7 +135,7 @@ pub use sort::{Sort, SortColumn};
 /// What most programs need.
 pub mod prelude {
     pub use crate::{
-        Chain, Device, DeviceSlice, DeviceSliceMut, DeviceVec, Element, ExactChain, Float, InPlace,
+        Capture, Chain, Device, DeviceSlice, DeviceSliceMut, DeviceVec, Element, ExactChain, Float, InPlace,
         IndexedChain, Key, Number, Op, Op2, Par, Rearrange, Reindex, Scatter, Sort, device, op,
     };
     pub use crate::{Compact, Extremes, Find, Multiply, Neighbours, Split};
@@ -124,7 +150,8 @@ pub mod __private {
 
     pub use crate::key::Digit;
     pub use crate::operator::{
-        BinaryOperator, Capture, Captures, DeviceFunction, RefusedCapture, UnaryOperator, dispatch,
+        BinaryOperator, Capture, Captured, Captures, Description, DeviceFunction, Reader, RefusedCapture,
+        UnaryOperator, dispatch,
     };
 }
 

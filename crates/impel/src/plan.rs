@@ -190,9 +190,15 @@ impl Arguments {
     }
 
     pub(crate) fn push<T: Element>(&mut self, value: &T) -> Argument {
+        self.push_or_zero(Some(value))
+    }
+
+    pub(crate) fn push_or_zero<T: Element>(&mut self, value: Option<&T>) -> Argument {
         let offset = Self::place(self.0.len() as u32, align_of::<T>() as u32);
         self.0.resize(offset as usize + size_of::<T>(), 0);
-        write_scalars(value, &mut self.0[offset as usize..]);
+        if let Some(value) = value {
+            write_scalars(value, &mut self.0[offset as usize..]);
+        }
         Argument { ty: Type::of::<T>(), offset }
     }
 

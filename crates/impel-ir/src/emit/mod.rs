@@ -7,6 +7,7 @@ mod cuda;
 mod expression;
 mod hip;
 mod prelude;
+mod print;
 mod value;
 
 use std::fmt::{Display, Write};
@@ -237,6 +238,9 @@ impl Emitter<'_> {
             Statement::WarpBarrier => vendor.warp_barrier().into(),
             Statement::Prefetch { address, bytes } => vendor.prefetch(self.value(address), bytes),
             Statement::Sleep(nanoseconds) => vendor.sleep(nanoseconds),
+            Statement::Print { ref texts, ref values } => {
+                print::printf(texts, values.iter().map(|&operand| self.value(operand)))
+            }
             Statement::If { condition, ref then, ref otherwise } => {
                 self.line(format_args!("if ({}) {{", self.value(condition)));
                 self.list(then);

@@ -1,11 +1,16 @@
-//! The methods of `std`'s atomic integers.
+//! The methods of `std`'s atomic integers, which atomic floats have too.
 
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize};
 
-use super::method::{Method, methods, name};
+use super::method::{Method, assign, methods, name};
+use super::variant::{has_value, inside, option, result, some};
 use crate::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
-use crate::trace::{Flow, Value, unsupported};
-use crate::{Access, Scope, Update};
+use crate::trace::{Flow, VALUE, Value, block, branch, repeat, unsupported, when};
+use crate::{Access, Binary, Scalar, Scope, Unary, Update};
+
+/// NVIDIA's atomic addition of `f32`s takes subnormals for zero. From this size on, an addend neither feels one
+/// nor leaves one.
+const LEAST_SAFE_ADDEND: f32 = f32::MIN_POSITIVE * (1 << 26) as f32;
 
 /// An atomic type that every device has.
 pub trait Atomic {}
@@ -26,7 +31,7 @@ macro_rules! atomics {
             }
 
             fn trace(arguments: &[Value]) -> Flow {
-                Some(update(arguments[0], Update::Swap, arguments[1], arguments[2]))
+                Some(exchange(arguments[0], arguments[1], arguments[2]))
             }
         }
     };
@@ -36,13 +41,21 @@ atomics!(AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize);
 
 methods! {
     for T: Atomic, Value::target;
-    fetch_add(cell, value, order) = update(cell, Update::Add, value, order);
-    fetch_sub(cell, value, order) = update(cell, Update::Add, -value, order);
-    fetch_min(cell, value, order) = update(cell, Update::Min, value, order);
-    fetch_max(cell, value, order) = update(cell, Update::Max, value, order);
+    fetch_add(cell, value, order) = add(cell, value, order)?;
+    fetch_sub(cell, value, order) = add(cell, -value, order)?;
+    fetch_min(cell, value, order) = extreme(cell, Update::Min, Binary::Min, value, order)?;
+    fetch_max(cell, value, order) = extreme(cell, Update::Max, Binary::Max, value, order)?;
+    fetch_nand(cell, value, order) = combine(cell, order, &|old| !(old & value))?;
     fetch_and(cell, value, order) = update(cell, Update::And, value, order);
     fetch_or(cell, value, order) = update(cell, Update::Or, value, order);
     fetch_xor(cell, value, order) = update(cell, Update::Xor, value, order);
+    compare_exchange(cell, expected, value, success, failure) =
+        compare_exchange(cell, expected, value, strongest(success, failure));
+    compare_exchange_weak(cell, expected, value, success, failure) =
+        compare_exchange(cell, expected, value, strongest(success, failure));
+    fetch_update(cell, set, fetch, change) = try_update(cell, set, fetch, &|old| change.call(&[old]))?;
+    try_update(cell, set, fetch, change) = try_update(cell, set, fetch, &|old| change.call(&[old]))?;
+    update(cell, set, fetch, change) = try_update(cell, set, fetch, &|old| change.call(&[old]).map(some))?.field(VALUE);
     load(cell, order) = accessed(cell, order, Release).read();
     store(cell, value, order) = {
         accessed(cell, order, Acquire).write(value);
@@ -58,6 +71,69 @@ fn ordering(order: Value) -> Ordering {
 
 fn update(cell: Value, update: Update, value: Value, order: Value) -> Value {
     cell.atomic(update, value, ordering(order), Scope::Device)
+}
+
+fn bits(value: Value) -> Value {
+    value.reinterpret(value.ty().unsigned())
+}
+
+/// `cell.swap(value, order)`.
+pub fn exchange(cell: Value, value: Value, order: Value) -> Value {
+    update(cell, Update::Swap, bits(value), order).reinterpret(value.ty())
+}
+
+/// The ordering that serves an exchange whether it succeeds or fails.
+fn strongest(success: Value, failure: Value) -> Ordering {
+    match (ordering(success), ordering(failure)) {
+        (_, failure @ (Release | AcqRel)) => {
+            unsupported(format!("there is no such thing as a failure with {failure:?} ordering"))
+        }
+        (_, SeqCst) => SeqCst,
+        (Relaxed, Acquire) => Acquire,
+        (Release, Acquire) => AcqRel,
+        (success, _) => success,
+    }
+}
+
+fn compare_exchange(cell: Value, expected: Value, value: Value, ordering: Ordering) -> Value {
+    let old = cell.swap_if(bits(expected), bits(value), ordering, Scope::Device);
+    result(old.eq(bits(expected)), old.reinterpret(value.ty()), old.reinterpret(value.ty()))
+}
+
+fn try_update(cell: Value, set: Value, fetch: Value, change: &dyn Fn(Value) -> Flow) -> Flow {
+    let seen = accessed(cell, fetch, Release).read().variable();
+    block(&|done| {
+        repeat(&|| {
+            let (old, new) = (seen.read(), change(seen.read())?);
+            when(!has_value(new), &|| done.leave(result(Value::constant(false), old, old)))?;
+            let outcome = compare_exchange(cell, old, inside(new), strongest(set, fetch));
+            when(has_value(outcome), &|| done.leave(outcome))?;
+            assign(seen, inside(outcome))
+        })
+    })
+}
+
+/// An update that the hardware lacks. A relaxed one that would change nothing is only a load.
+fn combine(cell: Value, order: Value, change: &dyn Fn(Value) -> Value) -> Flow {
+    let must_write = Value::constant(ordering(order) != Relaxed);
+    let attempt = |old| Some(option(must_write | bits(change(old)).ne(bits(old)), change(old)));
+    Some(try_update(cell, order, Value::constant(Relaxed as u8), &attempt)?.field(VALUE))
+}
+
+fn add(cell: Value, value: Value, order: Value) -> Flow {
+    let at_once = || Some(update(cell, Update::Add, value, order));
+    if value.ty() != Scalar::F32 {
+        return at_once();
+    }
+    let is_tiny = value.unary(Unary::Abs).lt(Value::constant(LEAST_SAFE_ADDEND));
+    branch(is_tiny, &|| combine(cell, order, &|old| old + value), &at_once)
+}
+
+fn extreme(cell: Value, of_integers: Update, of_floats: Binary, value: Value, order: Value) -> Flow {
+    match value.ty().is_float() {
+        true => combine(cell, order, &|old| old.binary(of_floats, value)),
+        false => Some(update(cell, of_integers, value, order)),
+    }
 }
 
 fn accessed(cell: Value, order: Value, meaningless: Ordering) -> Value {

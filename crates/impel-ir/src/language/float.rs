@@ -29,7 +29,7 @@ methods! {
     copysign(x, sign) = copysign(x, sign);
     powf(x, exponent) = x.binary(Binary::Powf, exponent);
     powi(x, exponent) = {
-        let positive = power(x, select(exponent.lt(0), -exponent, exponent).convert(Scalar::U32), |a, b| a * b);
+        let positive = power(x, select(exponent.lt(0), -exponent, exponent).convert(Scalar::U32), &|a, b| a * b);
         select(exponent.lt(0), recip(positive), positive)
     };
     log(x, base) = x.unary(Ln) / base.unary(Ln);

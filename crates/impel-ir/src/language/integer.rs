@@ -2,7 +2,8 @@
 
 use super::method::{by_value, methods};
 use super::number::power;
-use super::operators::{forbid_overflow, overflows};
+use super::operators::{forbid_overflow, overflows, scalar};
+use super::variant::{option, result};
 use super::{Integer, Operator, operate};
 use crate::trace::{Checks, Value, checks, fail_if, select};
 use crate::{Binary, Unary};
@@ -17,8 +18,8 @@ methods! {
     wrapping_abs(x) = select(x.lt(0), -x, x);
     wrapping_shl(x, by) = x << (by & (width(x) - 1));
     wrapping_shr(x, by) = x >> (by & (width(x) - 1));
-    wrapping_pow(x, exponent) = power(x, exponent, |a, b| a * b);
-    pow(x, exponent) = power(x, exponent, |a, b| operate(Operator::Mul, a, b));
+    wrapping_pow(x, exponent) = power(x, exponent, &|a, b| a * b);
+    pow(x, exponent) = power(x, exponent, &|a, b| operate(Operator::Mul, a, b));
 
     overflowing_add(a, b) = Value::tuple(&[a + b, overflows(Binary::Add, a, b)]);
     overflowing_sub(a, b) = Value::tuple(&[a - b, overflows(Binary::Sub, a, b)]);
@@ -26,6 +27,23 @@ methods! {
     saturating_add(a, b) = saturate(Binary::Add, a, b, b.lt(0));
     saturating_sub(a, b) = saturate(Binary::Sub, a, b, b.gt(0));
     saturating_mul(a, b) = saturate(Binary::Mul, a, b, a.lt(0) ^ b.lt(0));
+
+    checked_add(a, b) = option(!overflows(Binary::Add, a, b), a + b);
+    checked_sub(a, b) = option(!overflows(Binary::Sub, a, b), a - b);
+    checked_mul(a, b) = option(!overflows(Binary::Mul, a, b), a * b);
+    checked_div(a, b) = checked_division(Binary::Div, a, b);
+    checked_rem(a, b) = checked_division(Binary::Rem, a, b);
+    checked_neg(x) = option(!overflows(Binary::Sub, x.zeroed(), x), -x);
+    checked_abs(x) = option(x.ne(x.least()), select(x.lt(0), -x, x));
+    checked_shl(x, by) = option(by.lt(width(x)), x << (by & (width(x) - 1)));
+    checked_shr(x, by) = option(by.lt(width(x)), x >> (by & (width(x) - 1)));
+    checked_add_signed(a, b) = option((a + b.convert(a.ty())).lt(a).eq(b.lt(0)), a + b.convert(a.ty()));
+    checked_ilog2(x) = option(x.gt(0), -x.unary(Unary::LeadingZeros) + (width(x) - 1));
+    checked_pow(x, exponent) = checked_pow(x, exponent);
+    try_from(x) = {
+        let converted = x.convert(scalar::<T>());
+        result(converted.convert(x.ty()).eq(x) & converted.lt(0).eq(x.lt(0)), converted, Value::unit())
+    };
 
     cast_signed(x) = x.convert(x.ty().signed());
     cast_unsigned(x) = unsigned(x);
@@ -76,6 +94,20 @@ fn unsigned(x: Value) -> Value {
 
 fn saturate(operation: Binary, a: Value, b: Value, downwards: Value) -> Value {
     select(overflows(operation, a, b), select(downwards, a.least(), a.greatest()), a.binary(operation, b))
+}
+
+fn checked_division(operation: Binary, a: Value, b: Value) -> Value {
+    let fails = b.eq(0) | Value::constant(a.ty().is_signed()) & b.eq(-1) & a.eq(a.least());
+    option(!fails, a.binary(operation, select(fails, b.zeroed() + 1, b)))
+}
+
+fn checked_pow(x: Value, exponent: Value) -> Value {
+    let has_overflowed = Value::constant(false).variable();
+    let value = power(x, exponent, &|a, b| {
+        has_overflowed.write(has_overflowed.read() | overflows(Binary::Mul, a, b));
+        a * b
+    });
+    option(!has_overflowed.read(), value)
 }
 
 fn rotate_left(x: Value, by: Value) -> Value {

@@ -68,7 +68,45 @@ macro_rules! methods {
     )*};
 }
 
-pub(super) use methods;
+/// Defines methods for a type, or with `and references`, for those too. The receiver arrives as `$prepare` makes
+/// it, and the other arguments as they are.
+macro_rules! methods_of {
+    ($generics:tt $ty:ty, and references, $($rest:tt)*) => {
+        methods_of!($generics $ty, $($rest)*);
+        methods_of!($generics &$ty, $($rest)*);
+        methods_of!($generics &&$ty, $($rest)*);
+        methods_of!($generics &mut $ty, $($rest)*);
+    };
+    ($generics:tt $ty:ty, $prepare:expr; $($name:ident $parameters:tt = $body:expr;)*) => {
+        $(methods_of!(@one $generics $ty, $prepare, $name $parameters $body);)*
+    };
+    (@one [$($generics:tt)*] $ty:ty, $prepare:expr, $name:ident($($parameter:ident),*) $body:expr) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> $crate::language::Method<{ $crate::language::name(stringify!($name)) }> for $ty {
+            fn receiver(place: Value) -> Value {
+                $prepare(place)
+            }
+
+            fn trace(arguments: &[Value]) -> $crate::trace::Flow {
+                let [$($parameter),*] = $crate::language::method::parameters(arguments, $prepare);
+                Some($body)
+            }
+        }
+    };
+}
+
+pub(super) use {methods, methods_of};
+
+/// A call by path has not been through [`Method::receiver`].
+pub(super) fn parameters<const N: usize>(arguments: &[Value], prepare: fn(Value) -> Value) -> [Value; N] {
+    std::array::from_fn(|index| if index == 0 { prepare(arguments[0]) } else { arguments[index] })
+}
+
+/// Assigns, and gives `()`.
+pub(super) fn assign(place: Value, value: Value) -> Flow {
+    place.write(value);
+    Some(Value::unit())
+}
 
 /// The value behind any references.
 pub(super) fn by_value(argument: Value) -> Value {

@@ -1,19 +1,40 @@
 //! Rust's meaning of operators, patterns, loops and methods, in terms of the tracer. The macros call this.
 
+mod adaptor;
 mod atomic;
+mod comparison;
+mod consumer;
+mod enumeration;
 mod float;
 mod integer;
+mod iterator;
+pub mod library;
 mod method;
 mod number;
 mod operators;
+mod option;
+mod overload;
 mod pattern;
+mod rival;
 mod sequence;
+mod slice;
+mod sorted;
+mod variant;
 mod witness;
 
+pub use atomic::{Atomic, exchange};
+pub use comparison::*;
+pub use enumeration::*;
+pub use iterator::{Iterable, for_each, unrolled};
+pub use library::swap;
 pub use method::{Associated, Method, call_method, name, receiver};
-pub use operators::{Operator, assign_with, cast, index, negate, not, operate, swap};
+pub use operators::{Operator, assign_with, cast, index, negate, not, operate};
+pub use overload::*;
 pub use pattern::{has_len, is_equal, is_within, last_part, part, pattern_literal};
-pub use sequence::{for_each, range, unrolled};
+pub use rival::*;
+pub use sequence::range;
+pub use slice::Slice;
+pub use variant::*;
 pub use witness::*;
 
-pub use crate::trace::{Checks, Flow, Value, block, branch, fail, fail_if, frame, repeat, when};
+pub use crate::trace::{Checks, Flow, Value, block, branch, fail, fail_if, frame, print, repeat, when};

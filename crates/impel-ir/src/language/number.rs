@@ -1,9 +1,10 @@
-//! The methods that integers and floats share, and those of characters, tuples and `Ordering`.
+//! The methods that integers and floats share, and those of characters and `Ordering`.
 
-use super::method::{by_value, methods};
+use super::comparison::order_of;
+use super::method::{by_value, methods, methods_of};
 use super::operators::scalar;
-use super::{Character, Comparable, Operator, Order, Primitive, float, integer, negate, operate};
-use crate::trace::{Flow, Value, block, branch, fail_if, repeat, select, when};
+use super::{Character, Operator, Primitive, float, integer, negate, operate};
+use crate::trace::{Value, block, branch, fail_if, repeat, select, when};
 use crate::{Binary, Layout, Scalar, Unary};
 
 methods! {
@@ -34,17 +35,11 @@ methods! {
     from_be_bytes(array) = integer::swap_bytes(array.words().words_as(&scalar::<T>().into()));
 }
 
-methods! {
-    for T: Comparable, by_value;
-    cmp(a, b) = ordering(a, b);
-    min(a, b) = extreme(Binary::Min, a, b)?;
-    max(a, b) = extreme(Binary::Max, a, b)?;
-}
-
-methods! {
-    for T: Order, by_value;
+methods_of! {
+    [] std::cmp::Ordering, and references, by_value;
     reverse(order) = order_of(order.gt(0), order.lt(0));
     then(first, second) = order_of(first.lt(0) | first.le(0) & second.lt(0), first.gt(0) | second.gt(0));
+    then_with(first, second) = branch(first.eq(0), &|| second.call(&[]), &|| Some(first))?;
     is_lt(order) = order.lt(0);
     is_le(order) = order.le(0);
     is_eq(order) = order.eq(0);
@@ -67,22 +62,9 @@ methods! {
     to_ascii_uppercase(c) = select(is_between(c, b'a', b'z'), c ^ 32, c);
 }
 
-fn extreme(operation: Binary, a: Value, b: Value) -> Flow {
-    if a.is_scalar() && a.ty() != Scalar::Bool {
-        return Some(a.binary(operation, b));
-    }
-    let (if_descending, otherwise) = if operation == Binary::Min { (b, a) } else { (a, b) };
-    branch(operate(Operator::Lt, b, a), &|| Some(if_descending), &|| Some(otherwise))
-}
-
 /// `a.cmp(&b)`, which is -1, 0 or 1.
 pub(super) fn ordering(a: Value, b: Value) -> Value {
     order_of(operate(Operator::Lt, a, b), operate(Operator::Gt, a, b))
-}
-
-/// In this form, the vendor's compiler folds a test of the sign back into the comparison.
-fn order_of(is_less: Value, is_greater: Value) -> Value {
-    select(is_less, Value::constant(-1i8), is_greater.convert(Scalar::I8))
 }
 
 fn is_between(character: Value, first: u8, last: u8) -> Value {
@@ -94,7 +76,7 @@ fn bytes(ty: Scalar) -> Layout {
 }
 
 /// `base` to an unsigned power, by squaring. It never squares once more than it must, which could overflow.
-pub(super) fn power(base: Value, exponent: Value, multiply: fn(Value, Value) -> Value) -> Value {
+pub(super) fn power(base: Value, exponent: Value, multiply: &dyn Fn(Value, Value) -> Value) -> Value {
     let [result, base, exponent] = [base.zeroed() + 1, base, exponent].map(Value::variable);
     let update = |place: Value| {
         place.write(multiply(place.read(), base.read()));

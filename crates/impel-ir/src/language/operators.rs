@@ -85,22 +85,20 @@ pub(super) fn scalar<T: Primitive + ?Sized>() -> Scalar {
     T::Scalar::layout().scalar()
 }
 
-/// `mem::swap(a, b)`.
-pub fn swap(a: Value, b: Value) -> Value {
-    let (a, b) = (a.dereference(), b.dereference());
-    let (first, second) = (a.read(), b.read());
-    a.write(second);
-    b.write(first);
-    Value::unit()
-}
-
 /// `items[position]`, where the position is an integer or a range.
 pub fn index(items: Value, position: Value) -> Value {
-    let check = |bad: &dyn Fn() -> Value, cause, details: &[Value]| {
+    locate(items, position, &mut |is_outside, cause, details| {
         if checks() >= Checks::Release {
-            fail_if(bad(), cause, details);
+            fail_if(is_outside(), cause, details);
         }
-    };
+    })
+}
+
+/// Is shown each way in which a position can be out of bounds: the test, the panic's message and its details.
+pub(super) type BoundsCheck<'a> = dyn FnMut(&dyn Fn() -> Value, &str, &[Value]) + 'a;
+
+/// As [`index`], with checks of the caller's own.
+pub(super) fn locate(items: Value, position: Value, check: &mut BoundsCheck<'_>) -> Value {
     let len = items.len();
     if position.is_scalar() {
         let position = position.convert(Scalar::U64);

@@ -1,9 +1,10 @@
 //! The steps of matching a pattern.
 
 use super::method::by_value;
+use super::variant::{has_value, inside};
 use super::{Operator, operate};
 use crate::Member;
-use crate::trace::Value;
+use crate::trace::{HAS_VALUE, Value, branch};
 
 /// The part of `place` that a field's or an item's pattern meets.
 pub fn part(place: Value, member: impl Into<Member>) -> Value {
@@ -31,7 +32,15 @@ pub fn pattern_literal(place: Value, bits: u128) -> Value {
 
 /// Whether `place` holds `constant`.
 pub fn is_equal(place: Value, constant: Value) -> Value {
-    operate(Operator::Eq, place, constant)
+    match constant.find_field(HAS_VALUE).map(Value::known) {
+        None => operate(Operator::Eq, place, constant),
+        Some(Some(0)) => !has_value(place),
+        Some(_) => {
+            let contents = || Some(is_equal(inside(place), inside(constant)));
+            branch(has_value(place), &contents, &|| Some(Value::constant(false)))
+                .unwrap_or_else(Value::undefined)
+        }
+    }
 }
 
 /// Whether `place` holds something in `range`.

@@ -1,129 +1,161 @@
-//! Ranges, the methods of slices, and what `for` loops run over.
+//! Ranges, and the iterators whose items can be reached by their index.
 
 use std::ops;
 
-use super::method::{by_value, methods};
-use super::{Indexable, Iterable, Method, index, is_within, name, swap};
-use crate::Scalar;
-use crate::trace::{Flow, Value, block, fail_if, repeat, when};
+use super::method::{by_value, methods_of};
+use super::{Comparable, is_within};
+use crate::trace::{Flow, Value, block, repeat, when};
+use crate::{Binary, Scalar};
 
 /// A range with these bounds: `start`, and `end` or `last`.
 pub fn range(bounds: &[(&'static str, Value)]) -> Value {
     Value::record(bounds)
 }
 
-/// The `U32`s below `count`, whose loop is unrolled while tracing.
-pub fn unrolled(count: Value) -> Value {
-    Value::record(&[("unrolled", count)])
-}
-
 /// The items `item(0)` to `item(last)`, unless it is empty. A length could overflow where `last` cannot.
 #[derive(Clone, Copy)]
-struct Sequence {
+pub(super) struct Sequence {
     any: Value,
     last: Value,
     item: Value,
+    /// Whether making an item runs a user's closure, which must see the skipped ones too.
+    pub(super) has_effects: bool,
 }
 
 impl Sequence {
     fn new(any: Value, last: Value, item: impl Fn(Value) -> Flow + 'static) -> Self {
-        Self { any, last, item: Value::closure(move |arguments| item(arguments[0])) }
+        Self { any, last, item: Value::closure(move |arguments| item(arguments[0])), has_effects: false }
     }
 
-    fn of(iterable: Value) -> Self {
-        let field = |name| iterable.find_field(name).map(Value::read);
-        if let (Some(any), Some(last), Some(item)) = (field("any"), field("last"), field("item")) {
-            return Self { any, last, item };
+    /// `len` items.
+    pub(super) fn counted(len: Value, item: impl Fn(Value) -> Flow + 'static) -> Self {
+        Self::new(len.ne(0), len - 1, item)
+    }
+
+    /// `None` if the iterable can only be stepped through.
+    pub(super) fn of(iterable: Value) -> Option<Self> {
+        let field = |name: &'static str| iterable.find_field(name).map(Value::read);
+        if let Some(item) = field("item") {
+            let has_effects = field("effects").is_some();
+            let whole = Self { any: field("any")?, last: field("last")?, item, has_effects };
+            return Some(whole.starting_at(whole.any, field("first")?));
+        }
+        if field("step").is_some() {
+            return None;
         }
         let Some(start) = field("start") else {
-            let len = iterable.len();
-            return Self::new(len.ne(0), len - 1, move |index| {
-                Some(iterable.matched(iterable.at(index)).read())
-            });
+            let items = field("items").unwrap_or(iterable);
+            return Some(Self::counted(items.len(), move |index| {
+                Some(items.matched(items.at(index)).read())
+            }));
         };
         let (any, last) = match field("end") {
             Some(end) => (start.lt(end), end - 1),
-            None => (start.le(iterable.field("last").read()), iterable.field("last").read()),
+            None => (start.le(field("last")?), field("last")?),
         };
         let ty = start.ty();
-        Self::new(any, (last - start).convert(ty.unsigned()), move |index| Some(start + index.convert(ty)))
+        Some(Self::new(any, (last - start).convert(ty.unsigned()), move |index| {
+            Some(start + index.convert(ty))
+        }))
     }
 
-    fn get(self, index: Value) -> Flow {
+    /// As an iterator, whose `first` moves on with each step.
+    pub(super) fn value(self) -> Value {
+        let Self { any, last, item, has_effects } = self;
+        let fields = [
+            ("any", any),
+            ("first", last.zeroed()),
+            ("last", last),
+            ("item", item),
+            ("effects", Value::unit()),
+        ];
+        Value::record(&fields[..4 + usize::from(has_effects)])
+    }
+
+    pub(super) fn get(self, index: Value) -> Flow {
         self.item.call(&[index])
     }
 
-    fn value(self) -> Value {
-        Value::record(&[("any", self.any), ("last", self.last), ("item", self.item)])
+    /// As many items, each made from its index.
+    pub(super) fn with_items(self, item: impl Fn(Value) -> Flow + 'static) -> Self {
+        Self { has_effects: self.has_effects, ..Self::new(self.any, self.last, item) }
     }
 
-    fn map(self, item: impl Fn(Self, Value) -> Flow + 'static) -> Value {
-        Self::new(self.any, self.last, move |index| item(self, index)).value()
+    fn starting_at(self, any: Value, first: Value) -> Self {
+        Self { any, last: self.last - first, ..self.with_items(move |index| self.get(index + first)) }
     }
 
-    fn step_by(self, step: Value) -> Value {
-        fail_if(step.eq(0), "assertion failed: step != 0", &[]);
+    /// `last` and `other` in a type that holds both.
+    fn widened(self, other: Value) -> (Value, Value) {
+        let ty = if other.ty().size() > self.last.ty().size() { other.ty() } else { self.last.ty() };
+        (self.last.convert(ty), other.convert(ty))
+    }
+
+    /// No item after the one at `last`, and none at all unless `any`.
+    fn cut(self, any: Value, last: Value) -> Self {
+        let (own, other) = self.widened(last);
+        Self { any: self.any & any, last: own.binary(Binary::Min, other).convert(self.last.ty()), ..self }
+    }
+
+    pub(super) fn rev(self) -> Self {
+        self.with_items(move |index| self.get(self.last - index))
+    }
+
+    pub(super) fn take(self, count: Value) -> Self {
+        self.cut(count.ne(0), count - 1)
+    }
+
+    pub(super) fn skip(self, count: Value) -> Self {
+        let (last, wide_count) = self.widened(count);
+        self.starting_at(self.any & wide_count.le(last), count.convert(self.last.ty()))
+    }
+
+    pub(super) fn zip(self, other: Self) -> Self {
+        let ty = other.last.ty();
+        let pair = move |index| Some(Value::tuple(&[self.get(index)?, other.get(index.convert(ty))?]));
+        Self {
+            has_effects: self.has_effects | other.has_effects,
+            ..self.cut(other.any, other.last).with_items(pair)
+        }
+    }
+
+    pub(super) fn step_by(self, step: Value) -> Self {
         let ty = self.last.ty();
-        let wide = if ty == Scalar::U128 { ty } else { Scalar::U64 };
         let last = match step.known() {
             Some(step) if Some(step) <= self.last.greatest().known() => {
                 self.last / Value::from_bits(ty, step)
             }
-            _ => (self.last.convert(wide) / step.convert(wide)).convert(ty),
+            _ => (self.widened(step).0 / self.widened(step).1).convert(ty),
         };
-        Self::new(self.any, last, move |index| self.get(index * step.convert(ty))).value()
+        Self::new(self.any, last, move |index| self.get(index * step.convert(ty)))
     }
-}
 
-/// `for item in iterable { body }`.
-pub fn for_each(iterable: Value, body: &dyn Fn(Value) -> Flow) -> Flow {
-    if let Some(count) = iterable.find_field("unrolled") {
-        return (0..count.count()).try_fold(Value::unit(), |_, index| body(Value::constant(index)));
+    pub(super) fn len(self) -> Value {
+        (self.last.convert(Scalar::U64) + 1) * self.any.convert(Scalar::U64)
     }
-    let sequence = Sequence::of(iterable);
-    when(sequence.any, &|| {
-        let counter = sequence.last.zeroed().variable();
-        block(&|done| {
-            repeat(&|| {
-                let index = counter.read();
-                body(sequence.get(index)?)?;
-                counter.write(index + 1);
-                when(index.eq(sequence.last), &|| done.leave(Value::unit()))
+
+    pub(super) fn for_each(self, body: &dyn Fn(Value) -> Flow) -> Flow {
+        when(self.any, &|| {
+            let counter = self.last.zeroed().variable();
+            block(&|done| {
+                repeat(&|| {
+                    let index = counter.read();
+                    body(self.get(index)?)?;
+                    counter.write(index + 1);
+                    when(index.eq(self.last), &|| done.leave(Value::unit()))
+                })
             })
         })
-    })
+    }
 }
 
-methods! {
-    for T: Iterable, Value::read;
-    rev(items) = Sequence::of(items).map(|items, index| items.get(items.last - index));
-    step_by(items, step) = Sequence::of(items).step_by(step);
-    copied(items) = Sequence::of(items).map(|items, index| items.get(index).map(by_value));
-    enumerate(items) = Sequence::of(items)
-        .map(|items, index| Some(Value::tuple(&[index.convert(Scalar::U64), items.get(index)?])));
-}
-
-methods! {
-    for T: Indexable, Value::target;
-    len(items) = items.len();
-    is_empty(items) = items.len().eq(0);
-    iter(items) = items.borrow();
-    iter_mut(items) = items.borrow_mut();
-    swap(items, a, b) = {
-        let items = items.borrow_mut();
-        swap(index(items, a).borrow_mut(), index(items, b).borrow_mut())
-    };
-}
-
-macro_rules! contains {
+macro_rules! ranges {
     ($($range:ident),*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<T: super::Comparable> Method<{ name("contains") }> for ops::$range<T> {
-            fn trace(arguments: &[Value]) -> Flow {
-                Some(is_within(arguments[1], arguments[0]))
-            }
+        methods_of! {
+            [T: Comparable] ops::$range<T>, by_value;
+            contains(range, item) = is_within(item, range);
         }
     )*};
 }
 
-contains!(Range, RangeInclusive, RangeFrom, RangeTo, RangeToInclusive);
+ranges!(Range, RangeInclusive, RangeFrom, RangeTo, RangeToInclusive);

@@ -5,10 +5,10 @@
 //! passes operands through the functions here, whose bounds admit only what the twin gives the same meaning.
 
 use std::marker::PhantomData;
-use std::{iter, ops, slice};
 
+use super::{Iterable, none, some};
+use crate::Element;
 use crate::trace::{Flow, Value};
-use crate::{Element, for_each_tuple};
 
 /// Carries a type from the witness to the twin.
 pub struct Slot<T: ?Sized>(PhantomData<*const T>);
@@ -77,6 +77,26 @@ impl<T: Element> Constant for T {
     }
 }
 
+impl<T: Element> Constant for Option<T> {
+    fn traced(self) -> Value {
+        self.map_or_else(|| none(Value::zero(&T::layout()).blank()), |value| some(Value::constant(value)))
+    }
+}
+
+impl<T: Element> Constant for &[T] {
+    fn traced(self) -> Value {
+        let items =
+            Value::array_of(&T::layout(), &Vec::from_iter(self.iter().map(|&item| Value::constant(item))));
+        items.items_from(Value::constant(0u64), items.len()).borrow()
+    }
+}
+
+impl<T: Element, const N: usize> Constant for &[T; N] {
+    fn traced(self) -> Value {
+        Value::constant(*self).borrow()
+    }
+}
+
 impl Constant for crate::Ordering {
     fn traced(self) -> Value {
         Value::constant(self as u8)
@@ -113,7 +133,7 @@ impl HostFunction {
 #[diagnostic::on_unimplemented(
     message = "this operation on `{Self}` exists only for the host",
     label = "a device has it for numbers and `bool`",
-    note = "write it as a `#[device]` function or method"
+    note = "write a `#[device]` function or method"
 )]
 pub trait Primitive {
     /// The type behind any references.
@@ -129,17 +149,6 @@ pub trait Float: Primitive {}
 /// A byte or a `char`.
 pub trait Character {}
 
-/// The result of a comparison.
-pub trait Order {}
-
-/// A type that compares scalar by scalar.
-#[diagnostic::on_unimplemented(
-    message = "comparing `{Self}` exists only for the host",
-    label = "a device compares numbers, `bool`, and tuples and arrays of them",
-    note = "compare the fields, or write a `#[device]` function"
-)]
-pub trait Comparable {}
-
 /// A type that `*` looks through without running any code.
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot be dereferenced on a device")]
 pub trait Reference {}
@@ -148,20 +157,12 @@ pub trait Reference {}
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an array or a slice that a device can use")]
 pub trait Indexable {}
 
-/// What a `for` loop can run over.
-#[diagnostic::on_unimplemented(
-    message = "a device cannot loop over `{Self}`",
-    note = "it loops over ranges, arrays and slices, and their `rev`, `step_by`, `enumerate` and `copied`"
-)]
-pub trait Iterable {}
-
 macro_rules! primitives {
     ($kind:tt: $($ty:ty),*) => {$(
         #[diagnostic::do_not_recommend]
         impl Primitive for $ty {
             type Scalar = Self;
         }
-        impl Comparable for $ty {}
         primitives!(@$kind $ty);
     )*};
     (@_ $ty:ty) => {};
@@ -171,8 +172,7 @@ macro_rules! primitives {
 primitives!(Integer: u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
 primitives!(Float: f32, f64);
 primitives!(Character: char);
-primitives!(Order: std::cmp::Ordering);
-primitives!(_: bool);
+primitives!(_: bool, std::cmp::Ordering);
 
 impl Character for u8 {}
 
@@ -185,35 +185,15 @@ macro_rules! through_references {
         impl<T: Integer> Integer for $reference {}
         impl<T: Float> Float for $reference {}
         impl<T: Character> Character for $reference {}
-        impl<T: Order> Order for $reference {}
-        impl<T: Comparable> Comparable for $reference {}
         impl<T: ?Sized> Reference for $reference {}
         impl<T: Indexable + ?Sized> Indexable for $reference {}
-        impl<T: Indexable + ?Sized> Iterable for $reference {}
     )*};
 }
 
 through_references!(&T, &mut T);
 
-macro_rules! comparable_tuple {
-    ($($name:ident $index:tt),*) => { impl<$($name: Comparable),*> Comparable for ($($name,)*) {} };
-}
-
-for_each_tuple!(comparable_tuple);
-impl<T: Comparable, const N: usize> Comparable for [T; N] {}
-
 impl<T> Indexable for [T] {}
 impl<T, const N: usize> Indexable for [T; N] {}
-
-impl<T, const N: usize> Iterable for [T; N] {}
-impl<T: Integer> Iterable for ops::Range<T> {}
-impl<T: Integer> Iterable for ops::RangeInclusive<T> {}
-impl<T> Iterable for slice::Iter<'_, T> {}
-impl<T> Iterable for slice::IterMut<'_, T> {}
-impl<I: Iterable> Iterable for iter::Rev<I> {}
-impl<I: Iterable> Iterable for iter::StepBy<I> {}
-impl<I: Iterable> Iterable for iter::Enumerate<I> {}
-impl<I: Iterable> Iterable for iter::Copied<I> {}
 
 macro_rules! admissions {
     ($($name:ident: $bound:ident),*) => {$(
@@ -225,6 +205,6 @@ macro_rules! admissions {
 }
 
 admissions!(
-    primitive: Primitive, comparable: Comparable, reference: Reference,
+    primitive: Primitive, reference: Reference,
     indexable: Indexable, iterable: Iterable, element: Element
 );

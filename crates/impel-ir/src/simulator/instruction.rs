@@ -52,6 +52,11 @@ pub(super) enum Instruction {
     Barrier,
     WarpBarrier,
     Sleep,
+    /// Each value is its type and its rows.
+    Print {
+        texts: Vec<String>,
+        values: Vec<(Scalar, Vec<Slot>)>,
+    },
     /// The lanes in which the condition does not hold wait at a later instruction for the others.
     Skip {
         condition: Slot,

@@ -140,6 +140,10 @@ impl Decoder<'_> {
             Statement::WarpBarrier => Instruction::WarpBarrier,
             Statement::Prefetch { .. } => return,
             Statement::Sleep(_) => Instruction::Sleep,
+            Statement::Print { ref texts, ref values } => {
+                let value = |&value| (self.kernel.type_of(value), Vec::from_iter(self.slots(value)));
+                Instruction::Print { texts: texts.clone(), values: values.iter().map(value).collect() }
+            }
             Statement::If { condition, ref then, ref otherwise } => {
                 assert_eq!(self.kernel.type_of(condition), Scalar::Bool, "in the condition of an `if`");
                 let condition = self.slot(condition);

@@ -10,7 +10,7 @@ use super::lanes::{GROUP, Registers, Slot, lanes_in};
 use super::program::Program;
 use super::violation::Failure;
 use super::watchdog::Watchdog;
-use crate::{Access, Ordering, Shuffle, Space};
+use crate::{Access, Constant, Ordering, Scalar, Shuffle, Space};
 
 /// Why a warp stopped running.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,6 +68,15 @@ impl<'a> Warp<'a> {
 
     pub(super) fn first_active_lane(&self) -> usize {
         lanes_in(self.state.active).next().unwrap_or(0)
+    }
+
+    fn print(&self, lane: usize, texts: &[String], values: &[(Scalar, Vec<Slot>)]) {
+        let mut line = texts[0].clone();
+        for ((ty, slots), text) in values.iter().zip(&texts[1..]) {
+            let row = |bits: u128, &slot| bits << 64 | u128::from(self.state.registers.get(slot, lane));
+            line += &format!("{}{text}", Constant::new(*ty, slots.iter().rev().fold(0, row)));
+        }
+        eprintln!("{line}");
     }
 
     fn all_lanes(&self) -> u64 {
@@ -132,6 +141,9 @@ impl<'a> Warp<'a> {
                 }
                 Instruction::Fence(scope) => {
                     self.accessor(launch, block).synchronize(Ordering::AcqRel, scope)
+                }
+                Instruction::Print { ref texts, ref values } => {
+                    lanes_in(active).for_each(|lane| self.print(lane, texts, values));
                 }
                 Instruction::Barrier => {
                     return self.require_all_lanes().map(|()| Stop::Barrier(self.state.next));

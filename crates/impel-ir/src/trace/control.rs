@@ -2,6 +2,7 @@
 
 use super::builder::{Checks, Effects, RegionId, Step, compute, emit, inside, new_region, unsupported, with};
 use super::memory::Location;
+use super::place::HAS_VALUE;
 use super::value::{Node, Value};
 use crate::{Expression, Label, Operand, Statement};
 
@@ -55,7 +56,7 @@ pub fn block(body: &dyn Fn(Exit) -> Flow) -> Flow {
         std::mem::take(&mut builder.arrivals[label.0 as usize])
     });
     arms.extend(end.map(|value| (region, value)));
-    merge(&arms)
+    merge(&arms, true)
 }
 
 /// `if condition { then } else { otherwise }`. Only one arm is traced if the condition is known.
@@ -133,7 +134,7 @@ fn join(condition: Value, then: Arm, otherwise: Arm) -> Flow {
     with(|builder| builder.push(Step::If(condition, then.0, otherwise.0)));
     let arms: Vec<_> =
         [then, otherwise].into_iter().filter_map(|(region, flow)| Some((region, flow?))).collect();
-    merge(&arms)
+    merge(&arms, true)
 }
 
 /// Traces `body` into a region of its own, and says whether it does nothing but compute its value.
@@ -205,18 +206,22 @@ pub fn select(condition: Value, then: Value, otherwise: Value) -> Value {
     }
 }
 
-/// The value that is whichever arm's value control comes from.
-fn merge(arms: &[(RegionId, Value)]) -> Flow {
-    let is_defined = |value: Value| !matches!(value.node(), Node::Undefined);
+/// The value that is whichever arm's value control comes from. Unless `may_load`, its references may point
+/// anywhere.
+fn merge(arms: &[(RegionId, Value)], may_load: bool) -> Flow {
+    let is_defined = |value: Value| !matches!(value.node(), Node::Undefined(_));
     let Some(&(_, model)) = arms.iter().find(|arm| is_defined(arm.1)) else { return Some(arms.first()?.1) };
     let each = |change: &dyn Fn(Value) -> Value| -> Vec<_> {
         arms.iter().map(|&(region, value)| (region, inside(region, || change(value)))).collect()
     };
+    let is_in_memory = |value: Value| matches!(value.node(), Node::Memory(_));
+    let is_copy =
+        |value: Value| matches!(value.node(), Node::Scalar(_) | Node::Record(_)) && !value.is_place();
     let node = model.node();
     if arms.iter().all(|arm| arm.1 == model) {
         Some(model)
     } else if !arms.iter().all(|arm| is_defined(arm.1)) {
-        merge(&each(&|value| if is_defined(value) { value } else { model.zeroed() }))
+        merge(&each(&|value| if is_defined(value) { value } else { model.zeroed() }), may_load)
     } else if let Node::Scalar(operand) = node {
         if arms.iter().all(|arm| arm.1.operand() == operand) {
             return Some(model);
@@ -229,8 +234,14 @@ fn merge(arms: &[(RegionId, Value)]) -> Flow {
         });
         Some(Operand::Register(register).into())
     } else if arms.iter().all(|arm| arm.1.node().matches(&node)) {
-        let child = |index| merge(&each(&|value| value.node().children()[index]));
+        let may_load =
+            may_load && !(matches!(node, Node::Record(_)) && model.find_field(HAS_VALUE).is_some());
+        let child = |index| merge(&each(&|value| value.node().children()[index]), may_load);
         Some(node.with_children(&(0..node.children().len()).map(child).collect::<Option<Vec<_>>>()?))
+    } else if may_load && arms.iter().any(|arm| is_in_memory(arm.1)) && arms.iter().any(|arm| is_copy(arm.1))
+    {
+        // Only a shared reference holds a copy, so other copies will do.
+        merge(&each(&Value::read), may_load)
     } else if let Node::Array(array) = node {
         let copy = Location::local(array.layout);
         each(&|value| {

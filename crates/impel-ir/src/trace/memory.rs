@@ -140,9 +140,15 @@ impl Location {
     }
 
     fn address(&self) -> Address {
-        let may_be_outside =
-            self.offset.known().is_none() || matches!(self.space, Space::Global | Space::Shared);
-        with(|builder| builder.effects.visible |= may_be_outside);
+        let end = self.offset.known().map(|offset| offset + u128::from(self.layout.size()));
+        with(|builder| {
+            let room = match self.space {
+                Space::Local(id) => Some(builder.kernel.local_bytes[id as usize]),
+                Space::Arguments => Some(builder.kernel.argument_bytes),
+                Space::Global | Space::Shared => None,
+            };
+            builder.effects.visible |= end.zip(room).is_none_or(|(end, room)| end > room.into());
+        });
         Address { space: self.space, offset: self.offset.operand() }
     }
 
@@ -169,7 +175,8 @@ impl Value {
         Self::array_of(&items.first().map_or(Scalar::U8.into(), |item| item.layout()), items)
     }
 
-    pub(super) fn array_of(layout: &Layout, items: &[Value]) -> Self {
+    /// An array of `layout`s, which may be empty.
+    pub fn array_of(layout: &Layout, items: &[Value]) -> Self {
         let array = Location::local(layout.clone().array(items.len() as u32));
         let (first, _) = array.items();
         (0u32..).zip(items).for_each(|(index, &item)| first.add(Self::constant(index)).store(item));
@@ -221,6 +228,11 @@ impl Value {
         if let bytes @ 16.. = first.layout.size() * count {
             emit(Statement::Prefetch { address: first.address().offset, bytes });
         }
+    }
+
+    /// Stores the integer `value` at this pointer if `expected` is there, and gives what was there.
+    pub fn swap_if(self, expected: Value, value: Value, ordering: Ordering, scope: Scope) -> Self {
+        self.atomic(Update::SwapIf(expected.operand()), value, ordering, scope)
     }
 
     /// Updates what this pointer points to, and gives its old value.

@@ -11,6 +11,7 @@ mod fault;
 mod identity;
 mod memory;
 mod place;
+mod print;
 mod threads;
 mod value;
 mod words;
@@ -23,5 +24,7 @@ pub use control::{
 pub use fault::{attempt, fail, fail_if, pending_fault};
 pub use identity::{identity_of, operation_of};
 pub use memory::{argument, global, shared};
+pub use place::{ERROR, HAS_VALUE, VALUE};
+pub use print::print;
 pub use threads::{ballot, matching_lanes, position, synchronize};
 pub use value::Value;

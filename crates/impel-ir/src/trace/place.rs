@@ -1,9 +1,18 @@
 //! Variables, references, fields and indices.
 
 use super::builder::{compute, emit, unsupported, with};
+use super::control::when;
 use super::memory::Location;
 use super::value::{Node, Value};
 use crate::{Expression, Member, Operand, Scalar, Statement};
+
+/// The field of an `Option` or a `Result` that says whether [`VALUE`] or [`ERROR`] holds anything. A reference
+/// in the other may point anywhere.
+pub const HAS_VALUE: &str = "has value";
+/// What is in a `Some` or an `Ok`.
+pub const VALUE: &str = "value";
+/// What is in an `Err`.
+pub const ERROR: &str = "error";
 
 impl Value {
     /// A new place that holds this value.
@@ -18,6 +27,7 @@ impl Value {
                 copy.store(self);
                 Node::Memory(copy).value()
             }
+            Node::Undefined(model) => model.map_or_else(Self::unset, Self::variable),
             _ => {
                 let cells = self.scalars(self).into_iter().map(new_cell).collect();
                 Node::Variable { shape: self, cells }.value()
@@ -27,7 +37,7 @@ impl Value {
 
     /// The place that `let x;` declares.
     pub fn unset() -> Self {
-        Node::Unset.value()
+        Node::Unset(with(|builder| builder.current())).value()
     }
 
     /// What this place holds now. A value is its own contents.
@@ -37,6 +47,8 @@ impl Value {
                 shape.with_scalars(&mut cells.iter().map(|&cell| read_cell(cell)))
             }
             Node::Memory(location) => location.load(),
+            Node::Unset(region) if with(|builder| builder.follows(region)) => Self::undefined(),
+            Node::Unset(_) => unsupported("in a loop, a variable that starts as `None` must hold an element"),
             node @ Node::Record(_) if self.is_place() => {
                 node.with_children(&node.children().into_iter().map(Self::read).collect::<Vec<_>>())
             }
@@ -47,6 +59,19 @@ impl Value {
     /// Assigns to this place.
     pub fn write(self, value: Value) {
         match self.node() {
+            _ if matches!(value.node(), Node::Undefined(_)) => {}
+            Node::Record(fields)
+                if value.holds_reference()
+                    && let Some(tag) = value.find_field(HAS_VALUE) =>
+            {
+                self.field(HAS_VALUE).write(tag.read());
+                for &(member, place) in fields.iter().filter(|field| field.0 != HAS_VALUE.into()) {
+                    when(if member == VALUE.into() { tag.read() } else { !tag.read() }, &|| {
+                        place.write(value.field(member).read());
+                        Some(Self::unit())
+                    });
+                }
+            }
             Node::Variable { shape, cells } => {
                 cells.iter().zip(value.scalars(shape)).for_each(|(&cell, scalar)| write_cell(cell, scalar));
             }
@@ -54,7 +79,7 @@ impl Value {
                 fields.iter().for_each(|&(member, place)| place.write(value.field(member).read()));
             }
             Node::Memory(location) => location.store(value),
-            Node::Unset => self.redefine(value.variable().node()),
+            Node::Unset(_) => self.redefine(value.variable().node()),
             _ => unsupported("this cannot be assigned to on a device"),
         }
     }
@@ -65,6 +90,11 @@ impl Value {
             Node::Record(fields) => fields.iter().any(|&(_, field)| field.is_place()),
             _ => false,
         }
+    }
+
+    fn holds_reference(self) -> bool {
+        let node = self.node();
+        matches!(node, Node::Reference(_)) || node.children().into_iter().any(Self::holds_reference)
     }
 
     /// `&self`. Nothing can change a variable while it is shared, so its present value will do.
@@ -108,7 +138,8 @@ impl Value {
                 Some(fields[fields.binary_search_by_key(&member, |field| field.0).ok()?].1)
             }
             Node::Memory(location) => Some(Node::Memory(location.field(member)?).value()),
-            Node::Undefined => Some(target),
+            Node::Undefined(_) => Some(target),
+            Node::Unset(_) => Some(target.read()),
             _ => None,
         }
     }
@@ -162,6 +193,10 @@ impl Value {
     fn scalars(self, shape: Value) -> Vec<Value> {
         match (self.node(), shape.node()) {
             (Node::Scalar(_), Node::Scalar(_)) => vec![self],
+            // Only a shared reference holds a copy, so another copy will do.
+            (Node::Memory(_), Node::Scalar(_) | Node::Record(_)) if !shape.is_place() => {
+                self.read().scalars(shape)
+            }
             (node, expected) if node.matches(&expected) => {
                 let children = node.children().into_iter().zip(expected.children());
                 children.flat_map(|(child, shape)| child.scalars(shape)).collect()

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::builder::{unsupported, with};
+use super::builder::{RegionId, unsupported, with};
 use super::control::Flow;
 use super::memory::Location;
 use crate::layout::Parts;
@@ -24,16 +24,16 @@ pub(super) enum Node {
     Reference(Value),
     Closure(Rc<Body>),
     Layout(Layout),
-    /// Takes the shape of whatever it meets after a branch.
-    Undefined,
+    /// Takes the shape of whatever it meets after a branch. A variable takes that of the model, if it has one.
+    Undefined(Option<Value>),
 
     /// A place that holds values shaped like `shape`, with one variable for each scalar in it.
     Variable {
         shape: Value,
         cells: Rc<[usize]>,
     },
-    /// A place that takes its shape from the first write.
-    Unset,
+    /// A place that takes its shape from the first write, and the region that declared it.
+    Unset(RegionId),
     /// A place in memory.
     Memory(Location),
     /// A place of `len` items in a row.
@@ -161,7 +161,12 @@ impl Value {
 
     /// Stands for a value that nothing will look at.
     pub fn undefined() -> Self {
-        Node::Undefined.value()
+        Node::Undefined(None).value()
+    }
+
+    /// An [`undefined`](Self::undefined) that has this value's shape.
+    pub fn blank(self) -> Self {
+        Node::Undefined(Some(self)).value()
     }
 
     /// A function that is traced anew at each call.
@@ -193,7 +198,7 @@ impl Value {
     pub(super) fn operand(self) -> Operand {
         match self.node() {
             Node::Scalar(operand) => operand,
-            Node::Undefined => unsupported("an operator fails for every item"),
+            Node::Undefined(_) => unsupported("an operator fails for every item"),
             _ => unsupported("a method or operation has no device form for this type"),
         }
     }

@@ -1,16 +1,27 @@
-//! Calls and closures.
+//! Calls of functions, and closures.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprClosure, ExprPath, Ident, Result};
 
+use super::variant::Variant;
 use super::{Both, ExitKind, Translator, is_same, is_variable, language, local, method_name, unsupported};
 use crate::callee::Callee;
 
 const PRIMITIVES: [&str; 16] = [
     "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f32", "f64",
     "bool", "char",
+];
+
+/// The free functions of other crates that a device has, as their module and name.
+const LIBRARY: [(&str, &str); 6] = [
+    ("array", "from_fn"),
+    ("bytemuck", "cast"),
+    ("cmp", "max"),
+    ("cmp", "min"),
+    ("mem", "replace"),
+    ("mem", "swap"),
 ];
 
 impl Translator {
@@ -42,7 +53,13 @@ impl Translator {
         let is_type =
             |name: &Ident| !is_variable(name) || PRIMITIVES.iter().any(|primitive| name == primitive);
 
-        Ok(if !is_variable(name) {
+        let is_here = |(module, function): &&(&str, &str)| {
+            name == function && owner.is_some_and(|owner| owner == module)
+        };
+
+        Ok(if let Some(variant) = Variant::named(&path.path) {
+            self.variant(variant, native, values, span)
+        } else if !is_variable(name) {
             // The pattern refuses a function that is named like a tuple struct.
             let built = self.admit("element", native, span);
             let witness = quote_spanned!(span=> (match #built { built @ #path(..) => built }));
@@ -52,12 +69,14 @@ impl Translator {
             twin.path.segments.pop();
             let twin = quote_spanned!(span=> #twin call_associated::<#method>(&[#values])?);
             Both { witness: native, twin }
-        } else if name == "swap" && owner.is_some_and(|owner| owner == "mem") {
-            // One slot for both refuses a `swap` other than `core`'s.
-            let slot = self.slot(span);
-            let witness =
-                quote_spanned!(span=> ({ #slot.note(::core::mem::swap); #slot.note(#path)(#arguments) }));
-            Both { witness, twin: quote!(#language::swap(#values)) }
+        } else if let Some((module, function)) = LIBRARY.iter().find(is_here) {
+            // One slot for both refuses another function of the name.
+            let (slot, twin) = (self.slot(span), format_ident!("{module}_{function}", span = span));
+            let true_path = quote_spanned!(span=> ::impel::__private::library::modules::#owner::#name);
+            Both {
+                witness: quote_spanned!(span=> ({ #slot.note(#true_path); #slot.note(#path)(#arguments) })),
+                twin: quote_spanned!(span=> ::impel::__private::library::#twin(#slot, #values)?),
+            }
         } else if owner.is_none() && self.function.as_ref() == Some(name) && !self.is_method() {
             return unsupported(path, "recursion");
         } else {
@@ -77,25 +96,6 @@ impl Translator {
         let Expr::Path(path) = callee else { return None };
         let is_local = |name| self.variables.iter().any(|known| is_same(&known.ident, name));
         (!path.path.get_ident().is_some_and(is_local)).then_some(path)
-    }
-
-    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Result<Both> {
-        let (method, turbofish, span) = (&call.method, &call.turbofish, call.method.span());
-        let (Both { witness: receiver, twin: place }, slot) = (self.place(&call.receiver)?, self.slot(span));
-        if method == "into" {
-            let receiver = self.admit("primitive", receiver, call.receiver.span());
-            let twin = quote_spanned!(span=> ::impel::__private::cast(#slot, #place));
-            return Ok(Both { witness: quote!(#slot.note(#receiver.#method())), twin });
-        }
-        let (Both { witness: arguments, twin: values }, name) =
-            (self.each(&call.args, Self::argument)?, method_name(method));
-        Ok(Both {
-            witness: quote!((*#slot.place(&#receiver)).#method #turbofish(#arguments)),
-            twin: quote_spanned!(span=> ::impel::__private::call_method::<#name, _>(
-                #slot,
-                &[::impel::__private::receiver::<#name, _>(#slot, #place), #values],
-            )?),
-        })
     }
 
     pub(super) fn closure(&mut self, closure: &ExprClosure) -> Result<Both> {

@@ -30,6 +30,12 @@ impl Translator {
                 if let Expr::Let(syn::ExprLet { pat, expr, .. }) = &*branch.cond {
                     return self.control(&parse_quote!(match (#expr) { #pat => #then, _ => #otherwise }));
                 }
+                if let Expr::Binary(syn::ExprBinary { left, right, .. }) = &*branch.cond
+                    && has_let(&branch.cond)
+                {
+                    let rest = quote!(if #right #then else #otherwise);
+                    return self.control(&parse_quote!(if #left { #rest } else #otherwise));
+                }
                 let Both { witness: test, twin: condition } = self.value(&branch.cond)?;
                 let Both { witness: a, twin: then } = self.scoped(|this| this.block(then))?;
                 let Both { witness: b, twin: otherwise } = self.flow(&otherwise)?;
@@ -85,9 +91,12 @@ impl Translator {
                 let Both { witness, twin } = self.carried(value)?;
                 (quote!(return #witness), quote!(#exit.leave(#twin)))
             }
-            Expr::Let(_) => return unsupported(expr, "a chain of `let` conditions"),
+            Expr::Let(_) => return unsupported(expr, "`let` in a guard"),
             Expr::Unsafe(block) => return unsupported(block.unsafe_token, "`unsafe`"),
-            Expr::Try(attempt) => return unsupported(attempt.question_token, "`?`"),
+            Expr::Try(attempt) => {
+                let Both { witness, twin } = self.question(expr, &attempt.expr)?;
+                (witness, twin)
+            }
             _ => return unsupported(expr, "this expression"),
         };
         Ok(Both { witness: quote!((#witness)), twin: quote!((#flow)?) })
@@ -107,7 +116,7 @@ impl Translator {
         Ok(Both { witness, twin: if is_used { quote!(#language::block(&|#name| #twin)) } else { twin } })
     }
 
-    fn exit(&mut self, jump: &Expr, is_target: impl Fn(&Exit) -> bool) -> Result<Ident> {
+    pub(super) fn exit(&mut self, jump: &Expr, is_target: impl Fn(&Exit) -> bool) -> Result<Ident> {
         let Some(depth) = self.exits.iter().rposition(is_target) else {
             return unsupported(jump, "a jump out of the operator");
         };
@@ -198,6 +207,14 @@ impl Translator {
         }
         twin.extend(self.bind(pat, quote!(#subject))?);
         Ok(Both { witness, twin })
+    }
+}
+
+/// Whether `condition` is a `let`, or a chain of `&&` with one in it.
+fn has_let(condition: &Expr) -> bool {
+    match condition {
+        Expr::Binary(binary) => has_let(&binary.left) || has_let(&binary.right),
+        other => matches!(other, Expr::Let(_)),
     }
 }
 

@@ -1,10 +1,11 @@
 //! Expressions with no control flow and no calls.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, Error, Expr, Lit, RangeLimits, Result, UnOp};
+use syn::{Error, Expr, Lit, RangeLimits, Result, UnOp};
 
+use super::variant::Variant;
 use super::{Both, Translator, is_variable, language, local, member, unsupported};
 
 impl Translator {
@@ -49,6 +50,10 @@ impl Translator {
             Expr::Path(path) if path.qself.is_none() && path.path.get_ident().is_some_and(is_variable) => {
                 (quote!(#path), quote!(#path))
             }
+            Expr::Path(path) if let Some(Variant::None) = Variant::named(&path.path) => {
+                return Ok(self.none(path));
+            }
+            Expr::Lit(syn::ExprLit { lit: Lit::ByteStr(bytes), .. }) => (quote!(#bytes), constant(bytes)),
             Expr::Path(path) => {
                 let slot = self.slot(span);
                 let noted = quote_spanned!(span=> #slot.note(#path));
@@ -73,16 +78,7 @@ impl Translator {
                 let Both { witness, twin } = self.place(&reference.expr)?;
                 (quote!((&#witness)), quote!(#twin.borrow()))
             }
-            Expr::Unary(unary) => {
-                let (Both { witness, twin }, sign) = (self.value(&unary.expr)?, unary.op);
-                let (admitted, twin) = match sign {
-                    UnOp::Deref(_) => ("reference", quote!(#twin.dereference())),
-                    UnOp::Neg(_) => ("primitive", quote!(#language::negate(#twin))),
-                    _ => ("primitive", quote!(#language::not(#twin))),
-                };
-                let operand = self.admit(admitted, witness, unary.expr.span());
-                (quote!((#sign #operand)), twin)
-            }
+            Expr::Unary(unary) => return self.unary(unary),
             Expr::Binary(binary) => return self.binary(binary),
             Expr::Assign(assign) => {
                 let (Both { witness: left, twin: place }, right) =
@@ -149,39 +145,6 @@ impl Translator {
         }
     }
 
-    fn binary(&mut self, binary: &syn::ExprBinary) -> Result<Both> {
-        let (language, sign) = (language(), binary.op);
-        let (left, right) = (self.place(&binary.left)?, self.value(&binary.right)?);
-        let (a, b) = (left.twin, right.twin);
-        let (name, assigns) = match sign {
-            BinOp::And(_) | BinOp::Or(_) => {
-                let (decided, undecided) = (matches!(sign, BinOp::Or(_)), quote!(&|| Some(#b)));
-                let early = quote!(&|| Some(#language::Value::constant(#decided)));
-                let arms = if decided { quote!(#early, #undecided) } else { quote!(#undecided, #early) };
-                let (left, right) = (left.witness, right.witness);
-                let twin = quote!(#language::branch(#a.read(), #arms)?);
-                return Ok(Both { witness: quote!((#left #sign #right)), twin });
-            }
-            _ => {
-                operator_name(sign).ok_or_else(|| Error::new_spanned(sign, "this cannot run on a device"))?
-            }
-        };
-        let admitted =
-            if matches!(name, "Eq" | "Ne" | "Lt" | "Le" | "Gt" | "Ge") { "comparable" } else { "primitive" };
-        let (operator, span) = (format_ident!("{name}"), binary.left.span());
-        let right = self.admit(admitted, right.witness, binary.right.span());
-        Ok(if assigns {
-            let left = left.witness;
-            let left = self.admit(admitted, quote_spanned!(span=> &mut #left), span);
-            let twin = quote!(#language::assign_with(#language::Operator::#operator, #b, #a));
-            Both { witness: quote!((*#left #sign #right)), twin }
-        } else {
-            let left = self.admit(admitted, left.witness, span);
-            let twin = quote!(#language::operate(#language::Operator::#operator, #a.read(), #b));
-            Both { witness: quote!((#left #sign #right)), twin }
-        })
-    }
-
     fn struct_literal(&mut self, literal: &syn::ExprStruct) -> Result<Both> {
         let (mut witnesses, mut twins) = (TokenStream::new(), TokenStream::new());
         for field in &literal.fields {
@@ -238,34 +201,4 @@ fn is_temporary(expr: &Expr) -> bool {
         | Expr::Repeat(_) => false,
         _ => true,
     }
-}
-
-/// Whether `sign` is `+=` or one of its kin.
-pub fn assigns(sign: BinOp) -> bool {
-    matches!(operator_name(sign), Some((_, true)))
-}
-
-/// The variant of `Operator`, and whether the sign assigns.
-fn operator_name(sign: BinOp) -> Option<(&'static str, bool)> {
-    const NAMES: [(&str, &str); 16] = [
-        ("==", "Eq"),
-        ("!=", "Ne"),
-        ("<", "Lt"),
-        ("<=", "Le"),
-        (">", "Gt"),
-        (">=", "Ge"),
-        ("+", "Add"),
-        ("-", "Sub"),
-        ("*", "Mul"),
-        ("/", "Div"),
-        ("%", "Rem"),
-        ("&", "BitAnd"),
-        ("|", "BitOr"),
-        ("^", "BitXor"),
-        ("<<", "Shl"),
-        (">>", "Shr"),
-    ];
-    let sign = sign.to_token_stream().to_string();
-    let find = |sign: &str| NAMES.iter().find(|entry| entry.0 == sign).map(|entry| entry.1);
-    find(&sign).map(|name| (name, false)).or_else(|| Some((find(sign.strip_suffix('=')?)?, true)))
 }

@@ -1,13 +1,15 @@
-//! `assert!`, `panic!` and their kin, and `matches!`.
+//! `assert!`, `panic!` and their kin, `matches!` and `dbg!`.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Arm, Error, Expr, Lit, Macro, Result, Token, parse_quote};
 
-use super::{Both, Translator, language, unsupported};
+use super::{Both, Translator, language, local, unsupported};
+use crate::prepare::as_written;
 
 /// The arguments of a macro that an operator may use.
 pub struct MacroCall {
@@ -71,6 +73,7 @@ impl Translator {
             "assert_eq" => (quote!(==), 2),
             "assert_ne" => (quote!(!=), 2),
             "panic" | "unreachable" | "matches" => (quote!(), 0),
+            "dbg" => return self.debug(call),
             _ => return unsupported(&call.path, &format!("`{name}!`")),
         };
         let MacroCall { arguments, arm, .. } = MacroCall::parse(call)?;
@@ -107,6 +110,24 @@ impl Translator {
             #language::Value::unit()
         }));
         Ok(Both { witness: quote!((if (#witness) {})), twin })
+    }
+
+    fn debug(&mut self, call: &Macro) -> Result<Both> {
+        let [argument] = &MacroCall::parse(call)?.arguments[..] else {
+            return Err(Error::new_spanned(
+                call,
+                "on a device, `dbg!` takes one value, which may be a tuple",
+            ));
+        };
+        let (language, value, text) = (language(), local("value"), as_written(call));
+        let Both { witness, twin } = self.value(argument)?;
+        let label = quote_spanned!(call.path.span()=> concat!("[", file!(), ":", line!(), ":", column!(), "] ", #text, " = "));
+        let twin = quote!(({
+            let #value = #twin;
+            #language::print(#label, #value);
+            #value
+        }));
+        Ok(Both { witness, twin })
     }
 }
 

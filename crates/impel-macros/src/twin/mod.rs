@@ -7,7 +7,10 @@ mod call;
 mod control;
 mod expression;
 mod macros;
+mod method;
+mod operation;
 mod pattern;
+mod variant;
 
 use std::collections::HashSet;
 
@@ -16,8 +19,8 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Error, Ident, Lifetime, Member, PatIdent};
 
-pub use expression::assigns;
 pub use macros::MacroCall;
+pub use operation::{OPERATORS, assigns};
 pub use pattern::bindings;
 
 /// One piece of code in both forms.
@@ -38,6 +41,8 @@ pub struct Translator {
     exits: Vec<Exit>,
     /// The aliases of the callees met so far.
     called: HashSet<String>,
+    /// Each call of a method: the slot of its receiver, and its name.
+    methods: Vec<(Ident, Ident)>,
 }
 
 struct Exit {
@@ -61,6 +66,7 @@ impl Translator {
 
     /// A block that holds the witness statement, and evaluates `twin`.
     pub fn finish(self, witness: TokenStream, twin: TokenStream) -> TokenStream {
+        let rival_checks = self.rival_checks();
         let (slots, language, flow) = (self.slots, language(), local("flow"));
         quote!({
             #[allow(warnings, unused, non_snake_case, clippy::all, clippy::pedantic, clippy::nursery)]
@@ -70,6 +76,7 @@ impl Translator {
                 #(let #slots = #language::Slot::EMPTY;)*
                 if false {
                     #witness;
+                    #rival_checks
                 }
                 #twin
             };

@@ -7,6 +7,7 @@ use syn::visit::{self, Visit};
 use syn::{Expr, Lit, Pat, PatIdent, Result, Token, Type};
 
 use super::expression::{constant, range_of};
+use super::variant::Variant;
 use super::{Translator, is_variable, language, local, member, unsupported};
 
 /// The variables that `pattern` declares.
@@ -50,8 +51,8 @@ impl Translator {
                 };
                 self.variables.push(binding.clone());
             }
-            Pat::Or(_) if let Some(binding) = bindings(pattern).first() => {
-                return unsupported(binding, "a binding inside alternatives");
+            Pat::Or(alternatives) if !bindings(pattern).is_empty() => {
+                return self.bind_alternatives(&Vec::from_iter(&alternatives.cases), &place);
             }
             _ => {}
         }
@@ -61,11 +62,33 @@ impl Translator {
         Ok(statements)
     }
 
+    /// Binds the names as the first of `cases` that matches does.
+    fn bind_alternatives(&mut self, cases: &[&Pat], place: &TokenStream) -> Result<TokenStream> {
+        let (language, bound, declared) = (language(), local("bound"), bindings(cases[0]));
+        let names: Vec<_> = declared.iter().map(|binding| &binding.ident).collect();
+        let mut flow = None;
+        for case in cases.iter().rev() {
+            let statements = self.bind_parts(case, place.clone())?;
+            let taken = quote!({ #statements Some(#language::Value::tuple(&[#(#names.read()),*])) });
+            flow = Some(match (self.test(case, place.clone())?, flow) {
+                (Some(test), Some(later)) => quote!(#language::branch(#test, &|| #taken, &|| #later)),
+                _ => taken,
+            });
+        }
+        let values =
+            (0u32..).zip(&declared).map(|(index, binding)| match (binding.by_ref, binding.mutability) {
+                (None, Some(_)) => quote!(#bound.field(#index).variable()),
+                _ => quote!(#bound.field(#index)),
+            });
+        Ok(quote!(let #bound = (#flow)?; #(let #names = #values;)*))
+    }
+
     /// The twin's test of whether `pattern` matches `place`, unless it always does.
     pub(super) fn test(&self, pattern: &Pat, place: TokenStream) -> Result<Option<TokenStream>> {
         let language = language();
         let equals = |constant: TokenStream| Some(quote!(#language::is_equal(#place, #constant)));
         let mut test = match pattern {
+            _ if let Some(variant) = variant_of(pattern) => Some(variant.test(&place)),
             Pat::Ident(name) if !is_variable(&name.ident) => equals(constant(&name.ident)),
             Pat::Path(path) => equals(constant(path)),
             Pat::Lit(literal) => equals(bound(&Expr::Lit(literal.clone()), &place)?),
@@ -94,6 +117,16 @@ impl Translator {
     }
 }
 
+fn variant_of(pattern: &Pat) -> Option<Variant> {
+    match pattern {
+        Pat::Ident(name) => Variant::named(&name.ident.clone().into()),
+        Pat::Path(syn::ExprPath { path, .. }) | Pat::TupleStruct(syn::PatTupleStruct { path, .. }) => {
+            Variant::named(path)
+        }
+        _ => None,
+    }
+}
+
 /// `first && second`.
 pub(super) fn both_hold(first: Option<TokenStream>, second: TokenStream) -> TokenStream {
     let (language, Some(first)) = (language(), first) else { return second };
@@ -111,6 +144,11 @@ fn parts<'a>(pattern: &'a Pat, place: &TokenStream) -> Result<Vec<(&'a Pat, Toke
         Pat::Paren(inner) => vec![(&inner.pat, place.clone())],
         Pat::Type(typed) => vec![(&typed.pat, coerced(place, &typed.ty))],
         Pat::Reference(reference) => vec![(&reference.pat, quote!(#place.dereference()))],
+        Pat::TupleStruct(syn::PatTupleStruct { elems, .. }) if let Some(variant) = variant_of(pattern) => {
+            let (has_value, inner) =
+                (variant.has_value(), elems.iter().filter(|inner| !matches!(inner, Pat::Rest(_))));
+            inner.map(|inner| (inner, quote!(#language::contents(#place, #has_value)))).collect()
+        }
         Pat::Tuple(syn::PatTuple { elems, .. })
         | Pat::TupleStruct(syn::PatTupleStruct { elems, .. })
         | Pat::Slice(syn::PatSlice { elems, .. }) => positional(elems, place),

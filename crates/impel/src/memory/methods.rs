@@ -79,6 +79,11 @@ macro_rules! reading_methods {
             self.as_slice().into_chain()
         }
 
+        /// What an operator sees of these items, for a struct with [`#[derive(Capture)]`](macro@crate::Capture).
+        pub fn as_view(&self) -> crate::View<$views, T> {
+            crate::View::new(self.as_slice())
+        }
+
         /// A reference to the item at `index`, if there is one.
         pub fn get(&self, index: usize) -> Option<DeviceRef<$views, T>> {
             self.as_slice().item(index).ok().map(DeviceRef)

@@ -20,7 +20,7 @@ pub struct DeviceSlice<'a, T> {
     pub(super) device: &'a Device,
     pub(super) allocation: Option<&'a Arc<Allocation>>,
     pub(super) ptr: DevicePtr<T>,
-    pub(super) len: usize,
+    pub(crate) len: usize,
     /// Whether this covers its vector's whole length.
     pub(super) is_whole: bool,
     pub(super) items: PhantomData<&'a [T]>,

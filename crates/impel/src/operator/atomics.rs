@@ -1,4 +1,4 @@
-//! Integers that operators update atomically.
+//! Numbers that operators update atomically.
 
 use std::ops::Index;
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize};
@@ -8,14 +8,14 @@ use impel_ir::trace::Value;
 
 use super::capture::Captured;
 use super::view::Position;
-use super::{Capture, Description, Reader, View};
+use super::{AtomicF32, AtomicF64, Capture, Description, Reader, View};
 use crate::device::Access;
 use crate::{DeviceSliceMut, Element};
 
 /// Memory is read as the `Atomic` type, so no other crate may choose one.
 pub trait Sealed {}
 
-/// A type that devices can update atomically: an integer of 32 or 64 bits.
+/// A type that devices can update atomically: a number of 32 or 64 bits.
 ///
 /// ```compile_fail,E0277
 /// #[derive(Clone, Copy, impel::Element)]
@@ -26,7 +26,7 @@ pub trait Sealed {}
 /// }
 /// ```
 pub trait HasAtomic: Element + Sealed {
-    /// The type of `std` with the same size and alignment.
+    /// The atomic type with the same size and alignment.
     type Atomic: Sync + 'static;
 }
 
@@ -42,10 +42,11 @@ macro_rules! atomics {
 
 atomics!(
     u32 => AtomicU32, u64 => AtomicU64, usize => AtomicUsize,
-    i32 => AtomicI32, i64 => AtomicI64, isize => AtomicIsize
+    i32 => AtomicI32, i64 => AtomicI64, isize => AtomicIsize,
+    f32 => AtomicF32, f64 => AtomicF64
 );
 
-/// Items that operators index as `std`'s atomics, with `load`, `store` and the `fetch_` methods.
+/// Items that operators index as `std`'s atomics, or as [`AtomicF32`] or [`AtomicF64`].
 ///
 /// ```
 /// use std::sync::atomic::Ordering::Relaxed;
@@ -74,6 +75,18 @@ impl<'a, T: HasAtomic> Atomics<'a, T> {
         let (start, len) = (slice.as_device_ptr().cast::<T::Atomic>(), slice.view.host_items().len());
         // SAFETY: the borrow is exclusive, the layouts are equal, and `len` is 0 unless the memory is the host's.
         Self(View { slice: slice.view, items: unsafe { std::slice::from_raw_parts(start.as_raw(), len) } })
+    }
+}
+
+impl<T: HasAtomic> Atomics<'_, T> {
+    /// The number of items.
+    pub fn len(&self) -> usize {
+        self.0.slice.len()
+    }
+
+    /// Whether there are no items.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
     }
 }
 

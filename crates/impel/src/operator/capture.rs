@@ -1,5 +1,6 @@
 //! How the things around an operator get into it.
 
+use impel_ir::language::{Copied, option};
 use impel_ir::trace::{self, Value};
 use impel_ir::{Access, Layout};
 
@@ -10,7 +11,7 @@ use crate::{DeviceSlice, Element, device};
 /// Something that an operator can use from outside.
 #[diagnostic::on_unimplemented(
     message = "an operator cannot capture `{Self}`",
-    note = "it can capture elements, and device vectors and slices"
+    note = "it can capture elements, `Option`s of them, device vectors and slices, and other operators"
 )]
 pub trait Capture {
     /// What the operator sees.
@@ -22,7 +23,7 @@ pub trait Capture {
     fn capture_for_device(&self) -> Self::Inside<'_>;
 }
 
-impl<T: Element> Capture for T {
+impl<T: Copied> Capture for T {
     type Inside<'a> = T;
 
     #[inline(always)]
@@ -55,8 +56,15 @@ impl<T> RefusedCapture for Vec<T> {}
 impl<T> RefusedCapture for [T] {}
 
 /// What an operator holds. `trace` reads back what `describe` writes.
+#[diagnostic::on_unimplemented(
+    message = "an operator cannot hold `{Self}`",
+    note = "for a vector or a slice, hold the `View` that `as_view()` gives"
+)]
 pub trait Captured {
+    /// Adds it to the kernel's arguments.
     fn describe(&self, description: &mut Description);
+
+    /// What it is inside a kernel.
     fn trace(reader: &mut Reader) -> Value;
 
     /// Whether the CPU sees all of it.
@@ -66,13 +74,19 @@ pub trait Captured {
     }
 }
 
-impl<T: Element> Captured for T {
+#[diagnostic::do_not_recommend]
+impl<T: Copied> Captured for T {
     fn describe(&self, description: &mut Description) {
-        description.captured.push(self);
+        if T::IS_OPTIONAL {
+            description.captured.push(&self.item().is_some());
+        }
+        description.captured.push_or_zero(self.item());
     }
 
     fn trace(reader: &mut Reader) -> Value {
-        reader.next(T::layout())
+        let has_value = T::IS_OPTIONAL.then(|| reader.next(bool::layout()));
+        let item = reader.next(T::Item::layout());
+        has_value.map_or(item, |has_value| option(has_value, item))
     }
 }
 

@@ -3,6 +3,7 @@
 //! An operator is a closure whose parameters are either items or a request to describe itself. That keeps
 //! rustc's inference for closures, and after inlining the CPU runs nothing but the user's own code.
 
+mod atomic_float;
 mod atomics;
 mod callee;
 mod capture;
@@ -12,11 +13,12 @@ mod mode;
 mod shared;
 mod view;
 
+pub use atomic_float::{AtomicF32, AtomicF64};
 pub use atomics::{Atomics, HasAtomic};
 pub use callee::{BinaryOperator, DeviceFunction, UnaryOperator};
-pub(crate) use capture::Reader;
-pub use capture::{Capture, Captures, RefusedCapture};
-pub(crate) use description::{Adapter, Description, Twin};
+pub use capture::{Capture, Captured, Captures, Reader, RefusedCapture};
+pub use description::Description;
+pub(crate) use description::{Adapter, Twin};
 pub use dispatch::dispatch;
 pub(crate) use dispatch::{built_in, panic_at, take_unwound_operator};
 pub use mode::{Data, Mode, OnDevice, OnHost};

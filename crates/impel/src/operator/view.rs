@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, Index, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
-use impel_ir::language::Indexable;
+use impel_ir::language::{Indexable, Iterable, Slice};
 use impel_ir::trace::Value;
 
 use super::capture::Captured;
@@ -39,9 +39,50 @@ impl<T, Item> Deref for View<'_, T, Item> {
     type Target = [Item];
 
     #[inline(always)]
+    #[track_caller]
     fn deref(&self) -> &[Item] {
+        self.all()
+    }
+}
+
+impl<'a, T, Item> View<'a, T, Item> {
+    #[inline(always)]
+    #[track_caller]
+    fn all(&self) -> &'a [Item] {
+        assert!(
+            self.items.len() == self.slice.len,
+            "the CPU cannot read a view that is poisoned or on a GPU"
+        );
         self.items
     }
+}
+
+impl<'a, T: Element> View<'a, T> {
+    pub(crate) fn new(slice: DeviceSlice<'a, T>) -> Self {
+        Self { slice, items: slice.host_items() }
+    }
+}
+
+macro_rules! into_iterator {
+    ($($ty:ty),*) => {$(
+        impl<'a, T> IntoIterator for $ty {
+            type Item = &'a T;
+            type IntoIter = std::slice::Iter<'a, T>;
+
+            #[inline(always)]
+            fn into_iter(self) -> Self::IntoIter {
+                self.all().iter()
+            }
+        }
+    )*};
+}
+
+into_iterator!(View<'a, T>, &View<'a, T>);
+
+impl<T> Iterable for View<'_, T> {}
+
+impl<T> Slice for View<'_, T> {
+    type Item = T;
 }
 
 impl<T, Item> Indexable for View<'_, T, Item> {}
@@ -120,10 +161,21 @@ macro_rules! capture_as_view {
             type Inside<'a> = View<$lifetime, T> where Self: 'a;
 
             fn capture_for_device(&self) -> Self::Inside<'_> {
-                View { slice: self.as_slice(), items: self.as_slice().host_items() }
+                View::new(self.as_slice())
             }
         }
     )*};
 }
 
 capture_as_view!(DeviceVec<T> => 'a, DeviceSlice<'s, T> => 's, DeviceSliceMut<'s, T> => 'a);
+
+impl<T: Element> Capture for View<'_, T> {
+    type Inside<'a>
+        = Self
+    where
+        Self: 'a;
+
+    fn capture_for_device(&self) -> Self {
+        *self
+    }
+}

@@ -4,19 +4,47 @@
 #![deny(warnings, missing_debug_implementations, missing_copy_implementations, unused_qualifications)]
 
 use std::mem;
+use std::ops::Add;
 use std::sync::atomic::Ordering::Relaxed;
 
 use impel::Result;
 use impel::prelude::*;
 
 /// A length.
-#[derive(Clone, Copy, Debug, PartialEq, Element)]
+#[device]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Element)]
 pub struct Meters(u32);
 
 #[device]
-impl Meters {
-    fn plus(self, other: Self) -> Self {
+impl Add for Meters {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))
+    }
+}
+
+/// Which way.
+#[derive(Clone, Copy, Debug, PartialEq, Element, Key)]
+pub enum Side {
+    /// This.
+    Left,
+    /// That.
+    Right,
+}
+
+trait Scored {
+    fn score(&self) -> u32 {
+        0
+    }
+}
+
+impl Scored for Meters {}
+
+#[device]
+impl Meters {
+    fn score(self) -> u32 {
+        self.0
     }
 }
 
@@ -47,7 +75,10 @@ fn syntax(v: &DeviceVec<u32>) -> Result<()> {
 }
 
 fn calls(v: &DeviceVec<u32>) -> Result<()> {
-    assert_eq!(v.iter().map(op!(|x| Meters(factorial(x)))).reduce(op!(|a, b| a.plus(b)))?, Some(Meters(9)));
+    assert_eq!(v.iter().map(op!(|x| Meters(factorial(x)))).reduce(op!(|a, b| a + b))?, Some(Meters(9)));
+    let inner = op!(|x: u32| if Meters(x) < Meters(2) { Side::Left } else { Side::Right });
+    assert_eq!(v.iter().filter(op!(|x| inner(x) == Side::Right)).count()?, 2);
+    assert_eq!((v.iter().map(op!(|x| Meters(x).score())).sum()?, Scored::score(&Meters(1))), (6, 0));
     let shadowed = op!(|x: u32| {
         let factorial = |x: u32| x + 2;
         factorial(x)

@@ -1,6 +1,6 @@
 use impel::prelude::*;
 
-#[derive(Clone, Copy, Element)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Element)]
 struct Meters(u32);
 
 impl std::ops::Add for Meters {
@@ -51,15 +51,13 @@ fn shadowed(v: &DeviceVec<u32>) {
     let _ = v.iter().map(op!(|x| on_device(x)));
 }
 
-fn nested(v: &DeviceVec<u32>) {
-    let inner = |x: u32| x + 2;
-    let _ = v.iter().map(op!(|x| inner(x)));
+fn methods(v: &DeviceVec<u32>) {
+    let _ = v.iter().map(op!(|x| x.isqrt()));
 }
 
-fn methods(v: &DeviceVec<u32>) {
-    let _ = v.iter().map(op!(|x| x.checked_add(1)));
-    let _ = v.iter().map(op!(|x| (x > 1).then(|| x)));
-    let _ = v.iter().map(op!(|x| Some(x)));
+fn comparisons(v: &DeviceVec<Meters>) {
+    let _ = v.iter().map(op!(|length| length == Meters(0)));
+    let _ = v.iter().map(op!(|length| [length; 2].sort_by_key(|&length| length)));
 }
 
 fn main() {}

@@ -3,8 +3,6 @@ use impel::prelude::*;
 fn expressions(v: &DeviceVec<u32>) {
     let _ = v.iter().map(op!(|x| "text".len() as u32 + x));
     let _ = v.iter().map(op!(|x| unsafe { x.unchecked_add(1) }));
-    let _ = v.iter().map(op!(|x| x.checked_add(1)?));
-    let _ = v.iter().map(op!(|x| if let 1.. = x && x < 5 { 1 } else { 0 }));
     let _ = v.iter().map(op!(|x| matches!(x as f32, 1f32)));
     let _ = v.iter().map(op!(|x, y, z| x + y + z));
     let _ = v.iter().map(op!(|mut x| {
@@ -16,7 +14,7 @@ fn expressions(v: &DeviceVec<u32>) {
 }
 
 fn macros(v: &DeviceVec<u32>) {
-    let _ = v.iter().map(op!(|x| dbg!(x)));
+    let _ = v.iter().map(op!(|x| dbg!(x, x)));
     let _ = v.iter().map(op!(|x| vec![x].len()));
 }
 
@@ -34,7 +32,11 @@ fn factorial(n: u32) -> u32 {
 #[derive(Clone, Copy, Element)]
 enum Side {
     Left,
-    Right,
+    Right(u32),
 }
+
+#[derive(Clone, Copy, PartialEq)]
+#[device]
+struct Late(u32);
 
 fn main() {}

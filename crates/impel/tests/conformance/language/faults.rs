@@ -63,6 +63,21 @@ fn arithmetic_and_assertions_always_fault() {
 }
 
 #[test]
+fn options_and_slices_fault_as_in_std() {
+    let items = [1, 2, 3];
+    let panics = each_of!(fail_alike!([0usize] => |zero| [
+        zero.checked_sub(1).unwrap(),
+        *items.get(zero + 3).expect("it is there"),
+        if zero == 0 { None::<usize>.unwrap() } else { 0 },
+        items.split_at(zero + 4).0.len(),
+        items.windows(zero).count(),
+        items.chunks(zero).count(),
+        { let mut copy = items; copy.copy_from_slice(&items[..zero]); copy[0] },
+    ]));
+    assert_eq!(panics, 7);
+}
+
+#[test]
 fn indices_are_checked() {
     let items = [1, 2, 3];
     let panics = each_of!(fail_alike!([2usize, 3, 4, usize::MAX] => |at| [

@@ -35,16 +35,23 @@ macro_rules! each_of {
 }
 
 mod aggregates;
+mod atomics;
 mod captures;
 mod control;
+mod enums;
 mod faults;
 mod floats;
 mod functions;
 mod generics;
 mod integers;
+mod iterators;
 mod math;
 mod operators;
+mod options;
+mod overloads;
 mod patterns;
+mod printing;
+mod slices;
 
 fn natively<T: Copy, R>(inputs: &[T], closure: impl Fn(T) -> R) -> Vec<R> {
     inputs.iter().copied().map(closure).collect()

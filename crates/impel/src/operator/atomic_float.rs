@@ -1,0 +1,107 @@
+//! The atomics that `std` lacks.
+
+use std::sync::atomic::Ordering::{self, Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use impel_ir::language::{Atomic, Method, exchange, name};
+use impel_ir::trace::{Flow, Value};
+
+macro_rules! atomic_float {
+    ($name:ident, $float:ty, $bits:ty) => {
+        #[doc = concat!("An item of the [`Atomics`](crate::Atomics) of an `", stringify!($float), "` vector.")]
+        ///
+        /// Its methods are those of `std`'s atomic integers, and each gives the value from before. Additions come in
+        /// any order, so a total may round differently from run to run.
+        ///
+        /// ```
+        /// use std::sync::atomic::Ordering::Relaxed;
+        /// use impel::prelude::*;
+        ///
+        /// let dev = Device::best()?;
+        #[doc = concat!("let mut totals = dev.upload(&[0", stringify!($float), "; 2])?;")]
+        /// let bins = totals.as_atomic();
+        /// dev.parallel_for(0..5, op!(|i| { bins[i % 2].fetch_add(0.5, Relaxed); }))?;
+        /// assert_eq!(totals.to_vec()?, [1.5, 1.0]);
+        /// # Ok::<(), impel::Error>(())
+        /// ```
+        #[doc(alias = "atomicAdd")]
+        #[repr(transparent)]
+        pub struct $name($bits);
+
+        impl $name {
+            /// The value.
+            #[inline]
+            pub fn load(&self, order: Ordering) -> $float {
+                <$float>::from_bits(self.0.load(order))
+            }
+
+            /// Replaces the value.
+            #[inline]
+            pub fn store(&self, value: $float, order: Ordering) {
+                self.0.store(value.to_bits(), order);
+            }
+
+            /// Replaces the value, and gives the old one.
+            #[inline]
+            pub fn swap(&self, value: $float, order: Ordering) -> $float {
+                <$float>::from_bits(self.0.swap(value.to_bits(), order))
+            }
+
+            atomic_float!(@exchange $float, compare_exchange, "Stores `new` if the value has the bits of `current`.");
+            atomic_float!(@exchange $float, compare_exchange_weak, "As `compare_exchange`, but it may fail for no reason.");
+
+            /// Stores what `change` makes of the value, unless that is `None`. It may call `change` many times.
+            #[inline]
+            pub fn fetch_update(
+                &self,
+                set: Ordering,
+                fetch: Ordering,
+                mut change: impl FnMut($float) -> Option<$float>,
+            ) -> Result<$float, $float> {
+                let outcome = self.0.try_update(set, fetch, |bits| change(<$float>::from_bits(bits)).map(<$float>::to_bits));
+                outcome.map(<$float>::from_bits).map_err(<$float>::from_bits)
+            }
+
+            atomic_float!(@combine $float, fetch_add, std::ops::Add::add, "Adds `value`.");
+            atomic_float!(@combine $float, fetch_sub, std::ops::Sub::sub, "Subtracts `value`.");
+            atomic_float!(@combine $float, fetch_min, <$float>::min, "Keeps the lesser, ignoring a NaN.");
+            atomic_float!(@combine $float, fetch_max, <$float>::max, "Keeps the greater, ignoring a NaN.");
+        }
+
+        atomic_float!(@twins $name);
+        atomic_float!(@twins &$name);
+    };
+    (@exchange $float:ty, $method:ident, $summary:literal) => {
+        #[doc = $summary]
+        #[inline]
+        pub fn $method(&self, current: $float, new: $float, success: Ordering, failure: Ordering) -> Result<$float, $float> {
+            let outcome = self.0.$method(current.to_bits(), new.to_bits(), success, failure);
+            outcome.map(<$float>::from_bits).map_err(<$float>::from_bits)
+        }
+    };
+    (@combine $float:ty, $method:ident, $operation:expr, $summary:literal) => {
+        #[doc = $summary]
+        #[inline]
+        pub fn $method(&self, value: $float, order: Ordering) -> $float {
+            let change = |bits| $operation(<$float>::from_bits(bits), value).to_bits();
+            <$float>::from_bits(self.0.update(order, Relaxed, change))
+        }
+    };
+    (@twins $receiver:ty) => {
+        impl Atomic for $receiver {}
+
+        #[diagnostic::do_not_recommend]
+        impl Method<{ name("swap") }> for $receiver {
+            fn receiver(place: Value) -> Value {
+                place.target()
+            }
+
+            fn trace(arguments: &[Value]) -> Flow {
+                Some(exchange(arguments[0], arguments[1], arguments[2]))
+            }
+        }
+    };
+}
+
+atomic_float!(AtomicF32, f32, AtomicU32);
+atomic_float!(AtomicF64, f64, AtomicU64);
