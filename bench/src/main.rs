@@ -9,6 +9,7 @@ mod rows;
 mod runs;
 mod segments;
 mod sort;
+mod sorted;
 
 use std::error::Error;
 use std::process::ExitCode;
@@ -25,6 +26,7 @@ const FAMILIES: &[(&str, &[Entry], Calls)] = &[
     ("core", &core::CASES, Calls { small: 101, large: 15 }),
     ("runs", &runs::CASES, Calls { small: 101, large: 15 }),
     ("sort", &sort::CASES, Calls { small: 31, large: 5 }),
+    ("sorted", &sorted::CASES, Calls { small: 31, large: 5 }),
     ("permute", &permute::CASES, Calls { small: 31, large: 7 }),
     ("segments", &segments::CASES, Calls { small: 31, large: 7 }),
     ("rows", &rows::CASES, Calls { small: 31, large: 7 }),

@@ -22,6 +22,7 @@
 //! | search, or take extremes and products | [`Find`], [`Extremes`], [`Multiply`] |
 //! | work on neighbours and runs of keys | [`Neighbours`], [`Runs`](iter::Runs) |
 //! | remove items, or partition them | [`Compact`], [`Split`] |
+//! | search, merge and combine sorted data | [`AssumeSorted`], [`Sorted`] |
 //! | run them on ordinary slices | [`Par`] |
 
 // The macros name this crate, and its kernels use them.
@@ -42,6 +43,7 @@ pub mod random;
 mod segments;
 mod slice;
 mod sort;
+pub mod sorted;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -131,12 +133,14 @@ pub use operator::{Atomics, HasAtomic, OnDevice, OnHost, Op, Op2, Position, Shar
 pub use segments::{InSegments, InSegmentsMut, Segmented, SegmentedMut, Segments};
 pub use slice::{Compact, InPlace, Par, Rearrange};
 pub use sort::{Sort, SortColumn};
+pub use sorted::{AssumeSorted, Sorted};
 
 /// What most programs need.
 pub mod prelude {
     pub use crate::{
-        Capture, Chain, Device, DeviceSlice, DeviceSliceMut, DeviceVec, Element, ExactChain, Float, InPlace,
-        IndexedChain, Key, Number, Op, Op2, Par, Rearrange, Reindex, Scatter, Sort, device, op,
+        AssumeSorted, Capture, Chain, Device, DeviceSlice, DeviceSliceMut, DeviceVec, Element, ExactChain,
+        Float, InPlace, IndexedChain, Key, Number, Op, Op2, Par, Rearrange, Reindex, Scatter, Sort, device,
+        op,
     };
     pub use crate::{Compact, Extremes, Find, Multiply, Neighbours, Split};
     pub use crate::{InSegments, InSegmentsMut, Segments};

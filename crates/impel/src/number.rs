@@ -183,6 +183,14 @@ pub trait Integer:
     fn steps_to(self, end: Self) -> u128;
 }
 
+/// Fails unless an `I` can hold `index`.
+pub(crate) fn check_index<I: Integer>(index: usize) -> crate::Result<()> {
+    if I::ZERO.steps_to(I::ZERO.after(index)) == index as u128 {
+        return Ok(());
+    }
+    Err(crate::Error::Unsupported(format!("an index of {index} as a `{}`", std::any::type_name::<I>())))
+}
+
 macro_rules! number {
     ($ty:ty, $widest:ident, $empty_sum:expr, $is_exact:expr, $plus:expr, $times:expr) => {
         impl Number for $ty {

@@ -4,20 +4,24 @@
 
 mod buffer;
 mod compact;
+mod merge;
 mod pick;
 mod reduce;
 mod relay;
 mod scatter;
+mod search;
 mod shuffle;
 mod sort;
 mod workers;
 
 pub(crate) use buffer::Buffer;
 pub(crate) use compact::{compact, partition};
+pub(crate) use merge::Merger;
 pub(crate) use pick::first;
 pub(crate) use reduce::reduce;
 pub(crate) use relay::Relay;
 pub(crate) use scatter::{in_any_order, in_order};
+pub(crate) use search::search;
 pub(crate) use shuffle::shuffle;
 pub(crate) use sort::{ByComparison, ByDigits, Order, sort};
 pub use workers::Chunk;

@@ -49,3 +49,21 @@ pub(super) fn is_last_to_arrive(arrivals: Pointer<u32>, members: u32) -> bool {
     barrier();
     is_last.read()
 }
+
+/// Calls `visit` with each of `rows`, which are a block's width apart, that starts less than `reach` after the first.
+/// Where all do, none is guarded.
+#[kernel]
+pub(super) fn for_rows_within(rows: u32, reach: i32, mut visit: impl FnMut(u32)) {
+    let is_within = |row: u32| ((row * threads()) as i32) < reach;
+    if is_within(rows - 1) {
+        for row in unrolled(rows) {
+            visit(row);
+        }
+    } else {
+        for row in unrolled(rows - 1) {
+            if is_within(row) {
+                visit(row);
+            }
+        }
+    }
+}

@@ -16,7 +16,7 @@ use super::tile::{Grid, Tile, Tiling, draw_ticket, tile};
 use super::trace_call;
 use super::tuning::Shape;
 use super::warp::{lane, warp};
-use crate::device::Gpu;
+use crate::device::{Batch, Gpu};
 use crate::plan::{Node, Plan, Type};
 use crate::{Element, Result};
 
@@ -73,7 +73,8 @@ pub(crate) fn compact(gpu: Gpu<'_>, plan: &Plan<'_>, ty: Type, room: usize) -> R
             _ => trace_call!(total_and_compact(work(store)?, produce, stage)),
         }
     })?;
-    let [count] = count(&pass, earlier_words + own_words, |count| Parameters { room: room as u64, count })?;
+    let [count] =
+        count(&pass, earlier_words + own_words, |_, count| Ok(Parameters { room: room as u64, count }))?;
     Ok(count)
 }
 
@@ -92,12 +93,12 @@ fn fused_stage(plan: &Plan<'_>) -> Option<(usize, Type)> {
 pub(super) fn count<const N: usize, P: Element>(
     pass: &Pass<'_, '_>,
     board_words: u32,
-    parameters: impl FnOnce(Mailbox) -> P,
+    parameters: impl FnOnce(&mut Batch<'_, '_>, Mailbox) -> Result<P>,
 ) -> Result<[usize; N]> {
     let blocks = pass.blocks(1)?;
     let answer = pass.submit(|batch| {
         let answer = batch.answer(size_of::<[u64; N]>())?;
-        let parameters = parameters(Mailbox::of(&answer));
+        let parameters = parameters(batch, Mailbox::of(&answer))?;
         // SAFETY: the outputs have that much room, and the answer takes the counts.
         unsafe { pass.launch(batch, blocks, Some(board_words), &parameters) }.map(|()| answer)
     })?;
@@ -210,7 +211,7 @@ impl Compaction {
     }
 
     /// How many items are kept before the warp's.
-    fn find_start(self, kept: u32, meanwhile: impl Fn()) -> u64 {
+    pub(super) fn find_start(self, kept: u32, meanwhile: impl Fn()) -> u64 {
         let add = combine_by(|a, b| present(a + b));
         let tile = self.tile.overwritten(self.is_in_place);
         look_back(tile, self.earlier_words, present(kept as u64), add, meanwhile).or(0)

@@ -99,6 +99,12 @@ pub(super) fn from_above<T>(value: T, distance: u32) -> T {
     value.shuffle(Shuffle::Down, distance)
 }
 
+/// `if condition { then } else { otherwise }`, never as a branch.
+#[intrinsic]
+pub(super) fn select<T>(condition: bool, then: T, otherwise: T) -> T {
+    trace::select(condition, then, otherwise)
+}
+
 #[intrinsic]
 pub(super) fn zeroed<T>(model: T) -> T {
     model.zeroed()
@@ -232,6 +238,10 @@ pub(super) fn shared<T>(model: T, count: u32) -> Pointer<T> {
 impl<T> Pointer<T> {
     pub(super) fn add<I>(self, count: I) -> Self {
         pointer(self.field(0).offset(count))
+    }
+
+    pub(super) fn add_bytes(self, bytes: u32) -> Self {
+        pointer(self.field(0).cast(u8::layout()).offset(bytes).cast(self.field(0).pointee()))
     }
 
     pub(super) fn as_words(self) -> Pointer<u32> {

@@ -9,6 +9,7 @@
 
 mod adjacent;
 mod block;
+mod combine;
 mod compact;
 mod intrinsics;
 mod launch;
@@ -16,6 +17,7 @@ mod look_back;
 mod look_up;
 mod maybe;
 mod merge;
+mod merge_path;
 mod partition;
 mod pass;
 mod pick;
@@ -26,14 +28,17 @@ mod reduce;
 mod runs;
 mod scan;
 mod scatter;
+mod search;
 mod shuffle;
 mod sliced;
 mod table;
 mod tile;
 mod tuning;
+mod two_chains;
 mod warp;
 mod write;
 
+pub(crate) use combine::{Combination, combine};
 pub(crate) use compact::compact;
 pub(crate) use merge::comparison_sort;
 pub(crate) use partition::partition;
@@ -41,8 +46,10 @@ pub(crate) use pick::{Wanted, pick};
 pub(crate) use radix::radix_sort;
 pub(crate) use reduce::{Reduction, reduce};
 pub(crate) use scatter::{Manner, atomic_form, scatter};
+pub(crate) use search::{Search, search};
 pub(crate) use shuffle::shuffle;
 pub use tuning::Shape;
+pub(crate) use two_chains::{Comparison, TwoChains};
 pub(crate) use write::write;
 
 /// Traces a call of a `#[kernel]` function from ordinary code, whose arguments are `Value`s.

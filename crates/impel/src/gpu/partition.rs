@@ -40,7 +40,7 @@ pub(crate) fn partition(
         trace_call!(split(work, parameters.field(1), second, is_staged, pipeline.produce()))
     })?;
     let board_words = earlier_words + words(Type::of::<(u64, u64)>());
-    count(&pass, board_words, |count| (Parameters { room: rooms[0] as u64, count }, rooms[1] as u64))
+    count(&pass, board_words, |_, count| Ok((Parameters { room: rooms[0] as u64, count }, rooms[1] as u64)))
 }
 
 /// `room` and `store` are the second side's.

@@ -55,6 +55,33 @@ impl Pipeline {
         Value::closure(move |arguments| this.trace(arguments[0]))
     }
 
+    /// The chain that the first `count` nodes make, and the one that the rest do.
+    pub(super) fn split_at(&self, count: usize) -> [Self; 2] {
+        let (first, second) = self.nodes.split_at(count);
+        [first, second].map(|nodes| Self { nodes: nodes.into(), ..self.clone() })
+    }
+
+    /// `fn(u64)`, which hints that `count` items from that position on will soon be read. It does so only for a chain
+    /// of nothing but slices.
+    pub(super) fn prefetch(&self, count: u32) -> Value {
+        let this = self.clone();
+        let is_plain = self.nodes.iter().all(|node| matches!(node, Node::Read(_) | Node::Zip));
+        Value::closure(move |position| {
+            for node in this.nodes.iter() {
+                if let Node::Read(column @ plan::Column { is_reversed: false, .. }) = *node
+                    && is_plain
+                {
+                    this.column(column, Access::Plain)?
+                        .field("edge")
+                        .field(0)
+                        .offset(position[0])
+                        .prefetch(count);
+                }
+            }
+            Some(Value::unit())
+        })
+    }
+
     /// `fn(Tile, Items)`, which stores each item at its own position in the outputs.
     pub(super) fn store_tile(&self) -> Value {
         self.for_each_output(|column, part, arguments| {

@@ -90,6 +90,13 @@ pub(super) fn tile(grid: Grid, tiling: Tiling, ticket: Ticket, number: u64) -> T
     Tile { grid, ticket, run, rows, lead, is_overwritten: false, is_full: left >= size, first, reach }
 }
 
+/// A tile in which the thread has nothing but this position, which is real.
+#[kernel]
+pub(super) fn tile_of_one(position: u64) -> Tile {
+    let (grid, ticket) = (Grid { len: u64::MAX, tagged: 0, entries: 0 }, Ticket { number: 0, epoch: 1 });
+    Tile { first: position, reach: 1, ..tile(grid, Tiling { run: 1, rows: 1, lead: 0 }, ticket, 0) }
+}
+
 /// Runs `body` on `tile`. With `is_specialised` it is traced twice, so that a full tile's code has no guards.
 /// Otherwise only its loads and stores are, which is for bodies that would take too long to compile twice.
 #[kernel]

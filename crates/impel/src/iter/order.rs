@@ -1,6 +1,5 @@
 //! What chains know about order: a sorted copy, the indices that would sort them, and whether they are sorted.
 
-use std::any::type_name;
 use std::marker::PhantomData;
 
 use super::{
@@ -8,11 +7,12 @@ use super::{
 };
 use crate::cpu::Chunk;
 use crate::key::trace_precedes;
+use crate::number::check_index;
 use crate::operator::Description;
 use crate::plan::{Node, Plan, Window};
 use crate::segments::Cuts;
 use crate::sort::Terms;
-use crate::{Error, Integer, Key, Op2, Result, SortColumn, sort};
+use crate::{Integer, Key, Op2, Result, SortColumn, sort};
 
 pub(crate) fn sorted<M: Mode, K: Key + Data<M>, V: Collection<K, M> + SortColumn<K, M>>(
     chain: &impl Chain<M, Item = K>,
@@ -32,10 +32,7 @@ where
     M::Vec<K>: Collection<K, M> + SortColumn<K, M>,
     M::Vec<I>: Collection<I, M> + SortColumn<I, M>,
 {
-    let last = chain.len().saturating_sub(1);
-    if I::ZERO.steps_to(I::ZERO.after(last)) != last as u128 {
-        return Err(Error::Unsupported(format!("an index of {last} as a `{}`", type_name::<I>())));
-    }
+    check_index::<I>(chain.len().saturating_sub(1))?;
     let (mut keys, mut indices): (M::Vec<K>, M::Vec<I>) = pass::collect(&Numbered(chain, PhantomData::<I>))?;
     sort::by_first_column(keys.column(), indices.column(), Terms { cuts, ..Terms::STABLE })?;
     Ok(indices)

@@ -26,7 +26,7 @@ pub(super) fn describe<M: Mode>(chain: &impl Chain<M>) -> Result<Plan<'_>> {
 }
 
 /// Runs a pass on the CPU. If it is a compaction, its items have `compacted` bytes each.
-pub(super) fn on_host<M: Mode, R>(
+pub(crate) fn on_host<M: Mode, R>(
     device: &Device,
     plan: &Plan<'_>,
     compacted: Option<usize>,
@@ -163,7 +163,7 @@ pub(super) fn collect<M: Mode, C: Chain<M, Item: Data<M>>, V: Collection<C::Item
 }
 
 /// Gives back the spare capacity of a new vector of `len` items, if that is most of it.
-pub(super) fn trimmed<M, T, V: Collection<T, M>>(mut vec: V, len: usize) -> Result<V> {
+pub(crate) fn trimmed<M, T, V: Collection<T, M>>(mut vec: V, len: usize) -> Result<V> {
     if len < vec.room() / 4 && size_of::<T>() > 0 && vec.room() * size_of::<T>() > NEGLIGIBLE_BYTES {
         match vec.shrink() {
             Err(Error::OutOfMemory { .. }) | Ok(()) => {}

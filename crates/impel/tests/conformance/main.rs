@@ -27,6 +27,7 @@ mod scans;
 mod scatter;
 mod segments;
 mod settings;
+mod sorted;
 mod sorting;
 mod sources;
 mod streams;

@@ -8,8 +8,9 @@ use impel_ir::{Ordering, Scope, Update};
 use impel_macros::{intrinsic, kernel};
 
 use super::job::Sort;
-use super::record::{Record, Rows, select};
+use super::record::Rows;
 use crate::gpu::intrinsics::*;
+use crate::gpu::merge_path::Record;
 use crate::gpu::warp::lane;
 
 /// `sort.searches` runs are searched by each of a team of neighbouring lanes.

@@ -2,9 +2,10 @@
 
 use impel_macros::kernel;
 
-use super::record::{Order, Rows};
+use super::record::Rows;
 use crate::Element;
 use crate::gpu::intrinsics::*;
+use crate::gpu::merge_path::Order;
 
 /// The parameters of a launch. A sort of one tile has no scratch.
 #[derive(Clone, Copy, Default, Element)]

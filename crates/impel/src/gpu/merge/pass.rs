@@ -2,10 +2,10 @@
 
 use impel_macros::kernel;
 
-use super::block::{Buffer, Span, buffer};
+use super::block::{Buffer, buffer};
 use super::job::{Sort, for_each_index};
-use super::record::select;
 use crate::gpu::intrinsics::*;
+use crate::gpu::merge_path::Span;
 use crate::gpu::warp::{lane, warp, warps};
 
 /// The words that a lane loads at a time.
@@ -37,7 +37,7 @@ pub(super) fn merge_tile(sort: Sort) {
     }
     gather(sort, buffer, piece);
 
-    let own_way = last_way_up_to(buffer.first_own(), piece.slot, sort.ways);
+    let own_way = last_way_up_to(buffer.slots.first_own(), piece.slot, sort.ways);
     let span = |way: u32, ways: u32| {
         let start = from_lane(piece.slot, way);
         Span { start, end: start + from_lane(piece.before, way + ways) - from_lane(piece.before, way) }

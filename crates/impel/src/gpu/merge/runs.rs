@@ -2,10 +2,10 @@
 
 use impel_macros::kernel;
 
-use super::block::{Span, buffer};
+use super::block::buffer;
 use super::job::Sort;
-use super::record::{Order, Record, select};
 use crate::gpu::intrinsics::*;
+use crate::gpu::merge_path::{Order, Record, Span};
 
 #[kernel]
 pub(super) fn sort_tile(sort: Sort) {
@@ -14,7 +14,7 @@ pub(super) fn sort_tile(sort: Sort) {
     let count = (sort.job.len - first).min(capacity as u64) as u32;
     if thread() == 0 {
         sort.fetch_ahead(sort.data, first, capacity);
-        buffer.set(capacity, sort.order.padding());
+        buffer.slots.set(capacity, sort.order.padding());
         is_spoiled.write(0);
     }
     let load = || {
@@ -25,11 +25,11 @@ pub(super) fn sort_tile(sort: Sort) {
     load();
     sort.clear_board();
 
-    if buffer.first_own() < count {
-        let own = registers(sort.items, |k| buffer.get(buffer.first_own() + k));
-        let real = count - buffer.first_own();
+    if buffer.slots.first_own() < count {
+        let own = registers(sort.items, |k| buffer.slots.get(buffer.slots.first_own() + k));
+        let real = count - buffer.slots.first_own();
         // With a constant count, nothing is guarded.
-        buffer.set_own(if real >= sort.items {
+        buffer.slots.set_own(if real >= sort.items {
             sort_registers(own, sort.items, sort.order)
         } else {
             sort_registers(own, real, sort.order)

@@ -59,7 +59,7 @@ pub(super) fn describe_at_indices<'a, M: Mode>(
 /// # Safety
 /// As for [`Chain::cursor`], with a chunk of that one position.
 #[inline(always)]
-pub(super) unsafe fn item_at<M: Mode, C: IndexedChain<M>>(
+pub(crate) unsafe fn item_at<M: Mode, C: IndexedChain<M>>(
     base: &C,
     chunk: Chunk<'_>,
     position: usize,

@@ -6,6 +6,7 @@ mod routes;
 
 pub use concat::Concat;
 pub use look_up::LookUp;
+pub(crate) use look_up::item_at;
 
 use self::routes::{Positions, Stretch, Stride, Wrap};
 use super::rule::{Apply, Assign, InBounds};

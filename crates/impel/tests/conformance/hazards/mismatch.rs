@@ -72,3 +72,26 @@ fn keys_values_and_masks_must_match() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn searches_and_merges_check_their_inputs_and_outputs() -> Result<()> {
+    for dev in devices() {
+        let elsewhere = Device::simulator();
+        let (here, mut out, mut there) =
+            (dev.upload(&[1, 2])?, dev.upload(&[7; 3])?, elsewhere.upload(&[2; 2])?);
+        let sorted = here.iter().assume_sorted();
+        assert_eq!(sorted.merge(&here).write_to(&mut out), Err(Error::LengthMismatch { left: 4, right: 3 }));
+        let mismatch = Err(Error::LengthMismatch { left: 2, right: 3 });
+        assert_eq!(sorted.lower_bounds(&here).write_to(&mut out), mismatch);
+        let pairs = here.iter().zip(&out).assume_sorted();
+        assert_eq!(pairs.union(here.iter().zip(&here)).count().map(drop), mismatch);
+
+        let mismatch = Err(Error::DeviceMismatch { left: dev.to_string(), right: elsewhere.to_string() });
+        assert_eq!(sorted.union(&there).collect_into_vec(&mut out), mismatch);
+        assert_eq!(sorted.lower_bounds(&there).collect_into_vec(&mut out), mismatch);
+        assert_eq!(sorted.lower_bounds(&here).write_to(&mut there), mismatch);
+        assert_eq!(sorted.merge(&here).collect_into_vec(&mut there), mismatch);
+        assert_eq!((out.to_vec()?, there.to_vec()?), (vec![7; 3], vec![2; 2]));
+    }
+    Ok(())
+}

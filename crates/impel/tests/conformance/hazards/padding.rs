@@ -81,3 +81,24 @@ fn are_same(previous: u32, key: u32) -> bool {
     assert!(previous != 0 && key - previous <= 1);
     previous == key
 }
+
+#[test]
+fn a_comparator_of_sorted_inputs_sees_only_their_items() -> impel::Result<()> {
+    for dev in crate::devices::devices() {
+        let compare = op!(|a: u32, b: u32| {
+            assert!(a != 0 && b != 0);
+            a.cmp(&b)
+        });
+        for len in [1, 1537, 4001] {
+            let (first, second) = (dev.range(1..len + 1).collect()?, dev.range(len..len + 70).collect()?);
+            let first = first.iter().assume_sorted_by(&compare);
+            assert_eq!(first.intersection(&second).collect()?.to_vec()?, [len]);
+            assert_eq!(first.merge(&second).collect()?.last()?, Some(len + 69));
+            assert_eq!(first.equal_ranges(&second).collect()?.first()?, Some((len - 1, len)));
+        }
+        let zero = dev.upload(&[1, 0])?;
+        let outcome = zero.iter().assume_sorted_by(&compare).intersection(&zero).collect();
+        assert!(matches!(outcome, Err(impel::Error::Fault(_))));
+    }
+    Ok(())
+}

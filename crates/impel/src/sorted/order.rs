@@ -1,0 +1,101 @@
+//! The three ways to name an order.
+
+use std::cmp::Ordering;
+use std::marker::PhantomData;
+
+use impel_ir::trace::{Value, select};
+
+use crate::gpu::Comparison;
+use crate::iter::{Data, Mode};
+use crate::key::trace_precedes;
+use crate::operator::Description;
+use crate::plan::Plan;
+use crate::{Key, OnDevice, Op, Op2, Result};
+
+/// An order of items of type `T`: [`DefaultOrder`], [`ByKey`] or [`ByComparator`].
+pub trait Order<T, M: Mode = OnDevice>: Sync {
+    /// What is compared, and so what a search looks for.
+    type Key: Data<M>;
+
+    #[doc(hidden)]
+    fn key(&self, item: T) -> Self::Key;
+
+    #[doc(hidden)]
+    fn is_less(&self, a: Self::Key, b: Self::Key) -> bool;
+
+    #[doc(hidden)]
+    fn describe(&self, plan: &mut Plan<'_>) -> Result<Comparison>;
+}
+
+/// See [`assume_sorted`](super::AssumeSorted::assume_sorted).
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct DefaultOrder;
+
+impl<K: Key + Data<M>, M: Mode> Order<K, M> for DefaultOrder {
+    type Key = K;
+
+    #[inline(always)]
+    fn key(&self, item: K) -> K {
+        item
+    }
+
+    #[inline(always)]
+    fn is_less(&self, a: K, b: K) -> bool {
+        a.precedes(&b)
+    }
+
+    fn describe(&self, plan: &mut Plan<'_>) -> Result<Comparison> {
+        // Kernels ask only whether an `Ordering` is `Less`.
+        let compare = Description::built_in(|_, arguments| {
+            let is_less = trace_precedes::<K>(arguments[1].field(0), arguments[1].field(1));
+            Some(select(is_less, Value::constant(-1i8), Value::constant(0i8)))
+        });
+        Ok(Comparison { key: None, compare: plan.operator(compare) })
+    }
+}
+
+/// See [`assume_sorted_by_key`](super::AssumeSorted::assume_sorted_by_key).
+#[derive(Clone, Copy)]
+pub struct ByKey<F, K>(pub(super) F, pub(super) PhantomData<fn() -> K>);
+
+impl<T, K: Key + Data<M>, F: Op<T, K, M>, M: Mode> Order<T, M> for ByKey<F, K> {
+    type Key = K;
+
+    #[inline(always)]
+    fn key(&self, item: T) -> K {
+        M::value((self.0)(M::argument(item)))
+    }
+
+    #[inline(always)]
+    fn is_less(&self, a: K, b: K) -> bool {
+        a.precedes(&b)
+    }
+
+    fn describe(&self, plan: &mut Plan<'_>) -> Result<Comparison> {
+        let key = plan.operator(M::describe::<T, (), K>(|item, _| (self.0)(item))?);
+        Ok(Comparison { key: Some(key), ..Order::<K, M>::describe(&DefaultOrder, plan)? })
+    }
+}
+
+/// See [`assume_sorted_by`](super::AssumeSorted::assume_sorted_by).
+#[derive(Clone, Copy)]
+pub struct ByComparator<F>(pub(super) F);
+
+impl<T: Data<M>, F: Op2<T, T, Ordering, M>, M: Mode> Order<T, M> for ByComparator<F> {
+    type Key = T;
+
+    #[inline(always)]
+    fn key(&self, item: T) -> T {
+        item
+    }
+
+    #[inline(always)]
+    fn is_less(&self, a: T, b: T) -> bool {
+        M::value::<Ordering>((self.0)(M::argument::<T>(a), M::argument::<T>(b))).is_lt()
+    }
+
+    fn describe(&self, plan: &mut Plan<'_>) -> Result<Comparison> {
+        Ok(Comparison { key: None, compare: plan.operator(M::describe::<T, T, Ordering>(&self.0)?) })
+    }
+}
