@@ -1,8 +1,7 @@
 //! The intrinsics in CUDA C++.
 //!
 //! Global and shared memory are reached through inline PTX, which fixes the address space, the width and the
-//! ordering of each access. `ptxas` still schedules these, folds constants into their addresses, and turns an
-//! atomic whose result is unused into a reduction.
+//! ordering of each access. `ptxas` still schedules these, and folds constants into their addresses.
 
 use super::prelude::Definition;
 use super::value::{Value, commas, memory_type, pack, unpack};
@@ -118,7 +117,7 @@ impl Vendor for Cuda {
         asm(&format!("{}.{ty} {operands}", instruction("st", to, access)), &[], &inputs)
     }
 
-    fn atomic(&self, Atomic { old, update, at, value, ordering, scope }: Atomic) -> String {
+    fn atomic(&self, Atomic { old, is_old_read, update, at, value, ordering, scope }: Atomic) -> String {
         let mut inputs = vec![address(at), input(value)];
         let bits = old.ty.bits();
         let operation = match update {
@@ -135,6 +134,14 @@ impl Vendor for Cuda {
                 format!("cas.b{bits}")
             }
         };
+        // `ptxas` would do this itself, but not in a kernel that has a fence, as all do that can fault.
+        if !is_old_read
+            && ordering == Ordering::Relaxed
+            && !matches!(update, Update::Swap | Update::SwapIf(_))
+        {
+            let instruction = instruction("red", at, Access::Atomic(ordering, scope));
+            return asm(&format!("{instruction}.{operation} [%0], %1"), &[], &inputs);
+        }
         let instruction = instruction("atom", at, Access::Atomic(ordering, scope));
         let values = placeholders(2, inputs.len() - 1);
         asm(

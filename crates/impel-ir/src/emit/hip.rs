@@ -75,7 +75,7 @@ impl Vendor for Hip {
         }
     }
 
-    fn atomic(&self, Atomic { old, update, at, value, ordering, scope }: Atomic) -> String {
+    fn atomic(&self, Atomic { old, update, at, value, ordering, scope, .. }: Atomic) -> String {
         let ty = type_name(old.ty);
         let (pointer, success, scope) = (pointer(ty, at), ordering_name(ordering, at), scope_name(scope));
         let function = match update {

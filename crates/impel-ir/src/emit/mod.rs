@@ -10,6 +10,7 @@ mod prelude;
 mod print;
 mod value;
 
+use std::collections::HashSet;
 use std::fmt::{Display, Write};
 
 use value::{Value, type_name};
@@ -39,8 +40,19 @@ pub fn emit(kernel: &Kernel, dialect: Dialect) -> String {
     };
     let scopes = Scopes::of(kernel);
     let stack = stack_frame(kernel, &scopes);
-    let mut emitter =
-        Emitter { kernel, vendor, scopes, stack, code: String::new(), depth: 0, loops: 0, next_statement: 0 };
+    let read_registers =
+        flatten(&kernel.body).iter().flat_map(|placed| placed.statement.input_registers()).collect();
+    let mut emitter = Emitter {
+        kernel,
+        vendor,
+        scopes,
+        stack,
+        read_registers,
+        code: String::new(),
+        depth: 0,
+        loops: 0,
+        next_statement: 0,
+    };
     emitter.function();
     prelude::needed_by(&emitter.code, vendor.definitions()) + &emitter.code
 }
@@ -108,6 +120,7 @@ impl Display for Place {
 #[derive(Clone, Copy)]
 struct Atomic {
     old: Value,
+    is_old_read: bool,
     update: Update,
     at: Place,
     value: Value,
@@ -137,6 +150,7 @@ struct Emitter<'a> {
     vendor: &'a dyn Vendor,
     scopes: Scopes,
     stack: Frame,
+    read_registers: HashSet<Register>,
     code: String,
     depth: usize,
     /// How many loops are around the current statement.
@@ -230,8 +244,9 @@ impl Emitter<'_> {
                 vendor.store(&values, self.place(to), access)
             }
             Statement::Atomic { old, update, at, value, ordering, scope } => {
+                let is_old_read = self.read_registers.contains(&old);
                 let (old, at, value) = (self.register(old), self.place(at), self.value(value));
-                vendor.atomic(Atomic { old, update, at, value, ordering, scope })
+                vendor.atomic(Atomic { old, is_old_read, update, at, value, ordering, scope })
             }
             Statement::Fence(scope) => vendor.fence(scope),
             Statement::Barrier => "__syncthreads();".into(),
