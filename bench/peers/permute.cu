@@ -197,11 +197,11 @@ template <class Engine, u64 stride> struct Skipping {
   }
 };
 
-// Thrust's default engine, seeded for each item as its examples do.
 struct Normal {
   __device__ float operator()(u64 i) const {
-    thrust::default_random_engine engine(Draw<u32>{1, 0}(i));
-    return thrust::normal_distribution<float>{}(engine);
+    cuda::std::philox4x32 engine(1);
+    engine.set_counter({0, u32(i), 0, 0});
+    return cuda::std::normal_distribution<float>{}(engine);
   }
 };
 

@@ -23,10 +23,10 @@ pub(crate) unsafe fn shuffle<T: Data<M>, M: Mode>(
         unsafe { dealt.as_raw().copy_from_nonoverlapping(items.host_pointer(0), len) };
         let order = bucket_order(seed, 0, len);
         return Chunks::new(len, 0, sharing).for_each(&|chunk| {
-            for place in chunk.start..chunk.start + chunk.len {
-                // SAFETY: chunks are disjoint, and the order stays below the length.
-                unsafe { move_item(dealt + order.get_unchecked(place), items.start + place) };
-            }
+            // SAFETY: chunks are disjoint, and the order stays below the length.
+            order.for_each(chunk.start..chunk.start + chunk.len, |place, item| unsafe {
+                move_item(dealt + item, items.start + place)
+            });
         });
     }
 
@@ -36,7 +36,7 @@ pub(crate) unsafe fn shuffle<T: Data<M>, M: Mode>(
     Chunks::singly(tiles, sharing).for_each(&|job| {
         let (tile, mut in_slots) = (job.number, [0u16; TILE_LEN as usize]);
         let order = tile_order(seed, tile as u64, tile_len(tile));
-        (0..tile_len(tile)).for_each(|item| in_slots[order.get_unchecked(item as usize)] = item as u16);
+        order.for_each(0..tile_len(tile) as usize, |item, slot| in_slots[slot] = item as u16);
         let runs = (0..BUCKETS as usize).map(|bucket| bucket * tiles + tile);
         let (first, mut in_slots) = (items.start + tile * TILE_LEN as usize, in_slots.iter());
         for run in runs {
@@ -49,10 +49,10 @@ pub(crate) unsafe fn shuffle<T: Data<M>, M: Mode>(
     Chunks::singly(BUCKETS as usize, sharing).for_each(&|job| {
         let (start, end) = (starts[job.number * tiles], starts[(job.number + 1) * tiles]);
         let order = bucket_order(seed, job.number as u32, end - start);
-        for place in 0..end - start {
-            // SAFETY: the buckets are disjoint, the runs have filled them, and the order stays within this one.
-            unsafe { move_item(dealt + (start + order.get_unchecked(place)), items.start + (start + place)) };
-        }
+        // SAFETY: the buckets are disjoint, the runs have filled them, and the order stays within this one.
+        order.for_each(0..end - start, |place, item| unsafe {
+            move_item(dealt + (start + item), items.start + (start + place))
+        });
     })
 }
 

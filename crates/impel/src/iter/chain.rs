@@ -65,6 +65,7 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     /// # Ok::<(), impel::Error>(())
     /// ```
     #[doc(alias("transform", "transform_iterator", "tabulate"))]
+    #[doc(alias("transform_output_iterator", "generate"))]
     fn map<R, F: Op<Self::Item, R, M>>(self, op: F) -> Map<Self, F, R> {
         Map::new(self, op)
     }
@@ -182,6 +183,7 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     /// assert_eq!(steps.collect()?.to_vec()?, [3, 5]);
     /// # Ok::<(), impel::Error>(())
     /// ```
+    #[doc(alias = "offset_iterator")]
     fn skip(self, count: usize) -> Section<Self>
     where
         Self: IndexedChain<M>,
@@ -213,7 +215,12 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     /// assert_eq!(v.to_vec()?, [10, 20]);
     /// # Ok::<(), impel::Error>(())
     /// ```
-    #[doc(alias = "for_each_n")]
+    #[doc(alias(
+        "for_each_n",
+        "transform_if",
+        "tabulate_output_iterator",
+        "transform_input_output_iterator"
+    ))]
     fn for_each<F: Op<Self::Item, (), M>>(self, op: F) -> Result<()> {
         pass::write(&self.map(op), Discard, None)
     }
@@ -345,7 +352,7 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     /// assert_eq!(Device::best()?.upload(b"a b c")?.iter().filter(op!(|b| b == b' ')).count()?, 2);
     /// # Ok::<(), impel::Error>(())
     /// ```
-    #[doc(alias = "count_if")]
+    #[doc(alias("count_if", "discard_iterator"))]
     fn count(self) -> Result<usize> {
         pass::sum(&super::map::Ones(self))
     }

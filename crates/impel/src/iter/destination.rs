@@ -51,7 +51,7 @@ impl<'s, T: Data<M>, M: Mode> Sink for Column<'s, T, M> {
 
 /// The sink of a pass that runs for its effects.
 #[derive(Clone, Copy)]
-pub(crate) struct Discard;
+pub(super) struct Discard;
 
 impl Sink for Discard {
     type Item = ();

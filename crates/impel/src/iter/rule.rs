@@ -1,16 +1,15 @@
-//! A map by one of the library's own functions. Unlike an operator, it serves chains of either mode.
+//! A map by one of the library's own functions. Unlike an operator, such a function has a type that a signature can name.
 
 use std::panic::Location;
 
 use impel_ir::Scalar;
-use impel_ir::language::{self, Comparable, Operator, operate};
 use impel_ir::trace::{Value, fail_if};
 
 use super::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, same_source};
 use crate::cpu::Chunk;
 use crate::operator::{Description, panic_at};
 use crate::plan::{Node, Plan, Window};
-use crate::{Element, Position, Result};
+use crate::{Position, Result};
 
 /// A function of an item, with its twin.
 pub trait Rule<T>: Copy + Sync {
@@ -91,7 +90,7 @@ impl<I: Position> Rule<I> for InBounds {
 
 /// The same for an index that has a value after it.
 #[derive(Clone, Copy)]
-pub(crate) struct FirstInBounds(pub(crate) InBounds);
+pub(super) struct FirstInBounds(pub(crate) InBounds);
 
 impl<I: Position, T> Rule<(I, T)> for FirstInBounds {
     type Output = (usize, T);
@@ -107,63 +106,6 @@ impl<I: Position, T> Rule<(I, T)> for FirstInBounds {
             Some(Value::tuple(&[InBounds::trace(arguments[0], index), value]))
         });
         description.located(self.0.caller)
-    }
-}
-
-/// Writes a value through the reference before it.
-#[derive(Clone, Copy)]
-pub(crate) struct Assign;
-
-impl<T> Rule<(&mut T, T)> for Assign {
-    type Output = ();
-
-    #[inline(always)]
-    fn apply(self, (place, value): (&mut T, T)) {
-        *place = value;
-    }
-
-    fn describe(self) -> Description {
-        Description::built_in(|_, arguments| {
-            let (place, value) = pair(arguments);
-            place.dereference().write(value);
-            Some(Value::unit())
-        })
-    }
-}
-
-/// Exchanges what two references point to.
-#[derive(Clone, Copy)]
-pub(crate) struct Swap;
-
-impl<T> Rule<(&mut T, &mut T)> for Swap {
-    type Output = ();
-
-    #[inline(always)]
-    fn apply(self, (a, b): (&mut T, &mut T)) {
-        std::mem::swap(a, b);
-    }
-
-    fn describe(self) -> Description {
-        Description::built_in(|_, arguments| Some(language::swap(pair(arguments).0, pair(arguments).1)))
-    }
-}
-
-/// Whether an item is `==` to this.
-#[derive(Clone, Copy)]
-pub(crate) struct Equals<T>(pub(crate) T);
-
-impl<T: Element + PartialEq + Comparable> Rule<T> for Equals<T> {
-    type Output = bool;
-
-    #[inline(always)]
-    fn apply(self, item: T) -> bool {
-        item == self.0
-    }
-
-    fn describe(self) -> Description {
-        Description::capturing(&self.0, |_, arguments| {
-            Some(operate(Operator::Eq, arguments[1].field(0), arguments[0]))
-        })
     }
 }
 

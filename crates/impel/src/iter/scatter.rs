@@ -2,15 +2,15 @@
 
 use super::rule::{Apply, FirstInBounds, InBounds};
 use super::{
-    Chain, Column, Cursor, Data, ExactChain, IntoChain, IterMut, Mode, Promised, Sink, gpu_of, pass, range,
-    same_source,
+    Chain, Column, Data, Equate, ExactChain, IntoChain, IterMut, Mode, Neighbours, Repeat, Sink, Zip, gpu_of,
+    kept, pass,
 };
-use crate::cpu::{self, Chunk};
+use crate::cpu;
 use crate::device::{Access, Gpu};
 use crate::gpu::{self, Manner};
 use crate::memory::HostScratch;
 use crate::operator::Description;
-use crate::plan::{self, Node, Plan, Window};
+use crate::plan::{self, Plan, Window};
 use crate::{Element, Integer, OnDevice, OnHost, Op2, Position, Result, SortColumn, op, sort};
 
 /// What a chain of `(index, value)` can do to a vector or a mutable slice. Items that no index names keep their values.
@@ -152,15 +152,15 @@ fn checked<C>(pairs: C, len: usize) -> Apply<C, FirstInBounds> {
     Apply(pairs, FirstInBounds(InBounds::new(len)))
 }
 
-/// Sets the items of `target` to `value` wherever `verdicts` is true, and does not write the others.
+/// Sets the items of `target` to `value` where `is_replaced` says, and does not write the others.
 pub(crate) fn store_where<M: Mode, T: Data<M>>(
-    verdicts: impl ExactChain<M, Item = bool>,
+    is_replaced: impl ExactChain<M, Item = bool>,
     value: T,
     target: Column<'_, T, M>,
 ) -> Result<()> {
-    assert_eq!(verdicts.len(), target.len);
+    let pairs = Repeat::<T, M>::new(is_replaced.runner(), value, target.len).enumerate();
     // SAFETY: the indices are positions of the target.
-    unsafe { store_unique(&Marks { verdicts, value }, target, Manner::InStep) }
+    unsafe { store_unique(&kept(Zip(pairs, is_replaced)), target, Manner::InStep) }
 }
 
 /// # Safety
@@ -213,7 +213,7 @@ fn in_order<M: Mode, T: Data<M>>(
     })
 }
 
-fn fold_by_sorting<K: Integer + Position, T: Element>(
+fn fold_by_sorting<K: Integer + Position + Equate, T: Element>(
     pairs: impl Chain<Item = (K, T)>,
     target: Column<'_, T, OnDevice>,
     op: impl Op2<T, T, T>,
@@ -221,17 +221,8 @@ fn fold_by_sorting<K: Integer + Position, T: Element>(
     pairs.runner().check_same(target.device())?;
     let (mut indices, mut values) = pairs.unzip()?;
     sort::by_first_column(indices.column(), values.column(), sort::Terms::STABLE)?;
-    let join = op!(|(i, a), (j, b)| (j, if i == j { op(a, b) } else { b }));
-    let is_last = op!(|(k, (index, _))| k + 1 == indices.len() || indices[k + 1] != index);
-    let totals = indices
-        .iter()
-        .zip(&values)
-        .inclusive_scan(join)
-        .enumerate()
-        .filter(is_last)
-        .map(op!(|(_, total)| total));
     // What a fault leaves in place of an index need not be in bounds.
-    let totals = checked(totals, target.len);
+    let totals = checked(indices.iter().runs().reduce(&values, &op), target.len);
     let (mut plan, column) = describe(&totals, target)?;
     let op = plan.operator(OnDevice::describe::<T, T, T>(&op)?);
     let gpu = gpu_of::<OnDevice>(totals.runner()).expect("only a GPU sorts the pairs");
@@ -248,36 +239,4 @@ fn fold_on_cpu<M: Mode, T: Data<M>>(
         let item = unsafe { &mut *target.host_pointer(index) };
         *item = M::value::<T>(op(M::argument::<T>(*item), M::argument::<T>(value)));
     })
-}
-
-/// The position of each verdict that is true, with `value`.
-struct Marks<C, T> {
-    verdicts: C,
-    value: T,
-}
-
-impl<M: Mode, C: ExactChain<M, Item = bool>, T: Data<M>> Chain<M> for Marks<C, T> {
-    type Item = (usize, T);
-    const IS_FILTERED: bool = true;
-
-    same_source!(verdicts);
-
-    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
-        range::describe(0usize, &window, plan);
-        let value = self.value.push(&mut plan.arguments);
-        plan.nodes.extend([Node::Repeat(value), Node::Zip]);
-        self.verdicts.describe(window, plan)?;
-        let verdict = plan.operator(Description::built_in(|_, pair| Some(pair[1].field(0).field(1))));
-        let mark = plan.operator(Description::built_in(|_, pair| Some(pair[1].field(0).field(0))));
-        plan.nodes.extend([Node::Zip, Node::Filter(verdict), Node::Map(mark)]);
-        Ok(())
-    }
-
-    #[inline(always)]
-    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
-        // SAFETY: the caller's promise is passed on.
-        let (start, verdicts) = (chunk.start, unsafe { self.verdicts.cursor(chunk) });
-        // SAFETY: as above.
-        Promised(move |index| unsafe { verdicts.item(index) }?.then_some((start + index, self.value)))
-    }
 }

@@ -6,8 +6,8 @@ use std::ops::RangeBounds;
 
 use super::reference::{DeviceRef, DeviceRefMut};
 use super::{AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceSlice, DeviceSliceMut, DeviceVec, transfer};
-use crate::iter::rule::{Apply, Swap};
-use crate::iter::{Discard, Equate, Iter, IterMut, write};
+use crate::iter::{Equate, Iter, IterMut};
+use crate::slice::swap_all;
 use crate::{
     Atomics, Chain, Device, Element, ExactChain, Find, HasAtomic, IndexedChain, Integer, IntoChain, Key,
     Result, Shared,
@@ -231,7 +231,7 @@ macro_rules! writing_methods {
         #[doc(alias = "swap_ranges")]
         pub fn swap_with_slice(&mut self, mut other: impl AsDeviceSliceMut<T>) -> Result<()> {
             let mut other = other.as_device_slice_mut();
-            write(&Apply(self.iter_mut().zip(other.iter_mut()), Swap), Discard, None)
+            swap_all(self.iter_mut().zip(other.iter_mut()))
         }
 
         /// Exchanges the items at two indices, without waiting.

@@ -23,6 +23,7 @@ mod min_std;
 mod normal;
 mod permutation;
 mod philox;
+mod product;
 
 pub use min_std::MinStd;
 pub use permutation::Permutation;

@@ -27,12 +27,14 @@ macro_rules! box_muller {
             let ln = exponent as $float * std::$float::consts::LN_2 + ratio * series;
 
             // Over half a turn, the sine takes its values as often as over a whole one.
-            let (angle, mut series) = ((for_angle as $float + 0.5) * (UNIT * std::$float::consts::PI), 1.0);
+            let angle = (for_angle as $float + 0.5) * (UNIT * std::$float::consts::PI);
+            // The coefficients are all multiplied by the last one's factorial, which leaves them whole and exact.
+            let (mut series, mut coefficient) = (1.0, 1.0);
             for term in (1..$sin_terms).rev() {
-                let power = 2.0 * term as $float;
-                series = 1.0 - series * (angle * angle * (1.0 / (power * (power + 1.0))));
+                coefficient *= -2.0 * term as $float * (2.0 * term as $float + 1.0);
+                series = series * (angle * angle) + coefficient;
             }
-            (-2.0 * ln).sqrt() * (angle * series)
+            (-2.0 * ln).sqrt() * (angle * series * (1.0 / coefficient))
         }
     };
 }

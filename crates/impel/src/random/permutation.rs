@@ -1,5 +1,12 @@
+use std::iter::zip;
+use std::ops::Range;
+
 use super::Philox;
+use super::product::Factor;
 use crate::{Element, device};
+
+/// A row and a column.
+type Cell = (u32, u32);
 
 /// A random permutation of `0..len` that takes no memory: each number is computed when it is asked for.
 ///
@@ -31,6 +38,23 @@ pub struct Permutation {
 
 impl Permutation {
     pub(crate) const MAX_LEN: usize = 1 << 63;
+
+    /// Calls `visit` with each of `indices`, which are below the length, and its number. It takes many through each
+    /// round together, since a CPU would otherwise wait for one multiplication after another.
+    #[inline]
+    pub(crate) fn for_each(self, indices: Range<usize>, mut visit: impl FnMut(usize, usize)) {
+        const TOGETHER: usize = 64;
+        for first in indices.clone().step_by(TOGETHER) {
+            let cells = &mut [(0, 0); TOGETHER][..TOGETHER.min(indices.end - first)];
+            zip(first.., &mut *cells).for_each(|(index, cell)| *cell = self.cell_of(index));
+            for round in 0..self.rounds {
+                cells.iter_mut().for_each(|cell| *cell = self.moved(*cell, round));
+            }
+            for (index, number) in zip(first.., cells.iter().map(|&cell| self.number_of(cell))) {
+                visit(index, if number < self.len { number } else { self.get_unchecked(number) });
+            }
+        }
+    }
 }
 
 #[device]
@@ -85,31 +109,52 @@ impl Permutation {
     /// For an index past the length, it may never return.
     #[inline]
     pub(crate) fn get_unchecked(self, index: usize) -> usize {
-        let mut cell = index;
+        let mut number = index;
         loop {
-            cell = self.network(cell);
-            if cell < self.len {
-                return cell;
+            number = self.network(number);
+            if number < self.len {
+                return number;
             }
         }
     }
 
     /// The same, for a length that fills the grid: a power of two, from 16 on.
     #[inline]
-    pub(crate) fn network(self, cell: usize) -> usize {
-        let spare_bits = u32::BITS.wrapping_sub(self.column_bits);
-        let last_column = u32::MAX.wrapping_shr(spare_bits);
-        let (mut row, mut column) = (cell.wrapping_shr(self.column_bits) as u32, cell as u32 & last_column);
-        let (mut key, step) = self.keys;
-        for _ in 0..self.rounds {
-            let moved =
-                row.wrapping_add(((hash(column, key) as u64).wrapping_mul(self.rows as u64) >> 32) as u32);
-            row = moved.min(moved.wrapping_sub(self.rows));
-            key = key.wrapping_add(step);
-            column = column.wrapping_add(hash(row, key).wrapping_shr(spare_bits)) & last_column;
-            key = key.wrapping_add(step);
+    pub(crate) fn network(self, number: usize) -> usize {
+        let mut cell = self.cell_of(number);
+        for round in 0..self.rounds {
+            cell = self.moved(cell, round);
         }
+        self.number_of(cell)
+    }
+
+    #[inline]
+    fn cell_of(self, number: usize) -> Cell {
+        (
+            number.wrapping_shr(self.column_bits) as u32,
+            number as u32 & u32::MAX.wrapping_shr(self.spare_bits()),
+        )
+    }
+
+    #[inline]
+    fn number_of(self, (row, column): Cell) -> usize {
         (row as usize).wrapping_shl(self.column_bits) | column as usize
+    }
+
+    /// The bits of a word that a column's number does not need.
+    #[inline]
+    fn spare_bits(self) -> u32 {
+        u32::BITS.wrapping_sub(self.column_bits)
+    }
+
+    #[inline]
+    fn moved(self, (row, column): Cell, round: u32) -> Cell {
+        let (step, spare_bits) = (self.keys.1, self.spare_bits());
+        let key = self.keys.0.wrapping_add(step.wrapping_mul(round << 1));
+        let row = row.wrapping_add(Factor { word: self.rows }.times(hash(column, key)).1);
+        let row = row.min(row.wrapping_sub(self.rows));
+        let column = column.wrapping_add(hash(row, key.wrapping_add(step)).wrapping_shr(spare_bits));
+        (row, column & u32::MAX.wrapping_shr(spare_bits))
     }
 }
 

@@ -1,3 +1,4 @@
+use super::product::Factor;
 use crate::{Element, device};
 
 /// Four words of a stream.
@@ -98,9 +99,8 @@ impl Philox {
         let mut key = (self.seed as u32, (self.seed >> 32) as u32);
         for _ in 0..10 {
             let (a, c) =
-                ((block.0 as u64).wrapping_mul(0xd251_1f53), (block.2 as u64).wrapping_mul(0xcd9e_8d57));
-            block =
-                ((c >> 32) as u32 ^ block.1 ^ key.0, c as u32, (a >> 32) as u32 ^ block.3 ^ key.1, a as u32);
+                (Factor { word: block.0 }.times(0xd251_1f53), Factor { word: block.2 }.times(0xcd9e_8d57));
+            block = (c.1 ^ block.1 ^ key.0, c.0, a.1 ^ block.3 ^ key.1, a.0);
             key = (key.0.wrapping_add(0x9e37_79b9), key.1.wrapping_add(0xbb67_ae85));
         }
         block

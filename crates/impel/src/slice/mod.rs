@@ -10,3 +10,4 @@ pub use compact::Compact;
 pub use in_place::InPlace;
 pub use par::Par;
 pub use rearrange::Rearrange;
+pub(crate) use rearrange::swap_all;

@@ -1,12 +1,11 @@
-use impel_ir::language::Comparable;
+use std::mem;
 
 use crate::cpu::{self, Sharing};
 use crate::device::{Access, Backend};
-use crate::iter::rule::{Apply, Equals, Swap};
-use crate::iter::{Data, Discard, IterMut, Mode, gpu_of, store_where, write};
+use crate::iter::{Data, Equate, IterMut, Mode, Repeat, gpu_of, store_where};
 use crate::memory::HostScratch;
 use crate::plan::{Output, Part, Plan, Window};
-use crate::{Chain, Element, Error, ExactChain, InPlace, OnDevice, OnHost, Op, Par, Result, gpu};
+use crate::{Chain, Error, ExactChain, InPlace, OnDevice, OnHost, Op, Par, Result, gpu, op};
 
 /// Algorithms that move or replace the items of a vector or a mutable slice.
 pub trait Rearrange<T: Data<M>, M: Mode = OnDevice>: InPlace<T, M> {
@@ -22,7 +21,7 @@ pub trait Rearrange<T: Data<M>, M: Mode = OnDevice>: InPlace<T, M> {
     fn reverse(&mut self) -> Result<()> {
         let mut items = self.items_mut();
         let [front, back] = items.ends(items.len() / 2);
-        write(&Apply(front.zip(back.rev()), Swap), Discard, None)
+        swap_all(front.zip(back.rev()))
     }
 
     /// Puts the items in a random order, with each as likely as any other. It takes scratch of one copy of them, and
@@ -69,11 +68,16 @@ pub trait Rearrange<T: Data<M>, M: Mode = OnDevice>: InPlace<T, M> {
     /// ```
     fn replace(&mut self, old: T, new: T) -> Result<()>
     where
-        T: Element + PartialEq + Comparable,
+        T: Equate<M>,
     {
         let mut items = self.items_mut();
         let (items, place) = items.in_place();
-        store_where(Apply(items, Equals(old)), new, place)
+        let olds = Repeat::<T, M>::new(items.runner(), old, items.len());
+        store_where(
+            items.zip(olds).map::<bool, _>(T::differ()).map(M::own::<bool, bool>(op!(|differs| !differs))),
+            new,
+            place,
+        )
     }
 
     /// Sets each item for which `op` is true to `new`. For a copy, or to go by a stencil, use [`map`](Chain::map).
@@ -95,6 +99,13 @@ pub trait Rearrange<T: Data<M>, M: Mode = OnDevice>: InPlace<T, M> {
 
 impl<T: Data<M>, M: Mode, V: InPlace<T, M>> Rearrange<T, M> for V {}
 
+/// Exchanges what the references of each pair point to.
+pub(crate) fn swap_all<'a, 'b, M: Mode, T: 'a + 'b>(
+    pairs: impl Chain<M, Item = (&'a mut T, &'b mut T)>,
+) -> Result<()> {
+    pairs.for_each(M::own::<(&mut T, &mut T), ()>(op!(|(a, b)| mem::swap(a, b))))
+}
+
 /// What a device's vectors and slices have as methods of their own.
 impl<T: Data<OnHost>> IterMut<'_, T, OnHost> {
     /// Exchanges the items with those of `other`, which must be as long.
@@ -107,7 +118,7 @@ impl<T: Data<OnHost>> IterMut<'_, T, OnHost> {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn swap_with_slice(&mut self, other: &mut [T]) -> Result<()> {
-        write(&Apply(self.reborrow().zip(other), Swap), Discard, None)
+        swap_all(self.reborrow().zip(other))
     }
 
     /// Moves the first `count` items to the end.

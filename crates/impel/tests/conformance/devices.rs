@@ -26,7 +26,11 @@ pub fn is_host(dev: &Device) -> bool {
 }
 
 pub fn is_real_gpu(dev: &Device) -> bool {
-    !is_host(dev) && !dev.name().starts_with("sim")
+    !is_host(dev) && !is_simulated(dev)
+}
+
+pub fn is_simulated(dev: &Device) -> bool {
+    dev.name().starts_with("sim")
 }
 
 fn open(name: &str) -> Option<Device> {

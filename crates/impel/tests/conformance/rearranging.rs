@@ -94,8 +94,14 @@ fn a_seed_gives_one_order_on_every_device_and_for_every_type() -> Result<()> {
             }
         }
     }
-    assert_ne!(shuffled(1000, 11), shuffled(1000, 12));
     Ok(())
+}
+
+/// Programs keep seeds, so a change to these is a breaking one.
+#[test]
+fn a_seed_keeps_its_order() {
+    assert_eq!(shuffled(10, 11)[..5], [5, 1, 9, 7, 6]);
+    assert_eq!(shuffled(DEALT, 11)[..5], [228_883, 210_547, 227_450, 909_545, 306_875]);
 }
 
 #[test]

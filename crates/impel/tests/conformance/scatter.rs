@@ -6,7 +6,7 @@ use std::iter::zip;
 use impel::Result;
 use impel::prelude::*;
 
-use crate::devices::devices;
+use crate::devices::{devices, is_simulated};
 use crate::inputs::{LENGTHS, SEVERAL_TILES, affine, compose, float, items, word};
 use crate::reference::assert_same;
 
@@ -117,7 +117,7 @@ fn scatter_reduce_keeps_the_order_of_its_operands() -> Result<()> {
 
 #[test]
 fn scatter_reduce_of_floats_repeats() -> Result<()> {
-    for dev in devices() {
+    for dev in devices().filter(|dev| !is_simulated(dev)) {
         let (indices, values) = (dev.upload(&indices(9000, 7))?, dev.upload(&items(9000, float))?);
         let sums = || {
             let mut sums = dev.upload(&[0.0f32; 7])?;

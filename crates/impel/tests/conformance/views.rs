@@ -96,6 +96,20 @@ fn chained_parts_feed_any_later_stage() {
 }
 
 #[test]
+fn views_and_stages_that_see_neighbours_mix() {
+    assert_agrees!(
+        inputs(),
+        |v| v.windows::<2>().step_by(2).map(op!(|[a, b]| (a ^ b) % 3)).tiled(2).dedup().collect(),
+        {
+            let steps = zip(v.clone(), v.skip(1)).step_by(2).map(|(a, b)| (a ^ b) % 3);
+            let mut twice = Vec::from_iter(steps).repeat(2);
+            twice.dedup();
+            twice
+        },
+    );
+}
+
+#[test]
 fn only_the_items_of_a_view_are_evaluated() -> Result<()> {
     for dev in devices() {
         let quotients = dev.range(0..3001).map(op!(|n| 6 / (n % 2)));

@@ -38,7 +38,7 @@ use crate::{Element, Error, Result};
 const MAX_SLICES: u32 = 256;
 /// Each counter has a cache line to itself.
 const COUNTER_BYTES: u32 = 256;
-// The counters: of the listed tiles, of the blocks that have swept, and then of tickets.
+// The counters: of the listed tiles, of the blocks that have swept, and of tickets.
 const LISTED: u32 = 0;
 const ARRIVALS: u32 = 1;
 const TICKETS: u32 = 2;
@@ -194,8 +194,7 @@ impl<'a, 'p> Job<'a, 'p> {
         indices: Option<u64>,
         payload_size: usize,
     ) -> Result<Option<()>> {
-        let Tuning { shift, slices: count, parts, sweep, split: Blocks { items: tile_len, .. }, .. } =
-            self.tuning;
+        let Tuning { shift, slices: count, parts, split: Blocks { items: tile_len, .. }, .. } = self.tuning;
         let (len, tiles, mut has_scratch) = (self.plan.len, self.tiles, false);
         let outcome = self.gpu.submit(&self.plan.uses(), |batch| {
             let slices = Slices {
@@ -209,9 +208,7 @@ impl<'a, 'p> Job<'a, 'p> {
                 payload: batch.scratch(payload_size * len)?,
                 runs: batch.scratch(size_of::<u32>() * count as usize * tiles as usize)?,
                 list: batch.scratch(size_of::<u32>() * (tiles as usize + 1))?,
-                counters: batch.zeroed(
-                    ((TICKETS + sweep.threads / self.gpu.target().warp_width) * COUNTER_BYTES) as usize,
-                )?,
+                counters: batch.zeroed(((TICKETS + 1) * COUNTER_BYTES) as usize)?,
             };
             has_scratch = true;
             // SAFETY: the scratch has room for every tile, and the plan's indices are within the table.

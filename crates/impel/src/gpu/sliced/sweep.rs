@@ -24,7 +24,7 @@ pub(super) fn sweep_gather(slices: Slices, rows: u32, table: Column, output: Col
             let items = read_at(look_up(slots, |slot| index_in(slices, slot)), table);
             for k in unrolled(slots.count()) {
                 if slots[k].is_present {
-                    output.edge.streaming().add(slots[k].value).write(items[k].value);
+                    output.edge.add(slots[k].value).write(items[k].value);
                 }
             }
         },
@@ -33,7 +33,7 @@ pub(super) fn sweep_gather(slices: Slices, rows: u32, table: Column, output: Col
 
 #[kernel]
 pub(super) fn sweep_scatter(slices: Slices, rows: u32, table: Column, place: fn(Pairs)) {
-    let values = table.edge.at_address(slices.payload).streaming();
+    let values = table.edge.at_address(slices.payload);
     // A store to part of a sector waits for the rest of it, so each piece of a slice fetches its share of the next.
     let fetch_next = |slice: u32, piece: u32, pieces: u32| {
         let (share, step) = ((1 << slices.shift) / pieces, PREFETCH_BYTES / table.edge.item_bytes());
@@ -50,24 +50,31 @@ pub(super) fn sweep_scatter(slices: Slices, rows: u32, table: Column, place: fn(
 
 #[kernel]
 fn index_in(slices: Slices, slot: u64) -> u64 {
-    global::<u32>(slices.indices).streaming().add(slot).read() as u64
+    global::<u32>(slices.indices).add(slot).read() as u64
 }
 
 /// Calls `visit` with the slots of every run, counted from the start of the first tile. Before each piece of a slice's
 /// work, `on_piece` is given the slice, the piece's number, and how many pieces there are.
 ///
-/// Warps draw tickets, which keeps them all on the same slice or the next. One counter would not keep up, so each warp
-/// of a block has its own.
+/// Blocks draw tickets, which keeps them all on the same slice or the next. A ticket has a piece for each warp. Those are
+/// in neighbouring tiles, so they share their translations of addresses.
 #[kernel]
 fn sweep(slices: Slices, rows: u32, on_piece: impl Fn(u32, u32, u32), visit: impl Fn(Indices)) {
-    let (listed, tickets) = (slices.counter(LISTED).relaxed().read(), slices.counter(TICKETS + warp()));
+    let (listed, tickets) = (slices.counter(LISTED).relaxed().read(), slices.counter(TICKETS));
     let (each_slice, step) = (listed * slices.parts, rows * warp_width());
+    let draw = || if thread() == 0 && listed > 0 { tickets.fetch_add(1) } else { 0 };
+    // Each ticket is drawn a turn early, and is posted where no warp can still be reading the last.
+    let (posted, mut turn, mut drawn) = (shared(0u32, 2), 0, draw());
     repeat_while(|| {
-        let drawn = if lane() == 0 && listed > 0 { tickets.fetch_add(1) } else { 0 };
-        let ticket = from_lane(drawn, 0) * warps() + warp();
-        let has_work = ticket < each_slice * slices.count;
-        if has_work {
-            let (slice, piece) = (ticket / each_slice, ticket % each_slice);
+        if thread() == 0 {
+            posted.add(turn).write(drawn);
+        }
+        drawn = draw();
+        barrier();
+        let (first_piece, pieces) = (posted.add(turn).read() * warps(), each_slice * slices.count);
+        let number = first_piece + warp();
+        if number < pieces {
+            let (slice, piece) = (number / each_slice, number % each_slice);
             let (entry, part) = (piece / slices.parts, piece % slices.parts);
             let (tile, run) = (slices.listed_tile(entry).read(), slices.run(slice, entry).read());
             on_piece(slice, piece, each_slice);
@@ -81,17 +88,16 @@ fn sweep(slices: Slices, rows: u32, on_piece: impl Fn(u32, u32, u32), visit: imp
                 slot += slices.parts * step;
             }
         }
-        has_work
+        turn ^= 1;
+        first_piece < pieces
     });
     if listed == 0 {
         if block() == 0 && thread() == 0 {
             slices.listed_tile(slices.tiles).write(0);
         }
-    } else if is_last_to_arrive(slices.counter(ARRIVALS), blocks()) && lane() == 0 {
+    } else if is_last_to_arrive(slices.counter(ARRIVALS), blocks()) && thread() == 0 {
         tickets.relaxed().write(0);
-        if warp() == 0 {
-            slices.counter(LISTED).relaxed().write(0);
-            slices.listed_tile(slices.tiles).write(listed);
-        }
+        slices.counter(LISTED).relaxed().write(0);
+        slices.listed_tile(slices.tiles).write(listed);
     }
 }

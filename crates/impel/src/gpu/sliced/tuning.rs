@@ -27,7 +27,6 @@ pub(super) struct Tuning {
     pub(super) split: Blocks,
     /// How many items ahead of its own a splitting block has the cache fetch.
     pub(super) lead: u32,
-    /// More of these would have more slices in the cache at once, and be slower.
     pub(super) sweep: Blocks,
     /// How many warps share a run.
     pub(super) parts: u32,
@@ -57,7 +56,7 @@ impl Tuning {
         let blocks = |threads, rows, resident| Blocks { threads, resident, items: threads * rows };
         // Longer tiles make longer runs, and are limited by registers, of which a scatter's values take their share.
         let (split, lead, sweep) = match direction {
-            Direction::Gather => (blocks(1024, 16, 1), 1 << 20, blocks(256, 5, 3)),
+            Direction::Gather => (blocks(1024, 16, 1), 1 << 18, blocks(256, 5, 5)),
             Direction::Scatter => (blocks(512, 16, if size == 8 { 1 } else { 2 }), 0, blocks(256, 3, 8)),
         };
         // A run may be a little longer than the mean. One that is longer still gives its warps a second turn.

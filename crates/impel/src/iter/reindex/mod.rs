@@ -9,10 +9,10 @@ pub use look_up::LookUp;
 pub(crate) use look_up::item_at;
 
 use self::routes::{Positions, Stretch, Stride, Wrap};
-use super::rule::{Apply, Assign, InBounds};
-use super::{Chain, Discard, ExactChain, IndexedChain, IntoChain, Mode, Zip, pass};
+use super::rule::{Apply, InBounds};
+use super::{Chain, ExactChain, IndexedChain, IntoChain, Mode, Zip};
 use crate::random::{Permutation, Philox};
-use crate::{OnDevice, Position, Result};
+use crate::{OnDevice, Position, Result, op};
 
 /// See [`Reindex::gather`].
 pub type Gather<C, I> = LookUp<C, Apply<I, InBounds>>;
@@ -183,7 +183,8 @@ pub trait Reindex<M: Mode = OnDevice>: Chain<M> {
     where
         Self: ExactChain<M, Item = &'a mut T>,
     {
-        pass::write(&Apply(Zip(self, values.into_chain()), Assign), Discard, None)
+        Zip(self, values.into_chain())
+            .for_each(M::own::<(&mut T, T), ()>(op!(|(place, value)| *place = value)))
     }
 }
 

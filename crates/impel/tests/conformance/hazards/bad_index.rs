@@ -4,6 +4,7 @@ use impel::prelude::*;
 use impel::{Error, Fault, Result};
 
 use crate::devices::devices;
+use crate::inputs::compose;
 
 /// The call on the caller's line must fail at `index`.
 #[track_caller]
@@ -27,7 +28,8 @@ fn a_bad_index_is_a_fault_at_the_line_of_its_call() -> Result<()> {
 
             assert_faults(&dev, bad, len, pairs.scatter(&mut fresh()?));
             assert_faults(&dev, bad, len, pairs.scatter_reduce(&mut fresh()?, op!(|a, b| a | b)));
-            assert_faults(&dev, bad, len, pairs.scatter_reduce(&mut fresh()?, op!(|a, _| a)));
+            let (maps, mut totals) = (ids.iter().zip(dev.repeat((1, 1), 3)), dev.upload(&vec![(1, 0); len])?);
+            assert_faults(&dev, bad, len, maps.scatter_reduce(&mut totals, op!(|a, b| compose(a, b))));
         }
     }
     Ok(())

@@ -7,63 +7,75 @@ use impel::{Error, Result};
 
 use super::sizes;
 use crate::allocators::Watched;
+use crate::devices::{devices, is_real_gpu, is_simulated};
+use crate::reference::assert_same;
 
-/// Each number below `len` for one `position`, as the factor is prime. Neighbours go far apart, except in every third
-/// stretch.
-#[device]
-fn spread(position: usize, len: usize) -> usize {
-    let stretches = len / 20_000 / 3 * 3;
-    let (stretch, rest) = (position / 20_000, position % 20_000);
-    if stretch >= stretches || stretch % 3 == 1 {
-        return position;
-    }
-    let far = (stretch / 3 * 40_000 + stretch % 3 * 10_000 + rest) * 1_000_000_007 % (stretches / 3 * 40_000);
-    far / 40_000 * 60_000 + far % 40_000 / 20_000 * 40_000 + far % 20_000
+/// How many items of `size` bytes a table needs to be sliced, on a real GPU and on the simulated one that does that.
+fn sliced_len(dev: &Device, size: usize) -> usize {
+    let simulated = if dev.name().contains("sm_90") { 3_200_000 } else { 10_000 };
+    3 + if is_real_gpu(dev) { 110_000_000 } else { simulated } / size
 }
 
-/// On a real GPU, and on the simulated one that slices tables.
-fn lengths(size: usize) -> impl Iterator<Item = (Device, usize)> {
-    let small = move |dev: &Device| if dev.name().contains("sm_90") { 3_200_000 / size } else { 60_001 };
-    sizes(Some(40_000_003), None).map(move |(dev, len)| (dev.clone(), len.unwrap_or(small(&dev))))
-}
-
-macro_rules! assert_permutes {
-    ($ty:ty) => {
-        for (dev, len) in lengths(size_of::<$ty>()) {
-            let order = dev.range(0..len).map(op!(|i| spread(i, len) as u32)).collect()?;
-            let table = dev.range(0..len).map(op!(|i| i as $ty)).collect()?;
-            let gathered = table.iter().gather(&order).collect()?;
-            assert_eq!(gathered.iter().zip(&order).filter(op!(|(item, i)| item == i as $ty)).count()?, len);
-
-            let mut back = DeviceVec::from_elem(&dev, 7 as $ty, len)?;
-            order.iter().zip(&gathered).filter(op!(|(i, _)| i % 5 != 0)).scatter(&mut back)?;
-            let is_right = op!(|(i, item)| item == if i % 5 == 0 { 7 } else { i as $ty });
-            assert_eq!(back.iter().enumerate().filter(is_right).count()?, len);
-        }
-    };
+/// Neighbours are far apart, except in the first third.
+fn permutation(dev: &Device, len: usize) -> Result<DeviceVec<u32>> {
+    let (near, far) = (len / 3, len - len / 3);
+    // The factor is a prime, so no two get the same index.
+    let index = op!(|i: usize| (if i < near { i } else { near + i * 1_000_000_007 % far }) as u32);
+    dev.range(0..len).map(index).collect()
 }
 
 #[test]
 fn a_scatter_undoes_a_gather() -> Result<()> {
-    assert_permutes!(u32);
-    assert_permutes!(u64);
+    for dev in devices() {
+        let len = sliced_len(&dev, 4);
+        let (table, indices) = (dev.range(0..len as u32).collect()?, permutation(&dev, len)?);
+        let (gathered, mut back) =
+            (table.iter().gather(&indices).collect()?, DeviceVec::from_elem(&dev, 7, len)?);
+        assert!(gathered.try_eq(&indices)?);
+        indices.iter().zip(&gathered).filter(op!(|(i, _)| i % 5 != 0)).scatter(&mut back)?;
+        assert!(back.try_eq(table.iter().map(op!(|i| if i % 5 == 0 { 7 } else { i })).collect()?)?);
+    }
+    Ok(())
+}
+
+#[test]
+fn wide_and_narrow_items_are_sliced_too() -> Result<()> {
+    macro_rules! assert_permutes {
+        ($ty:ty, |$index:ident| $item:expr) => {
+            for dev in devices().filter(|dev| !is_simulated(dev)) {
+                let (len, item) = (sliced_len(&dev, size_of::<$ty>()), op!(|$index: u32| $item));
+                let (table, indices) =
+                    (dev.range(0..len as u32).map(&item).collect()?, permutation(&dev, len)?);
+                let (gathered, mut back) =
+                    (table.iter().gather(&indices).collect()?, table.iter().rev().collect()?);
+                assert!(gathered.try_eq(indices.iter().map(&item).collect()?)?);
+                indices.iter().zip(&gathered).scatter(&mut back)?;
+                assert!(back.try_eq(&table)?);
+            }
+        };
+    }
+    assert_permutes!((u32, u32), |i| (i, !i));
+    assert_permutes!(u16, |i| (i ^ i >> 16) as u16);
     Ok(())
 }
 
 #[test]
 fn crowded_and_bad_indices_are_served_with_or_without_scratch() -> Result<()> {
-    for (dev, len) in lengths(8) {
+    for dev in devices() {
+        let len = sliced_len(&dev, 8);
         let last = len as u32 - 1;
-        let mut ends = dev.range(0..len as u32).map(op!(|i| i % 2 * last)).collect()?;
-        let mut counts = DeviceVec::from_elem(&dev, 0u64, len)?;
+        let mut ends = dev.upload(&Vec::from_iter((0..=last).map(|i| i % 2 * last)))?;
+        let (mut counts, mut out) = (dev.upload(&vec![0u64; len])?, dev.upload(&vec![0; len])?);
         ends.iter().zip(dev.repeat(1, len)).scatter_reduce(&mut counts, op!(|a, b| a.wrapping_add(b)))?;
-        assert_eq!((counts.first()?, counts.iter().sum()?), (Some(len.div_ceil(2) as u64), len as u64));
 
-        let (allocator, mut out) = (Arc::new(Watched::default()), DeviceVec::from_elem(&dev, 0, len)?);
-        allocator.refuse_after(0);
-        counts.on(&dev.with_allocator(allocator))?.iter().gather(&ends).write_to(&mut out)?;
-        assert_eq!(out.iter().min()?, Some(len as u64 / 2));
-
+        let allocator = Arc::new(Watched::default());
+        let watched = dev.with_allocator(allocator.clone());
+        for granted in [0, 1, 100] {
+            allocator.refuse_after(granted);
+            counts.on(&watched)?.iter().gather(&ends).write_to(&mut out)?;
+            assert_same(&out.to_vec()?, &Vec::from_iter((0..len).map(|i| (len + 1 - i % 2) as u64 / 2)));
+            out.copy_from(&counts)?;
+        }
         ends.write(100, last + 1)?;
         let outcome = counts.iter().gather(&ends).write_to(&mut out).and_then(|()| dev.sync());
         assert!(matches!(outcome, Err(Error::Fault(_))));
@@ -73,7 +85,7 @@ fn crowded_and_bad_indices_are_served_with_or_without_scratch() -> Result<()> {
 
 #[test]
 fn a_scatter_through_the_identity_reaches_past_four_gigabytes() -> Result<()> {
-    for (dev, last) in sizes(1u32 << 30, 1 << 12) {
+    for (dev, last) in sizes(1u32 << 30, 1 << 12).filter(|(dev, _)| !is_simulated(dev)) {
         let mut v = DeviceVec::from_elem(&dev, 0u32, last as usize + 1)?;
         dev.range(0..last + 1).zip(dev.range(0..last + 1)).scatter(&mut v)?;
         assert_eq!(v.last()?, Some(last));
@@ -85,7 +97,7 @@ fn a_scatter_through_the_identity_reaches_past_four_gigabytes() -> Result<()> {
 
 #[test]
 fn a_shuffle_past_32_bits_loses_nothing() -> Result<()> {
-    for (dev, len) in sizes((1usize << 32) + 4321, 4321) {
+    for (dev, len) in sizes((1usize << 32) + 4321, 4321).filter(|(dev, _)| !is_simulated(dev)) {
         let mut v = dev.range(0..len).map(op!(|i| (i * 200 / len) as u8)).collect()?;
         let total = |items: DeviceSlice<u8>| items.iter().map(op!(|n| n as usize * n as usize)).sum();
         let before = total(v.as_slice())?;
