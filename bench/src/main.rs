@@ -4,6 +4,7 @@
 mod core;
 mod harness;
 mod keys;
+mod memory;
 mod permute;
 mod rows;
 mod runs;
@@ -27,6 +28,7 @@ const FAMILIES: &[(&str, &[Entry], Calls)] = &[
     ("runs", &runs::CASES, Calls { small: 101, large: 15 }),
     ("sort", &sort::CASES, Calls { small: 31, large: 5 }),
     ("sorted", &sorted::CASES, Calls { small: 31, large: 5 }),
+    ("memory", &memory::CASES, Calls { small: 31, large: 5 }),
     ("permute", &permute::CASES, Calls { small: 31, large: 7 }),
     ("segments", &segments::CASES, Calls { small: 31, large: 7 }),
     ("rows", &rows::CASES, Calls { small: 31, large: 7 }),
