@@ -27,8 +27,9 @@ type Compilation = Arc<Mutex<Option<Arc<dyn Function>>>>;
 #[derive(Default)]
 pub(super) struct KernelCache {
     by_key: RwLock<FxHashMap<Box<[u64]>, Arc<LoadedKernel>>>,
-    /// Operators that are written alike have different keys and fault sites, but one source.
-    by_source: Mutex<FxHashMap<String, Compilation>>,
+    /// Operators that are written alike have different keys and fault sites, but one source. That does not
+    /// show the size of the shared memory, which is loaded with it.
+    by_source: Mutex<FxHashMap<(String, u32), Compilation>>,
 }
 
 impl KernelCache {
@@ -45,7 +46,8 @@ impl KernelCache {
     ) -> Result<Arc<LoadedKernel>> {
         let (name, threads, argument_bytes) = (kernel.name.clone(), kernel.threads, kernel.argument_bytes);
         let source = emit(&kernel, driver.dialect());
-        let compilation = lock(&self.by_source).entry(source.clone()).or_default().clone();
+        let compilation =
+            lock(&self.by_source).entry((source.clone(), kernel.shared_bytes)).or_default().clone();
         let function = match &mut *lock(&compilation) {
             Some(function) => function.clone(),
             vacant => {

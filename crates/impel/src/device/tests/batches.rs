@@ -30,6 +30,17 @@ fn a_key_is_built_once_and_a_source_is_compiled_once() {
 }
 
 #[test]
+fn one_source_is_loaded_for_each_size_of_shared_memory() {
+    let dev = Device::simulator();
+    for (key, shared_bytes) in [(1, 16), (2, 32), (3, 16)] {
+        let mut program = program(gpu(&dev), "roomy");
+        program.kernel.shared_bytes = shared_bytes;
+        gpu(&dev).kernel(&[key], || Ok(program)).unwrap();
+    }
+    assert_eq!(dev.counters().compilations, 2);
+}
+
+#[test]
 fn a_kernel_that_needs_too_much_shared_memory_is_refused() {
     let dev = Device::simulator_of("gfx942", 0).unwrap();
     let mut program = program(gpu(&dev), "greedy");
