@@ -37,7 +37,8 @@ template <class Combine> void by_key(const Case& c, Combine combine) {
   auto keys = room_for<u32>(c.n), values = room_for<u32>(c.n);
   size_t count = 0;
   c.time("thrust", [&] {
-    count = combine(ALL(a), ALL(b), a_values.begin(), b_values.begin(), keys.begin(), values.begin()).first - keys.begin();
+    auto ends = combine(ALL(a), ALL(b), a_values.begin(), b_values.begin(), keys.begin(), values.begin());
+    count = ends.first - keys.begin();
   });
   c.digest(raw(keys), count);
   c.digest(raw(values), count);
@@ -71,7 +72,8 @@ struct AndOf3 {
   }
 };
 
-template <class Answer, class K, class Search> void search(const Case& c, Vector<K> table, Vector<K> needles, Search call) {
+template <class Answer, class K, class Search>
+void search(const Case& c, Vector<K> table, Vector<K> needles, Search call) {
   auto found = room_for<Answer>(needles.size());
   c.time("thrust", [&] { call(ALL(table), ALL(needles), found.begin()); });
   c.digest(found);
@@ -137,7 +139,8 @@ const Family family{
         {"lower_bound u64 and of 3",
          [](C c) { lower_bounds(c, sorted(generate<u64>(c.n / 2, AndOf3{0})), generate<u64>(c.n, AndOf3{c.n})); }},
         {"upper_bound u32 random", [](C c) { search<u32>(c, table(c, c.n / 2), needles(c), THRUST(upper_bound)); }},
-        {"binary_search u32 random", [](C c) { search<bool>(c, table(c, c.n / 2), needles(c), THRUST(binary_search)); }},
+        {"binary_search u32 random",
+         [](C c) { search<bool>(c, table(c, c.n / 2), needles(c), THRUST(binary_search)); }},
         {"equal_range u32 random", equal_ranges},
         {"lower_bound u32 one", lower_bound},
         {"equal_range u32 one", equal_range},

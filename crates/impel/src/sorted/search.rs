@@ -135,7 +135,8 @@ impl<M: Mode, C: IndexedChain<M> + Clone, O: Order<C::Item, M>> Sorted<C, O, M> 
 
 /// A search for many needles, which runs when its answers are stored. They are in the order of the needles.
 ///
-/// That fails if the type of the positions cannot hold the table's length. It does not wait for the device.
+/// That fails if the type of the positions cannot hold the table's length. It does not wait for the device. Needles
+/// from a chain with effects are evaluated exactly once.
 ///
 /// On a GPU, millions of scattered needles are first grouped by where they fall in a large table. That takes scratch
 /// of 6 to 30 bytes a needle, by the sizes of keys and answers: 7 at most for bounds of 32-bit keys.

@@ -76,7 +76,8 @@ impl Merger {
         }
     }
 
-    /// The parts between two cuts. They are inside the inputs even if the cuts cross, as they may if those are unsorted.
+    /// The parts between two cuts. They are inside the inputs even if the cuts cross, as they may if those are
+    /// unsorted.
     fn between(self, cuts: Pointer<(u64, u64)>) -> Parts {
         let ((i, j), (end_i, end_j)) = (cuts.read_run(1)[0], cuts.add(1).read_run(1)[0]);
         let len = end_i + end_j - i - j;

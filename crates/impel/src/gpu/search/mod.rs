@@ -5,8 +5,8 @@
 //!
 //! In a large table those last steps miss the cache. So scattered needles go to their part of the table instead:
 //!
-//! 1. [`group`] sorts each tile of needles by *bucket*, a slice of the table that fits a tree or nearly, and notes where
-//!    each needle went. A tile's needles of one bucket are a *run*.
+//! 1. [`group`] sorts each tile of needles by *bucket*, a slice of the table that fits a tree or nearly, and notes
+//!    where each needle went. A tile's needles of one bucket are a *run*.
 //! 2. In [`buckets`], a block holds one slice, and answers its run in each of many tiles.
 //! 3. Each tile's answers are put back in the order of its needles.
 //!
@@ -137,18 +137,13 @@ impl Searcher<'_, '_> {
             let (groups, verdict, most_tasks) =
                 self.allocate(batch, grouping, job.needle_count.div_ceil(tile_len.into()))?;
             let by_bucket = Job { sampling: grouping.buckets, verdict, ..job };
-            // SAFETY: the lengths are the chains', the outputs are as long as the needles, and the scratch is as `Groups`
-            // describes it, with room for the most tasks that there can be.
+            let groupers = groups.tiles.min(self.gpu.target().multiprocessors);
+            // SAFETY: the lengths are the chains', the outputs are as long as the needles, and the scratch is as
+            // `Groups` describes it, with room for the most tasks that there can be.
             unsafe {
                 launch::launch(batch, &judge, self.plan, 1, &(by_bucket, groups))?;
                 launch::launch(batch, direct.0, self.plan, direct.1, &(Job { verdict, ..job }, ()))?;
-                launch::launch(
-                    batch,
-                    &group,
-                    self.plan,
-                    groups.tiles.min(self.gpu.target().multiprocessors),
-                    &(by_bucket, groups),
-                )?;
+                launch::launch(batch, &group, self.plan, groupers, &(by_bucket, groups))?;
                 launch::launch(batch, &answer, self.plan, most_tasks, &(by_bucket, groups))?;
                 launch::launch(batch, &restore, self.plan, groups.tiles, &(by_bucket, groups))
             }
