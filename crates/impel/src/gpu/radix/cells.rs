@@ -40,7 +40,7 @@ pub(super) fn deal(
     is_worthwhile: impl FnOnce(u32) -> bool,
 ) -> bool {
     // Each is the counter as it was, and so has the record's rank in one of its halves.
-    let ranked = registers(share.rows, |k| {
+    let ranked = share.in_used_rows(|k| {
         let cell = cell_of(sorter.key(records[k]), share.position(k), shift);
         let counter = if share.has(k) { cell / 2 } else { sorter.padding_counter() };
         sorter.counters.add(counter).fetch_add_in_block(if cell & 1 == 0 { 1 } else { 1 << 16 })
@@ -69,7 +69,7 @@ pub(super) fn deal(
     barrier();
     // Working the cells out again takes fewer registers than keeping them.
     let (starts, shift) = (sorter.counters.as_halves(), opaque(shift));
-    let slots = registers(share.rows, |k| {
+    let slots = share.in_used_rows(|k| {
         let cell = cell_of(sorter.key(records[k]), share.position(k), shift);
         starts.add(cell).read() as u32 + if cell & 1 == 0 { ranked[k] & 0xffff } else { ranked[k] >> 16 }
     });

@@ -77,7 +77,7 @@ pub(super) fn finish(
     let affordable = CROWDED_CELL * len + PASS_COMPARISONS * (top / DIGIT_BITS);
     let is_dealt = deal(
         sorter,
-        (sorter.share(len), records),
+        (sorter.share(len).with_all_rows(), records),
         is_stable,
         shift,
         |key, position, shift| Cells { shift, ..cells }.of(key, position),

@@ -211,6 +211,18 @@ impl Share {
         self.used_rows * threads() - self.len
     }
 
+    /// The same records, but with no row skipped, which spares the branches where tiles are nearly full.
+    pub(super) fn with_all_rows(self) -> Self {
+        Share { used_rows: self.rows, ..self }
+    }
+
+    /// What `make` gives for each row that is used.
+    pub(super) fn in_used_rows(self, make: impl Fn(u32) -> u32) -> Registers<u32> {
+        let mut made = registers(self.rows, |_| 0);
+        self.for_each_row(|k| made[k] = make(k));
+        made
+    }
+
     pub(super) fn position(self, k: u32) -> u32 {
         self.first + k * warp_width()
     }

@@ -28,7 +28,7 @@ pub(super) fn find_bounds(sorter: Sorter, windows: Windows) -> Bounds {
     let heads = if thread() < words { windows.heads(sorter.lists.len, own) } else { 0 };
     let heads = if thread() == words - 1 { heads & 1 } else { heads };
     // The first and the last head of each word that has any.
-    let (extremes, table) = (shared(0u32, words), shared(0u32, 2 * words));
+    let (extremes, table) = (shared(0u32, words), shared(0u32, 4 * words));
     let (rank, count) = block_sum((heads != 0) as u32);
     if heads != 0 {
         extremes.add(rank).write((own + heads.trailing_zeros()) << 16 | (own + 31 - heads.leading_zeros()));
@@ -41,6 +41,8 @@ pub(super) fn find_bounds(sorter: Sorter, windows: Windows) -> Bounds {
         table
             .add(2 * thread())
             .write_run(registers(2, |k| if k == 0 { heads } else { later << 16 | earlier }));
+        // Padding looks up to a tile further.
+        table.add(2 * (words + thread())).write_run(registers(2, |_| u32::MAX));
     }
     barrier();
     let first = if count > 0 { extremes.read() >> 16 } else { FAR };

@@ -7,15 +7,18 @@ use crate::gpu::intrinsics::*;
 use crate::gpu::radix::keys::precedes;
 use crate::gpu::radix::sorter::Sorter;
 use crate::gpu::table::Table;
+use crate::gpu::warp::opaque;
 
 /// Finishes the segments at `home`, which the block has just written in sorted runs of a power of two records.
 #[kernel]
 pub(super) fn merge_runs(sorter: Sorter, home: Table, bounds: Bounds, (mut run, longest): (u32, u32)) {
-    let share = sorter.share(bounds.len);
+    let share = sorter.share(opaque(bounds.len));
     barrier();
     share.store(sorter.staged, share.load_used(home));
     repeat_while(|| {
         barrier();
+        // Otherwise the vendor's compiler keeps each row's addresses from one turn to the next, and runs out of registers.
+        let share = sorter.share(opaque(bounds.len));
         let mut places = registers(share.rows, |_| 0);
         share.for_each_step(|first, rows| {
             let slots = registers(rows, |k| share.position(first + k).min(bounds.len - 1));
@@ -31,6 +34,7 @@ pub(super) fn merge_runs(sorter: Sorter, home: Table, bounds: Bounds, (mut run, 
         run < longest
     });
     barrier();
+    let share = sorter.share(opaque(bounds.len));
     share.store(home, share.load_used(sorter.staged));
 }
 

@@ -18,6 +18,7 @@ use super::cells::{Placing, WINDOW, deal, place, slots_of, varying_bits};
 use super::keys::{Bits, bit_length};
 use super::sorter::Sorter;
 use crate::gpu::intrinsics::*;
+use crate::gpu::warp::opaque;
 
 /// So many records are sorted by comparing each with each.
 const FIRST_RUN: u32 = 16;
@@ -52,7 +53,7 @@ pub(super) fn sort_windows(sorter: Sorter, windows: Windows) {
 
     if longest > LONGEST_MERGED {
         let top = bit_length(varying_bits(sorter, records, first));
-        let cell_of = |key, position, top| cell_in_segment(bounds, key, position, top);
+        let cell_of = |key, position, top| cell_in_segment(bounds, key, position, top) % (2 << sorter.counter_bits());
         let is_worthwhile = |comparisons| comparisons <= CROWDED_CELL * bounds.len;
         if top == 0 {
             return;
@@ -64,7 +65,7 @@ pub(super) fn sort_windows(sorter: Sorter, windows: Windows) {
             });
         }
     }
-    share.store(sorter.staged, records);
+    sorter.share(opaque(bounds.len)).store(sorter.staged, records);
     barrier();
     place(sorter, (home, bounds.len), placing, |_, slot| {
         let (start, end) = bounds.around(slot);
@@ -76,10 +77,10 @@ pub(super) fn sort_windows(sorter: Sorter, windows: Windows) {
     }
 }
 
-/// A segment's cells are numbered as its slots are. Keys agree from bit `top` up.
+/// A segment's cells are numbered as its slots are. Keys agree from bit `top` up. For padding it gives any number.
 #[kernel]
 fn cell_in_segment(bounds: Bounds, key: Bits, position: u32, top: u32) -> u32 {
-    let (start, end) = bounds.around(position.min(bounds.len - 1));
+    let (start, end) = bounds.around(position);
     let fraction = ((key >> top.saturating_sub(FRACTION_BITS)) as u32) << (32 - top.min(FRACTION_BITS));
     start + ((fraction as u64 * (end - start) as u64) >> 32) as u32
 }
