@@ -160,6 +160,7 @@ pub(crate) fn define_unary<C: Consumer>(op: Unary, ty: Scalar, consumer: C) -> C
         Unary::CountOnes => method!(integer, count_ones),
         Unary::LeadingZeros => method!(integer, leading_zeros),
         Unary::TrailingZeros => method!(integer, trailing_zeros),
+        Unary::Pin => consumer.one(|a: u32| a),
         Unary::ReverseBits => method!(integer, reverse_bits),
         Unary::Abs => method!(float, abs),
         Unary::Sqrt => method!(float, sqrt),

@@ -225,6 +225,8 @@ pub enum Unary {
     LeadingZeros,
     TrailingZeros,
     ReverseBits,
+    /// A `U32` as it is, but computed here and not seen through by the vendor's compiler.
+    Pin,
     // Of floats, exact to the bit.
     Abs,
     Sqrt,

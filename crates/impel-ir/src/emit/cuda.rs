@@ -28,6 +28,13 @@ impl Vendor for Cuda {
   return thread;
 }"#,
             ),
+            (
+                "pinned",
+                r#"__device__ __forceinline__ u32 pinned(u32 word) {
+  asm volatile("" : "+r"(word));
+  return word;
+}"#,
+            ),
             // The logic unit sets the pace here. So a vote is inverted by the multiplier, with a -1 that the compiler
             // cannot see, and votes are joined two at a time. In C++ this takes three times the instructions.
             // Bits are tested in fours: ptxas would fill all seven predicates at once, and then fail for want of one.

@@ -63,6 +63,7 @@ fn unary(op: Unary, a: Value) -> String {
         Unary::CountOnes | Unary::LeadingZeros | Unary::TrailingZeros | Unary::ReverseBits => {
             return bits(op, a);
         }
+        Unary::Pin => return format!("pinned({a})"),
         Unary::Abs => "fabs",
         Unary::Sqrt => "sqrt",
         Unary::Floor => "floor",

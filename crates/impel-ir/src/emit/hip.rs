@@ -13,6 +13,7 @@ impl Vendor for Hip {
             ("u32x2", "typedef unsigned __attribute__((ext_vector_type(2))) u32x2;"),
             ("u32x4", "typedef unsigned __attribute__((ext_vector_type(4))) u32x4;"),
             ("IN_SPACE", "#define IN_SPACE(n) __attribute__((address_space(n)))"),
+            ("pinned", "#define pinned(word) word"),
             // Going through the parameter would copy it to the stack where an offset is not constant.
             ("ARGUMENTS", "#define ARGUMENTS (const u8 IN_SPACE(4)*)__builtin_amdgcn_kernarg_segment_ptr()"),
         ]

@@ -110,6 +110,12 @@ pub(super) fn zeroed<T>(model: T) -> T {
     model.zeroed()
 }
 
+/// `word`, which the vendor's compiler must compute here and not where it is used.
+#[intrinsic]
+pub(super) fn pin(word: u32) -> u32 {
+    word.unary(impel_ir::Unary::Pin)
+}
+
 /// For one arm of a branch, when nothing will look at that arm's value.
 #[intrinsic]
 pub(super) fn undefined<T>() -> T {

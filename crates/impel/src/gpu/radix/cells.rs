@@ -3,7 +3,7 @@
 
 use impel_macros::kernel;
 
-use super::keys::{Bits, precedes};
+use super::keys::{Bits, count_before};
 use super::sorter::{Share, Sorter};
 use crate::gpu::block::{block_sum, block_union};
 use crate::gpu::intrinsics::*;
@@ -39,12 +39,47 @@ pub(super) fn deal(
     cell_of: impl Fn(Bits, u32, u32) -> u32,
     is_worthwhile: impl FnOnce(u32) -> bool,
 ) -> bool {
-    // Each is the counter as it was, and so has the record's rank in one of its halves.
-    let ranked = share.in_used_rows(|k| {
-        let cell = cell_of(sorter.key(records[k]), share.position(k), shift);
-        let counter = if share.has(k) { cell / 2 } else { sorter.padding_counter() };
-        sorter.counters.add(counter).fetch_add_in_block(if cell & 1 == 0 { 1 } else { 1 << 16 })
+    // A register keeps the ranks of two rows in their cells.
+    let mut ranks = registers(share.rows.div_ceil(2), |_| 0);
+    share.for_each_step(|first, rows| {
+        let counted = registers(rows, |k| {
+            let cell = cell_of(sorter.key(records[first + k]), share.position(first + k), shift);
+            let counter = if share.has(first + k) { cell / 2 } else { sorter.padding_counter() };
+            let half = cell % 2 * 16;
+            (sorter.counters.add(counter).fetch_add_in_block(1 << half), half)
+        });
+        for k in unrolled(rows) {
+            let (rank, pair) = (counted[k].0 >> counted[k].1, (first + k) / 2);
+            let packed = if k % 2 == 0 { rank } else { ranks[pair] & 0xffff | rank << 16 };
+            ranks[pair] = if k % 2 == 1 || k + 1 == rows { pin(packed) } else { packed };
+        }
     });
+    if !start_cells(sorter, share.len, is_worthwhile) {
+        return false;
+    }
+    // Working the cells out again takes fewer registers than keeping them.
+    let (starts, shift) = (sorter.counters.as_halves(), opaque(shift));
+    share.for_each_step(|first, rows| {
+        let slots = registers(rows, |k| {
+            let cell = cell_of(sorter.key(records[first + k]), share.position(first + k), shift);
+            starts.add(cell).read() as u32 + (ranks[(first + k) / 2] >> (k % 2 * 16) & 0xffff)
+        });
+        for k in unrolled(rows) {
+            if share.has(first + k) {
+                sorter.staged.add(slots[k]).write(records[first + k]);
+                if is_stable {
+                    sorter.sources.add(slots[k]).write(share.position(first + k) as u16);
+                }
+            }
+        }
+    });
+    barrier();
+    true
+}
+
+/// Replaces the count of each cell, `len` in all, with where it starts, unless `is_worthwhile` says no.
+#[kernel]
+pub(super) fn start_cells(sorter: Sorter, len: u32, is_worthwhile: impl FnOnce(u32) -> bool) -> bool {
     barrier();
     let own = sorter.counters.add(thread() * sorter.counters_each);
     let (pairs, mut own_total, mut squares) = (own.read_run(sorter.counters_each), 0, 0);
@@ -56,7 +91,6 @@ pub(super) fn deal(
     if !is_worthwhile((totals >> 32) as u32) {
         return false;
     }
-
     let mut start = before as u32;
     own.write_run(registers(sorter.counters_each, |k| {
         let starts = start * 0x1_0001 + (pairs[k] << 16);
@@ -64,21 +98,8 @@ pub(super) fn deal(
         starts
     }));
     if thread() == 0 {
-        sorter.counters.add(sorter.counters_each * threads()).write(share.len);
+        sorter.counters.add(sorter.counters_each * threads()).write(len);
     }
-    barrier();
-    // Working the cells out again takes fewer registers than keeping them.
-    let (starts, shift) = (sorter.counters.as_halves(), opaque(shift));
-    let slots = share.in_used_rows(|k| {
-        let cell = cell_of(sorter.key(records[k]), share.position(k), shift);
-        starts.add(cell).read() as u32 + if cell & 1 == 0 { ranked[k] & 0xffff } else { ranked[k] >> 16 }
-    });
-    share.for_each(|k| {
-        sorter.staged.add(slots[k]).write(records[k]);
-        if is_stable {
-            sorter.sources.add(slots[k]).write(share.position(k) as u16);
-        }
-    });
     barrier();
     true
 }
@@ -129,7 +150,7 @@ pub(super) fn place(
                 let (mut place, window) = (first, sorter.staged.add(first));
                 for k in unrolled(WINDOW) {
                     let counts = are_cells_ordered || k == 0 || k < end - first;
-                    place += (counts & precedes(order(window.add(k).read(), first + k), own)) as u32;
+                    place += count_before(order(window.add(k).read(), first + k), own) * counts as u32;
                 }
                 (own, place, first + WINDOW, end)
             });
@@ -140,8 +161,8 @@ pub(super) fn place(
                         for k in unrolled(stride) {
                             let slot =
                                 if are_cells_ordered && k > 0 { (other + k).min(len - 1) } else { other + k };
-                            let is_before = precedes(order(sorter.staged.add(slot).read(), slot), own);
-                            place += (is_before & (k == 0 || k < end - other)) as u32;
+                            let before = count_before(order(sorter.staged.add(slot).read(), slot), own);
+                            place += before * (k == 0 || k < end - other) as u32;
                         }
                         other += stride;
                         other < end

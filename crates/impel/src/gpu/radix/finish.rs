@@ -8,8 +8,10 @@ use impel_macros::kernel;
 use super::cells::{Placing, WINDOW, deal, place, slots_of, varying_bits};
 use super::keys::{Bits, bit_length};
 use super::rank::stage_by_digit;
-use super::sorter::{DIGIT_BITS, DIGITS, Sorter};
+use super::sorter::{DIGIT_BITS, DIGITS, Share, Sorter, Variant};
+use super::spread::measure_spread;
 use super::work::Segment;
+use crate::gpu::block::block_sum;
 use crate::gpu::intrinsics::*;
 use crate::gpu::table::Table;
 use crate::gpu::warp::opaque;
@@ -18,6 +20,8 @@ use crate::gpu::warp::opaque;
 const CROWDED_CELL: u32 = 16;
 /// However few records there are, a pass over one digit takes as long as this many comparisons.
 const PASS_COMPARISONS: u32 = 1500;
+/// So many of a sample's pairs may share their cells by bad luck.
+const CHANCE_MATCHES: u32 = 5;
 
 /// Gives a record its cell.
 #[derive(Clone, Copy)]
@@ -75,17 +79,33 @@ pub(super) fn finish(
 
     let is_settled = shift == 0 && !is_stable;
     let affordable = CROWDED_CELL * len + PASS_COMPARISONS * (top / DIGIT_BITS);
-    let is_dealt = deal(
-        sorter,
-        (sorter.share(len).with_all_rows(), records),
-        is_stable,
-        shift,
-        |key, position, shift| Cells { shift, ..cells }.of(key, position),
-        |comparisons| (comparisons <= affordable || is_settled) && len >= WINDOW,
-    );
+    let share = if sorter.variant.is_alone { sorter.share(len) } else { sorter.share(len).with_all_rows() };
+    // A round or more has already cut the crowds of other jobs apart.
+    let is_measured = sorter.variant.is_alone && sorter.keys.has_floats;
+    let spread = if is_measured { measure_spread(sorter, share, records, top.max(1)) } else { undefined() };
+    let cell_of = |key, position, shift| {
+        if is_measured && shift > 0 {
+            spread.cell(key, 1 << cell_bits)
+        } else {
+            Cells { shift, ..cells }.of(key, position)
+        }
+    };
+    let is_worthwhile = |comparisons| (comparisons <= affordable || is_settled) && len >= WINDOW;
+    let is_hopeless = sorter.variant.is_alone
+        && !is_worthwhile(fewest_comparisons(share, |k| {
+            cell_of(sorter.key(records[k]), share.position(k), shift)
+        }));
+    let is_dealt = !is_hopeless && deal(sorter, (share, records), is_stable, shift, cell_of, is_worthwhile);
     if !is_dealt {
         let (from, to) = (sorter.table(job.is_spare, job.start), sorter.table(false, job.start));
-        sort_by_digits(sorter, from, to, opaque(len), varying);
+        let one_by_one = Sorter { variant: Variant { row_step: 1, ..sorter.variant }, ..sorter };
+        sort_by_digits(
+            if sorter.variant.is_alone { one_by_one } else { sorter },
+            from,
+            to,
+            opaque(len),
+            varying,
+        );
     }
     meanwhile();
     if is_dealt {
@@ -93,8 +113,18 @@ pub(super) fn finish(
         let stride = if sorter.variant.is_large { 1 } else { WINDOW };
         let placing = Placing { has_sources: is_stable, is_settled, are_cells_ordered: true, stride };
         let to = sorter.table(false, job.start);
-        place(sorter, (to, len), placing, |key, position| slots_of(sorter, cells.of(key, position)));
+        place(sorter, (to, len), placing, |key, position| slots_of(sorter, cell_of(key, position, shift)));
     }
+}
+
+/// A low estimate of the comparisons that a deal would leave, from how often two rows have the same cell. A deal
+/// would take long to find that out, since the atomics of a crowd queue up.
+#[kernel]
+fn fewest_comparisons(share: Share, cell_of_row: impl Fn(u32) -> u32) -> u32 {
+    let is_match = cell_of_row(0) == cell_of_row(1);
+    let both = block_sum(if share.has(1) { 1 << 16 | is_match as u32 } else { 0 }).1;
+    let (pairs, matches) = (both >> 16, both & 0xffff);
+    share.len * share.len / pairs.max(1) * matches.saturating_sub(CHANCE_MATCHES)
 }
 
 /// Stable passes over the digits that vary, from the least significant.

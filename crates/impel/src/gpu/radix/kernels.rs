@@ -28,7 +28,7 @@ pub(super) struct Kernels<'a, 'p> {
 impl Kernels<'_, '_> {
     pub(super) fn one_tile(&self, shape: Blocks) -> Result<Arc<LoadedKernel>> {
         let shape = Blocks { resident: shape.resident.min(1), ..shape };
-        let variant = Variant { can_finish: true, row_step: 2, ..Variant::of(shape) };
+        let variant = Variant { can_finish: true, is_alone: true, row_step: 2, ..Variant::of(shape) };
         self.find::<()>("radix_sort_tile", shape, variant, |sorter, _| trace_call!(sort_one_tile(sorter)))
     }
 

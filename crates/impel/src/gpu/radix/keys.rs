@@ -1,7 +1,7 @@
 //! A key as one unsigned number.
 
 use impel_ir::trace::{Flow, Value};
-use impel_ir::{Layout, Scalar, language};
+use impel_ir::{Layout, Scalar, Unary, language};
 use impel_macros::{intrinsic, kernel};
 
 use super::sorter::DIGIT_BITS;
@@ -34,6 +34,7 @@ pub(super) fn digits(bits: u32) -> u32 {
 pub(super) struct Keys {
     pub(super) of: fn(Item) -> Bits,
     pub(super) digits: u32,
+    pub(super) has_floats: bool,
     /// Whether different records always need their order kept.
     pub(super) is_stable: bool,
     /// Whether they may, if `is_ambiguous` holds for any. Otherwise equal keys are equal records.
@@ -68,6 +69,7 @@ impl Piece {
         Some(Value::record(&[
             ("of", Value::closure(move |record| Some(self.join(&key_of(record[0])?.digits)))),
             ("digits", Value::constant(digits(self.key.bits - self.low))),
+            ("has_floats", Value::constant(self.key.has_floats)),
             ("is_stable", Value::constant(self.is_stable && !is_whole)),
             ("may_be_ambiguous", Value::constant(is_whole && self.key.has_floats)),
             ("is_ambiguous", Value::closure(move |record| Some(key_of(record[0])?.is_ambiguous))),
@@ -110,15 +112,18 @@ pub(super) fn plain_record(column: Pointer<Item>, bits: u128) -> Item {
     bits.words().words_as(&column.field(0).pointee())
 }
 
-/// Compares keys, and then their tie-breakers. As one wide number, that is a single chain of instructions.
+/// Gives 1 if `a` comes before `b`, by key and then by tie-breaker, and else 0. As one wide number, that is a single
+/// chain of instructions.
 #[intrinsic]
-pub(super) fn precedes(a: (Bits, u32), b: (Bits, u32)) -> bool {
+pub(super) fn count_before(a: (Bits, u32), b: (Bits, u32)) -> u32 {
+    let join = |pair: Value, wide| pair.field(0).convert(wide) << 32 | pair.field(1).convert(wide);
     match a.field(0).ty() {
-        Scalar::U128 => language::operate(language::Operator::Lt, a, b),
-        ty => {
-            let wide = Scalar::unsigned_of_size(2 * ty.size());
-            let join = |pair: Value| pair.field(0).convert(wide) << 32 | pair.field(1).convert(wide);
-            join(a).lt(join(b))
+        Scalar::U128 => language::operate(language::Operator::Lt, a, b).convert(Scalar::U32),
+        // The vendors' compilers compare 128 bits in halves, but subtract them whole.
+        Scalar::U64 => {
+            let borrow = ((join(a, Scalar::U128) - join(b, Scalar::U128)) >> 96).convert(Scalar::U32);
+            borrow.unary(Unary::Pin).unary(Unary::Neg)
         }
+        _ => join(a, Scalar::U64).lt(join(b, Scalar::U64)).convert(Scalar::U32),
     }
 }

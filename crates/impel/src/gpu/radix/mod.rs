@@ -14,6 +14,7 @@ mod keys;
 mod rank;
 mod segmented;
 mod sorter;
+mod spread;
 mod top_down;
 mod tuning;
 mod work;

@@ -25,6 +25,8 @@ pub(super) struct Variant {
     pub(super) listed_tile: u32,
     pub(super) counters_each: u32,
     pub(super) can_finish: bool,
+    /// Whether its one block does the whole sort.
+    pub(super) is_alone: bool,
     /// Whether tiles are often so short that it pays to skip rows.
     pub(super) is_elastic: bool,
     /// How many are skipped or done at a time. Those in one step overlap their waits.
@@ -45,6 +47,7 @@ impl Variant {
             listed_tile: shape.items,
             counters_each,
             can_finish: false,
+            is_alone: false,
             is_elastic: true,
             row_step: MAX_ROW_STEP,
             is_large: false,
@@ -211,16 +214,9 @@ impl Share {
         self.used_rows * threads() - self.len
     }
 
-    /// The same records, but with no row skipped, which spares the branches where tiles are nearly full.
+    /// The same records with no row skipped, in longer steps. That is quicker where tiles are nearly full.
     pub(super) fn with_all_rows(self) -> Self {
-        Share { used_rows: self.rows, ..self }
-    }
-
-    /// What `make` gives for each row that is used.
-    pub(super) fn in_used_rows(self, make: impl Fn(u32) -> u32) -> Registers<u32> {
-        let mut made = registers(self.rows, |_| 0);
-        self.for_each_row(|k| made[k] = make(k));
-        made
+        Share { used_rows: self.rows, step: 2 * MAX_ROW_STEP, ..self }
     }
 
     pub(super) fn position(self, k: u32) -> u32 {

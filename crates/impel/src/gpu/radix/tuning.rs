@@ -97,8 +97,9 @@ pub(super) fn windows(target: &Target, plan: &Plan<'_>) -> Blocks {
         (true, ..=2) => (512, 2, 12),
         (true, ..=4) => (512, 2, 8),
         (true, _) => (512, 1, 8),
-        (false, ..=2) => (256, 0, 16),
-        (false, _) => (256, 0, 8),
+        (false, ..=1) => (256, 0, 16),
+        (false, ..=2) => (256, 0, 12),
+        (false, _) => (256, 0, 6),
     };
     Blocks { threads, resident, items: threads * rows }
 }

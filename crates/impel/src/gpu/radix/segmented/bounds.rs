@@ -68,6 +68,22 @@ impl Bounds {
         )
     }
 
+    /// Lists where each segment starts, and then where the last ends. Gives the number of segments.
+    pub(super) fn list_starts(self, starts: Pointer<u16>) -> u32 {
+        let (own, end) = (32 * thread(), self.first + self.len);
+        let mut heads = if own <= end {
+            self.table.add(2 * thread()).read() & u32::MAX >> (own + 31).saturating_sub(end)
+        } else {
+            0
+        };
+        let (mut rank, count) = block_sum(heads.count_ones());
+        while heads != 0 {
+            starts.add(rank).write((own + heads.trailing_zeros() - self.first) as u16);
+            (heads, rank) = (heads & (heads - 1), rank + 1);
+        }
+        count - 1
+    }
+
     /// A length that no segment exceeds, and that is less than twice the longest.
     pub(super) fn about_longest(self) -> u32 {
         let mut lengths = 0;

@@ -4,7 +4,7 @@ use impel_macros::kernel;
 
 use super::bounds::Bounds;
 use crate::gpu::intrinsics::*;
-use crate::gpu::radix::keys::precedes;
+use crate::gpu::radix::keys::count_before;
 use crate::gpu::radix::sorter::Sorter;
 use crate::gpu::table::Table;
 use crate::gpu::warp::opaque;
@@ -54,7 +54,7 @@ fn places_in_merge(sorter: Sorter, bounds: Bounds, slots: Registers<u32>, run: u
         for k in unrolled(slots.count()) {
             let (own, (_, end), _) = searches[k];
             let other = sorter.key(sorter.staged.add((passed[k] + step).min(end) - 1).read());
-            if (passed[k] + step <= end) & precedes((other, 0), own) {
+            if (passed[k] + step <= end) & (count_before((other, 0), own) != 0) {
                 passed[k] += step;
             }
         }

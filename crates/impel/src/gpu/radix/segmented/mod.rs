@@ -1,33 +1,33 @@
 //! Sorts each segment by itself.
 //!
 //! Each block has a *window* of positions, and sorts on chip all the segments that start there. It
-//! [deals](super::cells) each into as many cells as it has records, or [merges](merge) where segments are short or
-//! keys crowd. A segment that would overrun its block's tile is listed for the [sort from the top](super::top_down),
+//! [deals](super::cells) each into as many cells as it has records, or [merges](merge) where keys crowd.
+//! The shortest are sorted by comparing each record with each, or by a [network](network).
+//! A segment that would overrun its block's tile is listed for the [sort from the top](super::top_down),
 //! as if an earlier round had left it.
 
 mod bounds;
 mod merge;
+mod network;
 mod windows;
 
 use impel_macros::kernel;
 
-use self::bounds::{Bounds, find_bounds};
+use self::bounds::find_bounds;
 use self::merge::merge_runs;
+use self::network::sort_each_alone;
 pub(super) use self::windows::Windows;
 use super::cells::{Placing, WINDOW, deal, place, slots_of, varying_bits};
-use super::keys::{Bits, bit_length};
+use super::keys::bit_length;
 use super::sorter::Sorter;
+use super::spread::{Spread, measure_spread};
 use crate::gpu::intrinsics::*;
 use crate::gpu::warp::opaque;
 
-/// So many records are sorted by comparing each with each.
+/// So many records are sorted with no deal and no merge.
 const FIRST_RUN: u32 = 16;
-/// Up to this length, merging costs less than a deal.
-const LONGEST_MERGED: u32 = 64;
 /// Cells are used unless the average record has more than this many in its own.
-const CROWDED_CELL: u32 = 24;
-/// The bits of a key that choose its cell.
-const FRACTION_BITS: u32 = 16;
+const CROWDED_CELL: u32 = 96;
 
 #[kernel]
 pub(super) fn sort_windows(sorter: Sorter, windows: Windows) {
@@ -51,13 +51,18 @@ pub(super) fn sort_windows(sorter: Sorter, windows: Windows) {
     let longest = if windows.longest > FIRST_RUN { bounds.about_longest() } else { windows.longest };
     let placing = Placing { has_sources: false, is_settled: false, are_cells_ordered: false, stride: WINDOW };
 
-    if longest > LONGEST_MERGED {
+    if longest > FIRST_RUN {
         let top = bit_length(varying_bits(sorter, records, first));
-        let cell_of = |key, position, top| cell_in_segment(bounds, key, position, top) % (2 << sorter.counter_bits());
-        let is_worthwhile = |comparisons| comparisons <= CROWDED_CELL * bounds.len;
         if top == 0 {
             return;
         }
+        // A segment's cells are numbered as its slots are. Padding may get any.
+        let spread = measure_spread(sorter, share, records, top);
+        let cell_of = |key, position, top| {
+            let (start, end) = bounds.around(position);
+            (start + Spread { top, ..spread }.cell(key, end - start)) % (2 << sorter.counter_bits())
+        };
+        let is_worthwhile = |comparisons| comparisons <= CROWDED_CELL * bounds.len;
         if deal(sorter, (share, records), is_stable, top, cell_of, is_worthwhile) {
             let placing = Placing { has_sources: is_stable, ..placing };
             return place(sorter, (home, bounds.len), placing, |key, position| {
@@ -65,7 +70,12 @@ pub(super) fn sort_windows(sorter: Sorter, windows: Windows) {
             });
         }
     }
-    sorter.share(opaque(bounds.len)).store(sorter.staged, records);
+    let share = sorter.share(opaque(bounds.len));
+    share.store(sorter.staged, records);
+    if sorter.keys.is_plain && !is_stable && count_words(first) <= 2 && longest <= FIRST_RUN {
+        sort_each_alone(sorter, bounds);
+        return share.store(home, share.load_used(sorter.staged));
+    }
     barrier();
     place(sorter, (home, bounds.len), placing, |_, slot| {
         let (start, end) = bounds.around(slot);
@@ -75,12 +85,4 @@ pub(super) fn sort_windows(sorter: Sorter, windows: Windows) {
     if longest > FIRST_RUN {
         merge_runs(sorter, home, bounds, (FIRST_RUN, longest));
     }
-}
-
-/// A segment's cells are numbered as its slots are. Keys agree from bit `top` up. For padding it gives any number.
-#[kernel]
-fn cell_in_segment(bounds: Bounds, key: Bits, position: u32, top: u32) -> u32 {
-    let (start, end) = bounds.around(position);
-    let fraction = ((key >> top.saturating_sub(FRACTION_BITS)) as u32) << (32 - top.min(FRACTION_BITS));
-    start + ((fraction as u64 * (end - start) as u64) >> 32) as u32
 }

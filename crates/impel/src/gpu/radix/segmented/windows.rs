@@ -40,7 +40,7 @@ impl Windows {
             Cuts::Every(each) if each <= tile => (fair.div_ceil(each).min(tile / each) * each, false),
             Cuts::At(_) if len <= tile => (fair.next_multiple_of(32).min(tile), false),
             Cuts::At(_) if longest <= tile / 2 => (fair.min(tile - longest) / 32 * 32, false),
-            _ => (tile / 4 * 3, true),
+            _ => (tile / 4 * 3 / 32 * 32, true),
         };
         let (chunk_len, heads, offsets) = match cuts {
             Cuts::Every(each) => (each as u64, 0, 0),
