@@ -80,8 +80,7 @@ pub(super) fn finish(
     let is_settled = shift == 0 && !is_stable;
     let affordable = CROWDED_CELL * len + PASS_COMPARISONS * (top / DIGIT_BITS);
     let share = if sorter.variant.is_alone { sorter.share(len) } else { sorter.share(len).with_all_rows() };
-    // A round or more has already cut the crowds of other jobs apart.
-    let is_measured = sorter.variant.is_alone && sorter.keys.has_floats;
+    let is_measured = sorter.variant.measures_spread && sorter.keys.has_floats;
     let spread = if is_measured { measure_spread(sorter, share, records, top.max(1)) } else { undefined() };
     let cell_of = |key, position, shift| {
         if is_measured && shift > 0 {

@@ -28,7 +28,10 @@ pub(super) struct Kernels<'a, 'p> {
 impl Kernels<'_, '_> {
     pub(super) fn one_tile(&self, shape: Blocks) -> Result<Arc<LoadedKernel>> {
         let shape = Blocks { resident: shape.resident.min(1), ..shape };
-        let variant = Variant { can_finish: true, is_alone: true, row_step: 2, ..Variant::of(shape) };
+        // In a longer sort, a round or more has cut the crowds apart before anything is finished.
+        let measures_spread = self.gpu.target().max_shared_bytes >= 96 << 10;
+        let variant =
+            Variant { can_finish: true, is_alone: true, measures_spread, row_step: 2, ..Variant::of(shape) };
         self.find::<()>("radix_sort_tile", shape, variant, |sorter, _| trace_call!(sort_one_tile(sorter)))
     }
 

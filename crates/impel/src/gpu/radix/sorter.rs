@@ -27,6 +27,8 @@ pub(super) struct Variant {
     pub(super) can_finish: bool,
     /// Whether its one block does the whole sort.
     pub(super) is_alone: bool,
+    /// Whether it finishes floats by how they are [spread](super::spread), which takes a second set of counters.
+    pub(super) measures_spread: bool,
     /// Whether tiles are often so short that it pays to skip rows.
     pub(super) is_elastic: bool,
     /// How many are skipped or done at a time. Those in one step overlap their waits.
@@ -48,6 +50,7 @@ impl Variant {
             counters_each,
             can_finish: false,
             is_alone: false,
+            measures_spread: false,
             is_elastic: true,
             row_step: MAX_ROW_STEP,
             is_large: false,
