@@ -130,7 +130,9 @@ pub use memory::{
 pub use number::{Integer, Number};
 pub use operator::{AtomicF32, AtomicF64};
 pub use operator::{Atomics, HasAtomic, OnDevice, OnHost, Op, Op2, Position, Shared, View};
-pub use segments::{InSegments, InSegmentsMut, Segmented, SegmentedMut, Segments};
+pub use segments::{
+    Expand, InSegments, InSegmentsMut, Segmented, SegmentedMut, SegmentedRev, Segments, SegmentsView,
+};
 pub use slice::{Compact, InPlace, Par, Rearrange};
 pub use sort::{Sort, SortColumn};
 pub use sorted::{AssumeSorted, Sorted};
@@ -143,7 +145,7 @@ pub mod prelude {
         op,
     };
     pub use crate::{Compact, Extremes, Find, Multiply, Neighbours, Split};
-    pub use crate::{InSegments, InSegmentsMut, Segments};
+    pub use crate::{Expand, InSegments, InSegmentsMut, Segments};
 }
 
 /// What the macros expand to.

@@ -85,6 +85,14 @@ pub(crate) enum Node {
         ty: Type,
         initial: Option<Argument>,
     },
+    /// Takes the latest items as positions, and gives the number of each one's segment in these `Marks`.
+    SegmentNumbers(Argument),
+    /// Follows a `Count` of positions, and gives `((), is_head)` for each.
+    SegmentHeads {
+        marks: Argument,
+        is_even: bool,
+        is_reversed: bool,
+    },
     /// Makes a tuple of the items of the last so many chains.
     Tuple(u32),
     /// Pairs each item with what the operator makes of it.

@@ -14,7 +14,7 @@ use crate::operator::Mode;
 /// The items whose tree is built a level at a time, which vectorises.
 const LEAF_ITEMS: usize = 512;
 /// Larger items gain nothing from vectors, and are folded in a row.
-const MAX_TREE_BYTES: usize = 32;
+pub(super) const MAX_TREE_BYTES: usize = 32;
 /// The totals of this many chunks stay on the stack, so a small pass allocates nothing.
 const FEW_CHUNKS: usize = 8;
 
@@ -75,7 +75,11 @@ fn close_gaps<T>(totals: &mut [OnceLock<T>]) -> usize {
 }
 
 /// The total of the items at `positions`, which are not empty.
-fn tree<T: Copy>(positions: Range<usize>, item: &impl Fn(usize) -> T, combine: &impl Fn(T, T) -> T) -> T {
+pub(super) fn tree<T: Copy>(
+    positions: Range<usize>,
+    item: &impl Fn(usize) -> T,
+    combine: &impl Fn(T, T) -> T,
+) -> T {
     let Range { start, end } = positions;
     if end - start <= LEAF_ITEMS {
         return leaf(end - start, |index| item(start + index), combine);

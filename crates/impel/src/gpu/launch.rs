@@ -117,6 +117,9 @@ pub(super) struct Mailbox {
 }
 
 impl Mailbox {
+    /// For a kernel that leaves none.
+    pub(super) const NONE: Self = Self { address: 0, flag: 0, flag_value: 0 };
+
     pub(super) fn of(answer: &Answer<'_>) -> Self {
         Self { address: answer.address(), flag: answer.flag_address(), flag_value: answer.flag_value() }
     }

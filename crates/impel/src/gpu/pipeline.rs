@@ -9,6 +9,7 @@ use impel_macros::kernel;
 use super::adjacent::{differences, heads, previous_by_looking_back, previous_by_rereading};
 use super::intrinsics::*;
 use super::look_up::{either, place_at, read_at, tabulate_at, within};
+use super::marks::{segment_heads, segment_numbers};
 use super::maybe::{Items, Maybe, and_then, maybe, present};
 use super::runs::{scan_runs, total_runs};
 use super::scan::scan;
@@ -231,6 +232,11 @@ impl Pipeline {
                 Node::Filter(operator) => trace_call!(filter(tile, input(), self.operator(operator))),
                 Node::Scan { operator, ty, initial } => {
                     trace_call!(scan(tile, earlier_words, input(), self.scan(operator, ty, initial)))
+                }
+                Node::SegmentNumbers(marks) => trace_call!(segment_numbers(input(), self.argument(marks))),
+                Node::SegmentHeads { marks, is_even, is_reversed } => {
+                    let manner = Value::constant((is_even, is_reversed));
+                    trace_call!(segment_heads(tile, input(), self.argument(marks), manner))
                 }
                 Node::Tuple(count) => {
                     trace_call!(zip_all(Value::tuple(&stack.split_off(stack.len() - count as usize))))

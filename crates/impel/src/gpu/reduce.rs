@@ -17,7 +17,7 @@ use super::tile::{Grid, Tile, Tiling, draw_ticket, specialise, tile};
 use super::trace_call;
 use super::tuning::Shape;
 use super::warp::{lane, warp, warp_reduce, warps};
-use crate::device::{Gpu, Target};
+use crate::device::{Batch, Gpu, Target};
 use crate::plan::{Argument, Operator, Plan, Type};
 use crate::{Element, Result};
 
@@ -64,8 +64,8 @@ pub(crate) fn reduce(gpu: Gpu<'_>, plan: &Plan<'_>, reduction: Reduction) -> Res
     let most_tiles =
         if board_words.is_none() && ty.size <= MAX_BATCHED_BYTES { target.warp_width } else { 1 };
     let pass = Pass::new::<Parameters>(gpu, plan, ("reduce", reduction), shape, |inputs| {
-        let Inputs { pipeline, grid, tiling, parameters } = inputs;
-        let (is_ordered, most_tiles) = (Value::constant(board_words.is_some()), Value::constant(most_tiles));
+        let (walk, Inputs { pipeline, parameters, .. }) =
+            (Walk::traced(&inputs, board_words, most_tiles), inputs);
         let (op, identity) = (pipeline.operator(operator), pipeline.optional(ty, identity));
         let produce = pipeline.produce();
         let finish = Value::closure(move |total| {
@@ -79,9 +79,7 @@ pub(crate) fn reduce(gpu: Gpu<'_>, plan: &Plan<'_>, reduction: Reduction) -> Res
                 op
             ))
         });
-        trace_call!(reduce_tiles(
-            grid, tiling, parameters, is_ordered, most_tiles, produce, identity, op, finish
-        ))
+        trace_call!(reduce_tiles(walk, produce, identity, op, finish))
     })?;
 
     let tiles_each = tiles_each(&pass, target).min(most_tiles);
@@ -99,64 +97,108 @@ pub(super) fn tiles_each(pass: &Pass<'_, '_>, target: &Target) -> u32 {
 /// `answer_bytes`, which a flag follows that says whether there is one.
 pub(super) fn gather(
     pass: &Pass<'_, '_>,
-    Work { blocks, tiles_each, board_words }: Work,
+    work: Work,
     total_bytes: usize,
     answer_bytes: usize,
 ) -> Result<Option<Vec<u8>>> {
-    let shrink = |&count: &usize| (count > 1).then(|| count.div_ceil(pass.threads() as usize));
-    let groups: usize = std::iter::successors(Some(blocks as usize), shrink).skip(1).sum();
     let answer = pass.submit(|batch| {
         let answer = batch.answer(answer_bytes + 1)?;
-        let (partials, counter) = match groups {
-            0 => (0, 0),
-            _ => (batch.scratch((blocks as usize + groups) * total_bytes)?, batch.zeroed(8 + groups * 4)?),
-        };
-        let parameters =
-            Parameters { partials, counter, arrivals: counter + 8, answer: Mailbox::of(&answer), tiles_each };
-        // SAFETY: the scratch has room for that many blocks and groups, and the answer for a total.
-        unsafe { pass.launch(batch, blocks, board_words, &parameters) }.map(|()| answer)
+        work.launch(pass, batch, total_bytes, Mailbox::of(&answer)).map(|()| answer)
     })?;
     let mut total = answer.wait()?;
     Ok((total.pop() == Some(1)).then_some(total))
 }
 
-#[kernel]
-#[expect(clippy::too_many_arguments, reason = "all but the first three are known while tracing")]
-fn reduce_tiles(
+impl Work {
+    /// Launches a kernel that ends in [`combine_blocks`], with totals of at most `total_bytes`, in a batch that the
+    /// pass has opened.
+    pub(super) fn launch(
+        self,
+        pass: &Pass<'_, '_>,
+        batch: &mut Batch<'_, '_>,
+        total_bytes: usize,
+        answer: Mailbox,
+    ) -> Result<()> {
+        let Self { blocks, tiles_each, board_words } = self;
+        let shrink = |&count: &usize| (count > 1).then(|| count.div_ceil(pass.threads() as usize));
+        let groups: usize = std::iter::successors(Some(blocks as usize), shrink).skip(1).sum();
+        let (partials, counter) = match groups {
+            0 => (0, 0),
+            _ => (batch.scratch((blocks as usize + groups) * total_bytes)?, batch.zeroed(8 + groups * 4)?),
+        };
+        let parameters = Parameters { partials, counter, arrivals: counter + 8, answer, tiles_each };
+        // SAFETY: the scratch has room for that many blocks and groups, and the answer for what the kernel leaves.
+        unsafe { pass.launch(batch, blocks, board_words, &parameters) }
+    }
+}
+
+/// How the blocks go through their tiles.
+#[derive(Clone, Copy)]
+pub(super) struct Walk {
     grid: Grid,
     tiling: Tiling,
     parameters: Parameters,
     is_ordered: bool,
+    /// The most that a block takes.
     most_tiles: u32,
+}
+
+impl Walk {
+    pub(super) fn traced(inputs: &Inputs, board_words: Option<u32>, most_tiles: u32) -> Value {
+        Value::record(&[
+            ("grid", inputs.grid),
+            ("tiling", inputs.tiling),
+            ("parameters", inputs.parameters),
+            ("is_ordered", Value::constant(board_words.is_some())),
+            ("most_tiles", Value::constant(most_tiles)),
+        ])
+    }
+}
+
+#[kernel]
+fn reduce_tiles(
+    walk: Walk,
     produce: fn(Tile) -> Items,
     identity: Maybe<Item>,
     op: Combine<Item>,
     finish: fn(Maybe<Item>),
 ) {
+    let total_stretch = |tile: Tile| {
+        let items = tile.guard(produce(tile), false);
+        // The gap that a fault leaves may make `op` fail too, which must not be reported first.
+        report_fault();
+        let item = |k| if identity.is_present { present(items[k].or(identity.value)) } else { items[k] };
+        let run_total = |row| tree(registers(tile.run, |k| item(row * tile.run + k)), op);
+        let rows = registers(tile.rows, |row| warp_reduce(run_total(row), warp_width(), op));
+        speculate(lane() == 0, || tree(rows, op), rows[0])
+    };
+    fold_tiles(walk, identity, |tile| specialise(tile, !walk.is_ordered, total_stretch), op, finish);
+}
+
+/// Totals what `total_stretch` gives the first lane of each warp of each tile, which is like `model`. Unless `op` is
+/// harmless, it is called just once for each two totals that it joins.
+#[kernel]
+pub(super) fn fold_tiles<T: Copy>(
+    Walk { grid, tiling, parameters, is_ordered, most_tiles }: Walk,
+    model: Maybe<T>,
+    total_stretch: impl Fn(Tile) -> Maybe<T>,
+    op: Combine<T>,
+    finish: impl Fn(Maybe<T>),
+) {
     let ticket = draw_ticket(grid, is_ordered);
-    let warp_totals = shared(identity, most_tiles * warps());
+    let warp_totals = shared(model, most_tiles * warps());
     let first_tile = ticket.number as u64 * parameters.tiles_each as u64;
     let tiles =
         (grid.len.div_ceil(tiling.tile_items() as u64) - first_tile).min(parameters.tiles_each as u64) as u32;
     for step in 0..tiles {
-        let total =
-            specialise(tile(grid, tiling, ticket, first_tile + step as u64), !is_ordered, |tile: Tile| {
-                let items = tile.guard(produce(tile), false);
-                // The gap that a fault leaves may make `op` fail too, which must not be reported first.
-                report_fault();
-                let item =
-                    |k| if identity.is_present { present(items[k].or(identity.value)) } else { items[k] };
-                let run_total = |row| tree(registers(tile.run, |k| item(row * tile.run + k)), op);
-                let rows = registers(tile.rows, |row| warp_reduce(run_total(row), warp_width(), op));
-                speculate(lane() == 0, || tree(rows, op), rows[0])
-            });
+        let total = total_stretch(tile(grid, tiling, ticket, first_tile + step as u64));
         if lane() == 0 {
             warp_totals.add(step * warps() + warp()).write(total);
         }
     }
     barrier();
     let own =
-        if thread() < tiles * warps() { warp_totals.add(thread()).read() } else { identity.only_if(false) };
+        if thread() < tiles * warps() { warp_totals.add(thread()).read() } else { model.only_if(false) };
     combine_blocks(parameters, ticket.number, own, op, finish);
 }
 

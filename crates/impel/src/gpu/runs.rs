@@ -109,7 +109,7 @@ fn head_bits(input: Keyed) -> u64 {
 
 /// `inner` says which of the items are padding.
 #[kernel]
-fn scan_alone(tile: Tile, inner: Tile, items: Items, heads: u64, op: Combine<Item>) -> Stretch {
+pub(super) fn scan_alone(tile: Tile, inner: Tile, items: Items, heads: u64, op: Combine<Item>) -> Stretch {
     // The gap that a fault leaves may make `op` fail too, which must not be reported first.
     report_fault();
     let items = inner.guard(items, is_harmless(|| op(items[0].value, items[0].value)));

@@ -131,6 +131,11 @@ impl Tile {
         Tile { first: self.first.wrapping_add(by as u64), reach: self.reach - by, ..self }
     }
 
+    /// The same stretch, with each lane's items in one run.
+    pub(super) fn in_one_run(self) -> Self {
+        Tile { run: self.count(), rows: 1, ..self.moved((lane() * (self.count() - self.run)) as i32) }
+    }
+
     pub(super) fn overwritten(self, is_overwritten: bool) -> Self {
         Tile { is_overwritten, ..self }
     }

@@ -27,6 +27,7 @@ struct Row {
     scan: Budget,
     compact: Budget,
     scan_and_compact: Budget,
+    segment_totals: Budget,
 }
 
 const fn budget(threads: u32, bytes: u32, resident_blocks: u32, lead_kilobytes: u32) -> Budget {
@@ -43,6 +44,7 @@ const TABLE: [Row; 4] = [
         scan: budget(256, 128, 0, 4096),
         compact: budget(256, 128, 0, 4096),
         scan_and_compact: budget(512, 128, 2, 4096),
+        segment_totals: budget(256, 128, 0, 0),
     },
     // CDNA has 64 KB of shared memory for a whole compute unit, so staged tiles must be small to share it.
     Row { prefix: "gfx9", write: budget(256, 64, 0, 0), scan: budget(256, 128, 0, 0), ..PORTABLE },
@@ -58,6 +60,7 @@ const PORTABLE: Row = Row {
     scan: budget(256, 64, 0, 0),
     compact: budget(256, 64, 0, 0),
     scan_and_compact: budget(256, 64, 0, 0),
+    segment_totals: budget(256, 64, 0, 0),
 };
 
 /// The widest access of a thread, in bytes.
@@ -154,6 +157,16 @@ impl Shape {
         let budget =
             if plan.scans().next().is_some() { row(target).scan_and_compact } else { row(target).compact };
         Self::fitted(budget, plan, longest_run(plan.inputs()), ty.size.max(REGISTER_BYTES))
+    }
+
+    /// A thread has at most 32 items, so that their heads are one word.
+    pub(super) fn for_segment_totals(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
+        Self::fitted(
+            row(target).segment_totals,
+            plan,
+            longest_run(plan.inputs()),
+            ty.size.max(REGISTER_BYTES),
+        )
     }
 
     /// As many items as the budget holds. Each takes `weight` bytes, or more if the plan's stages need that.

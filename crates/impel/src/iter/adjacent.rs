@@ -56,7 +56,7 @@ impl<T, M: Mode, F: Op2<T, T, T, M>> Pairing<T, M> for Difference<F> {
 }
 
 /// Gives the item, and whether it begins a run: whether it is the first, or `is_same(previous, item)` is false.
-pub(super) struct Heads<F>(pub(super) F);
+pub(crate) struct Heads<F>(pub(super) F);
 
 impl<T: Copy, M: Mode, F: Op2<T, T, bool, M>> Pairing<T, M> for Heads<F> {
     type Output = (T, bool);

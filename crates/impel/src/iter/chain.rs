@@ -3,7 +3,7 @@
 use super::destination::Discard;
 use super::{
     Collection, Cursor, Data, Enumerate, ExactChain, Filter, IndexedChain, Map, Mode, Rev, Scan, Section,
-    Zip, order, pass,
+    Sink, Zip, order, pass,
 };
 use crate::cpu::Chunk;
 use crate::plan::{Plan, Window};
@@ -55,6 +55,15 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     /// disjoint and lie within its positions.
     #[doc(hidden)]
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item>;
+
+    /// If the chain has a pass of its own that stores its items, runs that. `open` gives a sink for so many.
+    #[doc(hidden)]
+    fn write_itself<S: Sink<Item = Self::Item>>(
+        &self,
+        _open: impl FnOnce(usize) -> Result<S>,
+    ) -> Option<Result<()>> {
+        None
+    }
 
     /// Applies `op` to each item.
     ///

@@ -1,13 +1,13 @@
 //! Runs a chain on its device. Each back end has every kind of pass: write, compact, partition and reduce here,
 //! and [pick](super::pick).
 
-use impel_ir::trace::{Flow, Value, branch};
+use impel_ir::trace::{Value, branch};
 
 use super::{Chain, Collection, Cursor, Data, Mode, Sink};
 use crate::cpu::{self, Chunks, Sharing};
 use crate::device::Backend;
 use crate::key::trace_precedes;
-use crate::operator::Description;
+use crate::operator::{Description, built_in};
 use crate::plan::{Part, Plan, Type, Window};
 use crate::{Device, Error, Key, Number, OnDevice, Op2, Result, Shape, gpu};
 
@@ -17,7 +17,7 @@ const OPTIMISTIC_BYTES: usize = 2 << 30;
 /// Spare capacity below this is not worth a copy.
 const NEGLIGIBLE_BYTES: usize = 1 << 16;
 
-pub(super) fn describe<M: Mode>(chain: &impl Chain<M>) -> Result<Plan<'_>> {
+pub(crate) fn describe<M: Mode>(chain: &impl Chain<M>) -> Result<Plan<'_>> {
     let mut plan = Plan::default();
     plan.len = chain.positions();
     chain.describe(Window::whole(plan.len), &mut plan)?;
@@ -59,7 +59,7 @@ pub(crate) fn write<M: Mode, C: Chain<M>>(
     sink: impl Sink<Item = C::Item>,
     shape: Option<Shape>,
 ) -> Result<()> {
-    write_planned(chain, describe(chain)?, sink, shape)
+    chain.write_itself(|_| Ok(sink)).unwrap_or_else(|| write_planned(chain, describe(chain)?, sink, shape))
 }
 
 fn write_planned<'a, M: Mode, C: Chain<M>>(
@@ -186,6 +186,11 @@ fn fill<M: Mode, C: Chain<M, Item: Data<M>>>(
     chain: &C,
     vec: &mut impl Collection<C::Item, M>,
 ) -> Result<usize> {
+    let lent = &mut *vec;
+    if let Some(outcome) = chain.write_itself(move |len| lent.slots(len)) {
+        // SAFETY: the pass has written them all.
+        return outcome.map(|()| unsafe { vec.assume_filled(chain.positions()) }).map(|()| chain.positions());
+    }
     let plan = describe(chain)?;
     let most = plan.most_items();
     let len = if C::IS_FILTERED {
@@ -257,7 +262,7 @@ fn operands(arguments: &[Value]) -> (Value, Value) {
 pub(super) fn sum<M: Mode, T: Number>(chain: &impl Chain<M, Item = T>) -> Result<T> {
     let reduction =
         Reduction { combine: T::plus, identity: Some(T::EMPTY_SUM), initial: None, is_exact: T::IS_EXACT };
-    let add = Description::built_in(|_, arguments| Some(operands(arguments).0 + operands(arguments).1));
+    let add = OnDevice::describe::<T, T, T>(adding::<T>())?;
     Ok(reduce::<M, OnDevice, _, _>(chain, reduction, add)?.unwrap_or(T::EMPTY_SUM))
 }
 
@@ -271,17 +276,25 @@ pub(super) fn product<M: Mode, T: Number>(chain: &impl Chain<M, Item = T>) -> Re
 pub(super) fn extreme<const IS_MAX: bool, M: Mode, K: Key>(
     chain: &impl Chain<M, Item = K>,
 ) -> Result<Option<K>> {
-    fn twin<const IS_MAX: bool, K: Key>(arguments: &[Value]) -> Flow {
+    let reduction =
+        Reduction { combine: better::<IS_MAX, K>, identity: None, initial: None, is_exact: false };
+    reduce::<M, OnDevice, _, _>(chain, reduction, OnDevice::describe::<K, K, K>(choosing::<IS_MAX, K>())?)
+}
+
+/// The operator that adds numbers, and wraps.
+pub(crate) fn adding<T: Number>() -> impl Op2<T, T, T> {
+    built_in(T::plus, |_, arguments| Some(operands(arguments).0 + operands(arguments).1))
+}
+
+/// The operator that gives the greater or the lesser of two keys, or the first if they are equal.
+pub(crate) fn choosing<const IS_MAX: bool, K: Key>() -> impl Op2<K, K, K> {
+    built_in(better::<IS_MAX, K>, |_, arguments| {
         let (a, b) = operands(arguments);
         let is_better = if IS_MAX { trace_precedes::<K>(a, b) } else { trace_precedes::<K>(b, a) };
         branch(is_better, &|| Some(b), &|| Some(a))
-    }
+    })
+}
 
-    let combine = |a: K, b: K| if IS_MAX && a.precedes(&b) || !IS_MAX && b.precedes(&a) { b } else { a };
-    let reduction = Reduction { combine, identity: None, initial: None, is_exact: false };
-    reduce::<M, OnDevice, _, _>(
-        chain,
-        reduction,
-        Description::built_in(|_, arguments| twin::<IS_MAX, K>(arguments)),
-    )
+fn better<const IS_MAX: bool, K: Key>(a: K, b: K) -> K {
+    if IS_MAX && a.precedes(&b) || !IS_MAX && b.precedes(&a) { b } else { a }
 }

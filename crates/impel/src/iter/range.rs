@@ -66,7 +66,7 @@ impl Device {
 }
 
 /// Adds the `window` of the integers from `start` on.
-pub(super) fn describe<T: Integer>(start: T, window: &Window, plan: &mut Plan<'_>) {
+pub(crate) fn describe<T: Integer>(start: T, window: &Window, plan: &mut Plan<'_>) {
     let Window { ref positions, is_reversed } = *window;
     let first = start.after(if is_reversed { positions.end.saturating_sub(1) } else { positions.start });
     let first = plan.arguments.push(&first);

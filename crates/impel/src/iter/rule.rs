@@ -110,7 +110,7 @@ impl<I: Position, T> Rule<(I, T)> for FirstInBounds {
 }
 
 /// The halves of a twin's one parameter.
-pub(super) fn pair(arguments: &[Value]) -> (Value, Value) {
+pub(crate) fn pair(arguments: &[Value]) -> (Value, Value) {
     let item = arguments[1].field(0);
     (item.field(0), item.field(1))
 }

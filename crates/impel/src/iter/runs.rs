@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 use super::adjacent::Heads;
 use super::run_scan::{Counted, RunScan, RunTotals};
 use super::{Adjacent, Chain, Data, ExactChain, IntoChain, IterMut, Mode, Zip, pass};
-use crate::operator::built_in;
 use crate::{Integer, OnDevice, Op2, Result};
 
 /// A chain of keys, cut into runs of neighbours. [`runs`](super::Neighbours::runs) and
@@ -35,7 +34,7 @@ impl<M: Mode, K: Data<M>, C: Chain<M, Item = K>, F: Op2<K, K, bool, M>> Runs<C, 
         Self { keys, is_same, has_equal_keys, mode: PhantomData }
     }
 
-    fn heads(self) -> Adjacent<C, Heads<F>, K> {
+    pub(crate) fn heads(self) -> Adjacent<C, Heads<F>, K> {
         Adjacent::new(self.keys, Heads(self.is_same))
     }
 
@@ -52,9 +51,7 @@ impl<M: Mode, K: Data<M>, C: Chain<M, Item = K>, F: Op2<K, K, bool, M>> Runs<C, 
     where
         (K, I): Data<M>,
     {
-        let add =
-            M::own2(built_in(I::plus, |_, arguments| Some(arguments[1].field(0) + arguments[1].field(1))));
-        RunTotals::new(self.has_equal_keys, Counted::<_, I>::new(self.heads()), add)
+        RunTotals::new(self.has_equal_keys, Counted::<_, I>::new(self.heads()), M::own2(pass::adding()))
     }
 
     /// Yields each run's first key, and the total under `op` of its values.

@@ -6,9 +6,11 @@ use crate::plan::{Argument, Arguments, Type};
 use crate::{DeviceVec, Element, Error, Result};
 
 /// Marks a chain over a device's memory. It takes operators made by [`op!`](crate::op).
+#[derive(Clone, Copy)]
 pub enum OnDevice {}
 
 /// Marks a chain over ordinary slices. It runs on every CPU core, and takes any closure.
+#[derive(Clone, Copy)]
 pub enum OnHost {}
 
 /// [`OnDevice`] or [`OnHost`].

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use super::Segments;
 use crate::device::{Access, Use};
+use crate::gpu::Marks;
+use crate::plan::{Argument, Plan};
 use crate::prelude::*;
 use crate::{Error, Result};
 
@@ -31,7 +33,7 @@ impl<'s> Cuts<'s> {
     /// The number of segments in a sequence of `len` items.
     pub(crate) fn count(self, len: usize) -> usize {
         match self {
-            Self::Every(each) => len.div_ceil(each),
+            Self::Every(each) => len.div_ceil(each.max(1)),
             Self::At(segments) => segments.len(),
         }
     }
@@ -48,9 +50,8 @@ impl<'s> Cuts<'s> {
         match self {
             Self::Every(each) => device.range(0..len).map(op!(|i| i / each)).collect(),
             Self::At(segments) => {
-                let heads = segments.heads();
-                let are_heads = device.range(0..len).map(op!(|i| (heads[i / 32] >> (i % 32) & 1) as usize));
-                are_heads.inclusive_scan(op!(|a, b| a + b)).collect()
+                let positions = device.range(0..len).zip(segments.positions());
+                positions.map(op!(|(_, (segment, _))| segment)).collect()
             }
         }
     }
@@ -59,6 +60,42 @@ impl<'s> Cuts<'s> {
     pub(crate) fn uses(self) -> impl Iterator<Item = Use<'s>> {
         let segments = if let Self::At(segments) = self { Some(segments) } else { None };
         segments.into_iter().flat_map(|s| [s.offsets().usage(Access::Read), s.heads().usage(Access::Read)])
+    }
+
+    pub(super) fn is_even(self) -> bool {
+        matches!(self, Self::Every(_))
+    }
+
+    pub(super) fn has_empty_segments(self) -> bool {
+        matches!(self, Self::At(segments) if segments.has_empty())
+    }
+
+    /// Adds them to the plan of a pass over `len` items, as `Marks`.
+    pub(super) fn describe<'p>(self, len: usize, plan: &mut Plan<'p>) -> Argument
+    where
+        's: 'p,
+    {
+        let marks = match self {
+            Self::Every(each) => Marks::every(each, len),
+            Self::At(segments) => {
+                segments.index().uses().into_iter().for_each(|usage| plan.touch(usage));
+                segments.index().marks()
+            }
+        };
+        plan.arguments.push(&marks)
+    }
+
+    /// For a pass on the CPU over `len` items: gives the number and the end of the segment that holds a position.
+    #[inline(always)]
+    pub(crate) fn finder(self, len: usize) -> impl Fn(usize) -> (usize, usize) {
+        let (each, index) = match self {
+            Self::Every(each) => (each, None),
+            Self::At(segments) => (1, Some((segments.index().finder(), segments.offsets().host_items()))),
+        };
+        move |position| match &index {
+            Some((number_at, offsets)) => (number_at(position), offsets[number_at(position) + 1]),
+            None => (position / each, Self::Every(each).range(position / each, len).end),
+        }
     }
 
     /// For a pass on the CPU: where a segment lies in a sequence of `len` items.

@@ -1,15 +1,16 @@
 //! Where the segments of a sequence lie.
 
 use std::fmt;
-use std::sync::atomic::Ordering::Relaxed;
 
+use super::index::Index;
 use crate::prelude::*;
 use crate::{Error, Integer, IntoChain, OnDevice, Result};
 
 /// A division of a sequence into consecutive segments, any of which may be empty.
 ///
 /// Making one checks it, and waits for the device. Using it does neither. It takes a word of the device's memory for
-/// each segment, and a bit for each item. For ordinary slices, make it on [`Device::cpu`].
+/// each segment, or two if some are empty, and three bits for each item. For ordinary slices, make it on
+/// [`Device::cpu`]. An operator can capture it, as a [`SegmentsView`](super::SegmentsView).
 ///
 /// ```
 /// use impel::prelude::*;
@@ -24,10 +25,8 @@ use crate::{Error, Integer, IntoChain, OnDevice, Result};
 /// ```
 pub struct Segments {
     offsets: DeviceVec<usize>,
-    /// A bit for each position at which a segment starts, and one for the end. Algorithms that go by these have the
-    /// same work for each item, however many segments are empty.
-    heads: DeviceVec<u32>,
-    items: usize,
+    index: Index,
+    has_empty: bool,
     longest: usize,
 }
 
@@ -133,10 +132,11 @@ impl Segments {
             let (before, offset) = (if i > 0 { offsets[i - 1] } else { 0 }, offsets[i]);
             let is_wrong =
                 offset < before || offset > items || i == 0 && offset > 0 || i == last && offset < items;
-            (if is_wrong { i } else { NOT_A_POSITION }, offset.wrapping_sub(before))
+            let len = offset.wrapping_sub(before);
+            (if is_wrong { i } else { NOT_A_POSITION }, if i > 0 { len } else { usize::MAX }, len)
         }));
-        let (position, longest) =
-            findings.fold((NOT_A_POSITION, 0), op!(|a, b| (a.0.min(b.0), a.1.max(b.1))))?;
+        let (position, shortest, longest) = findings
+            .fold((NOT_A_POSITION, usize::MAX, 0), op!(|a, b| (a.0.min(b.0), a.1.min(b.1), a.2.max(b.2))))?;
         if position != NOT_A_POSITION {
             let flaw = match offsets.read(position)? {
                 NOT_A_POSITION => "is negative or too large",
@@ -148,14 +148,15 @@ impl Segments {
             return Err(Error::NotSegments { what: "offset", position, flaw });
         }
 
-        let mut heads = DeviceVec::from_elem(dev, 0u32, items / 32 + 1)?;
-        let words = heads.as_atomic();
-        dev.range(0..offsets.len()).for_each(op!(|i| {
-            if i == 0 || offsets[i] != offsets[i - 1] {
-                words[offsets[i] / 32].fetch_or(1 << (offsets[i] % 32), Relaxed);
-            }
-        }))?;
-        Ok(Self { offsets, heads, items, longest })
+        let has_empty = shortest == 0;
+        let index = if has_empty {
+            let occupied = dev.range(0..last).filter(op!(|i| offsets[i] < offsets[i + 1]));
+            let (numbers, ends) = occupied.map(op!(|i| (i, offsets[i + 1]))).unzip()?;
+            Index::new(ends.as_slice(), numbers, items)?
+        } else {
+            Index::new(offsets.slice(1..), DeviceVec::new(dev), items)?
+        };
+        Ok(Self { offsets, index, longest, has_empty })
     }
 
     /// The number of segments.
@@ -170,7 +171,7 @@ impl Segments {
 
     /// The number of items in all the segments.
     pub fn items(&self) -> usize {
-        self.items
+        self.index.items()
     }
 
     /// The length of the longest segment.
@@ -189,22 +190,30 @@ impl Segments {
     }
 
     pub(crate) fn heads(&self) -> DeviceSlice<'_, u32> {
-        self.heads.as_slice()
+        self.index.heads()
+    }
+
+    pub(super) fn index(&self) -> &Index {
+        &self.index
+    }
+
+    pub(super) fn has_empty(&self) -> bool {
+        self.has_empty
     }
 }
 
 impl fmt::Debug for Segments {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} segments of {} items on {}", self.len(), self.items, self.device())
+        write!(f, "{} segments of {} items on {}", self.len(), self.items(), self.device())
     }
 }
 
 const FALLS: &str = "is less than the one before it";
-const NOT_A_POSITION: usize = usize::MAX;
+pub(super) const NOT_A_POSITION: usize = usize::MAX;
 
 /// The number, unless it is negative or too large for a position.
 #[device]
-fn position_of<I: Integer>(number: I) -> usize {
+pub(super) fn position_of<I: Integer>(number: I) -> usize {
     let wide = u128::cast_from(number);
     if wide < NOT_A_POSITION as u128 { wide as usize } else { NOT_A_POSITION }
 }

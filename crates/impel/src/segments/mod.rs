@@ -1,10 +1,19 @@
 //! Algorithms that treat each segment of a sequence by itself.
 
+mod captured;
+mod compact;
 mod cuts;
+mod expand;
+mod index;
 mod layout;
+mod reduce;
+mod scan;
 mod sort;
 mod views;
 
+pub use captured::SegmentsView;
 pub(crate) use cuts::Cuts;
+pub use expand::Expand;
 pub use layout::Segments;
+pub use scan::SegmentedRev;
 pub use views::{InSegments, InSegmentsMut, Segmented, SegmentedMut};

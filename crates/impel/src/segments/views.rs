@@ -15,6 +15,12 @@ pub struct Segmented<'s, C, M = OnDevice> {
     mode: PhantomData<fn() -> M>,
 }
 
+impl<'s, C, M> Segmented<'s, C, M> {
+    pub(super) fn new(chain: C, cuts: Cuts<'s>) -> Self {
+        Self { chain, cuts, mode: PhantomData }
+    }
+}
+
 /// Cuts a chain into segments.
 ///
 /// The work is shared out evenly whatever their lengths. Segments that do not fit the chain are an error of the
@@ -30,7 +36,7 @@ pub trait InSegments<M: Mode = OnDevice>: ExactChain<M> {
     /// # Ok::<(), impel::Error>(())
     /// ```
     fn segments(self, segments: &Segments) -> Segmented<'_, Self, M> {
-        Segmented { chain: self, cuts: Cuts::At(segments), mode: PhantomData }
+        Segmented::new(self, Cuts::At(segments))
     }
 
     /// Cuts it every `len` items, like the rows of a matrix. The last chunk may be shorter.
@@ -43,7 +49,7 @@ pub trait InSegments<M: Mode = OnDevice>: ExactChain<M> {
     /// ```
     #[doc(alias("rows", "par_chunks"))]
     fn chunks(self, len: usize) -> Segmented<'static, Self, M> {
-        Segmented { chain: self, cuts: Cuts::Every(len), mode: PhantomData }
+        Segmented::new(self, Cuts::Every(len))
     }
 }
 

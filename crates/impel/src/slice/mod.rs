@@ -11,3 +11,4 @@ pub use in_place::InPlace;
 pub use par::Par;
 pub use rearrange::Rearrange;
 pub(crate) use rearrange::swap_all;
+pub(crate) use table::Table;

@@ -6,14 +6,14 @@ use crate::cpu::Chunk;
 use crate::iter::{Cursor, IterMut, Mode, Promised};
 use crate::plan::{Part, Plan, Window};
 use crate::sort::Rows;
-use crate::{Chain, Device, DeviceSliceMut, DeviceVec, Element, ExactChain, Result};
+use crate::{Chain, Device, DeviceSliceMut, DeviceVec, Element, ExactChain, IndexedChain, Result};
 
 /// The rows of some columns, by value.
-pub(super) struct Table<'a, R, M>(R, PhantomData<(&'a Device, fn() -> M)>);
+pub(crate) struct Table<'a, R, M>(R, PhantomData<(&'a Device, fn() -> M)>);
 
 impl<'a, R: Rows<'a>, M: Mode> Table<'a, R, M> {
     /// Fails unless the columns are equally long.
-    pub(super) fn new(rows: R) -> Result<Self> {
+    pub(crate) fn new(rows: R) -> Result<Self> {
         rows.describe(rows.room(), Part::default(), &mut Plan::default())?;
         Ok(Self(rows, PhantomData))
     }
@@ -45,6 +45,7 @@ impl<'r, R: Rows<'r>, M: Mode> Chain<M> for Table<'r, R, M> {
 }
 
 impl<'r, R: Rows<'r>, M: Mode> ExactChain<M> for Table<'r, R, M> {}
+impl<'r, R: Rows<'r>, M: Mode> IndexedChain<M> for Table<'r, R, M> {}
 
 /// Columns, of which those that are vectors can drop their last items.
 pub trait Shorten {

@@ -13,6 +13,14 @@ pub struct LookUp<C, I> {
     pub(super) may_be_scattered: bool,
 }
 
+impl<C, I> LookUp<C, I> {
+    /// # Safety
+    /// The indices are within the base, and evaluating an item of it twice does no harm.
+    pub(crate) unsafe fn new(base: C, indices: I) -> Self {
+        Self { base, indices, may_be_scattered: false }
+    }
+}
+
 impl<M: Mode, C: IndexedChain<M>, I: Chain<M, Item = usize>> Chain<M> for LookUp<C, I> {
     type Item = C::Item;
     const IS_FILTERED: bool = I::IS_FILTERED;

@@ -17,6 +17,7 @@ mod out_of_memory;
 mod padding;
 mod random;
 mod repeatability;
+mod segments;
 mod shutdown;
 mod special_floats;
 mod threads;

@@ -102,3 +102,19 @@ fn a_comparator_of_sorted_inputs_sees_only_their_items() -> impel::Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn operators_on_segments_see_only_real_neighbours_within_one() -> impel::Result<()> {
+    for dev in crate::devices::devices() {
+        for lengths in [&[1][..], &[0, 1, 1536, 0], &[31, 1, 8160, 0, 2, 9000, 5]] {
+            let segments = Segments::from_lengths(&dev.upload(lengths)?)?;
+            let ranks = segments.positions().map(op!(|(_, rank)| (rank as u32, rank as u32 + 1)));
+            let steps = ranks.collect()?;
+            let totals = steps.iter().segments(&segments).reduce_or((0, 0), op!(|a, b| join(a, b)));
+            assert_eq!(totals.collect()?.to_vec()?, Vec::from_iter(lengths.iter().map(|&len| (0, len))));
+            let scanned = steps.iter().segments(&segments).inclusive_scan(op!(|a, b| join(a, b)));
+            assert!(scanned.zip(&steps).all(op!(|(total, step)| total == (0, step.1)))?);
+        }
+    }
+    Ok(())
+}

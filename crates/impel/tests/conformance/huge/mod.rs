@@ -5,6 +5,7 @@ mod far_indices;
 mod many_tiles;
 mod past_32_bits;
 mod runs;
+mod segments;
 mod sorted;
 mod sorts;
 mod under_load;

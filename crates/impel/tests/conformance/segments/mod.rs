@@ -1,7 +1,11 @@
 //! Holds the algorithms on segments against serial code that takes one segment at a time.
 
+mod compaction;
+mod expansion;
 mod making;
+mod scans;
 mod sorts;
+mod totals;
 
 use std::ops::Range;
 
@@ -23,6 +27,8 @@ const LAYOUTS: [(&str, Lengths); 7] = [
     ("one giant", |i| if i == 999 { usize::MAX / 2 } else { i % 4 }),
 ];
 
+const CHUNK_LENGTHS: [usize; 11] = [1, 2, 3, 32, 33, 64, 65, 1000, 1024, 8200, usize::MAX];
+
 /// Segments on a device, and the same on the host. If a test fails while this is alive, it says on which.
 pub struct Layout {
     name: &'static str,
@@ -36,6 +42,10 @@ impl Drop for Layout {
             eprintln!("the segments were: {}", self.name);
         }
     }
+}
+
+pub fn chunks(len: usize, each: usize) -> Vec<Range<usize>> {
+    (0..len).step_by(each).map(|start| start..len.min(start.saturating_add(each))).collect()
 }
 
 /// Enough items for a device to use all its machinery.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use impel::Result;
 use impel::prelude::*;
 
-use super::{items_for, layouts};
+use super::{chunks, items_for, layouts};
 use crate::devices::devices;
 use crate::inputs::scramble;
 use crate::reference::assert_same;
@@ -19,10 +19,6 @@ fn sorted_in<T: Copy>(items: &[T], ranges: &[Range<usize>], order: impl Fn(&T, &
     let mut sorted = items.to_vec();
     ranges.iter().for_each(|range| sorted[range.clone()].sort_by(&order));
     sorted
-}
-
-fn chunks(len: usize, each: usize) -> Vec<Range<usize>> {
-    (0..len).step_by(each).map(|start| start..len.min(start.saturating_add(each))).collect()
 }
 
 #[test]

@@ -1,0 +1,179 @@
+//! Chains that yield something for each place in each segment.
+
+use std::borrow::Borrow;
+
+use impel_ir::trace::Value;
+
+use super::Segments;
+use super::index::{Index, Numbers};
+use super::layout::{NOT_A_POSITION, position_of};
+use crate::cpu::Chunk;
+use crate::iter::rule::{Apply, Rule, pair};
+use crate::iter::{
+    self, Collection, Cursor, Data, Deferred, Labelled, LookUp, Mode, Repeat, Stored, Target, Vector,
+};
+use crate::operator::Description;
+use crate::plan::{Plan, Window};
+use crate::prelude::*;
+use crate::{Error, Integer, OnDevice, OnHost, Result};
+
+/// Turns each item of a chain into any number of items.
+pub trait Expand<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
+    /// Yields `(item, rank)` for each rank below `count(item)`, in order. The work on them is shared out evenly,
+    /// whatever the counts.
+    ///
+    /// The chain so far runs once, in a pass of its own, when the result is first run or asked its length. That waits,
+    /// and takes memory for the items and a word each, and three bits for each pair. If it fails, as it does for a
+    /// negative count, the length is 0 and running the result gives the error.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let runs = Device::best()?.upload(&[(b'a', 2), (b'b', 0), (b'x', 3)])?;
+    /// let text = runs.iter().expand(op!(|(_, count)| count)).map(op!(|((first, _), rank)| first + rank as u8));
+    /// assert_eq!(text.collect()?.to_vec()?, b"abxyz");
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("flat_map", "repeat_interleave", "load_balance_search", "run_length_decode"))]
+    fn expand<I: Integer>(
+        self,
+        count: impl Op<Self::Item, I, M>,
+    ) -> impl IndexedChain<M, Item = (Self::Item, usize)>
+    where
+        usize: Data<M>,
+        (Self::Item, usize): Data<M>,
+        M::Vec<Self::Item>: Collection<Self::Item, M> + Vector<Item = Self::Item>,
+    {
+        Expansion(Deferred::new(with_ends(Labelled::new(self, count)), expanded::<M, Self::Item, _>))
+    }
+}
+
+impl<M: Mode, C: Chain<M, Item: Data<M>>> Expand<M> for C {}
+
+/// The items whose counts are not 0, each with the sum of the counts up to its own.
+fn with_ends<M: Mode, T: Copy, I: Integer>(
+    counted: impl Chain<M, Item = (T, I)>,
+) -> impl Chain<M, Item = (T, usize)>
+where
+    (T, usize): Data<M>,
+{
+    counted
+        .map(M::own(op!(|(item, count): (T, I)| (item, position_of(count)))))
+        .filter(M::own(op!(|(_, count): (T, usize)| count > 0)))
+        .inclusive_scan(M::own2(op!(|a: (T, usize), b: (T, usize)| (b.0, a.1.saturating_add(b.1)))))
+}
+
+fn expanded<M: Mode, T: Data<M>, C: Chain<M, Item = (T, usize)>>(
+    chain: &C,
+) -> Result<impl IndexedChain<M, Item = (T, usize)> + Send + use<M, T, C>>
+where
+    usize: Data<M>,
+    (T, usize): Data<M>,
+    M::Vec<T>: Collection<T, M> + Vector<Item = T>,
+{
+    let (dev, most) = (chain.runner(), chain.positions());
+    let (mut items, mut ends) = (M::Vec::<T>::empty(dev), DeviceVec::<usize>::new(dev));
+    let len = iter::compact_to(chain, (items.slots(most)?, ends.slots(most)?), Target::Blank)?;
+    // SAFETY: the pass has written that many of both.
+    unsafe { (items.assume_filled(len), ends.assume_filled(len)) };
+    let total = if len == 0 { 0 } else { ends.read(len - 1)? };
+    if total == NOT_A_POSITION {
+        return Err(Error::Unsupported("an expansion by a negative count, or to 2^64 items".into()));
+    }
+    let index = Index::new(ends.as_slice(), DeviceVec::new(dev), total)?;
+    let starts = Repeat::<usize, M>::new(dev, 0, 1).chain(Stored::<_, M>::new(ends)).take(len);
+    // SAFETY: the index has a segment for each item, and the items are only read.
+    Ok(unsafe { ranked(Stored::<_, M>::new(items).zip(starts), index) })
+}
+
+struct Expansion<C, D>(Deferred<C, D>);
+
+impl<M: Mode, C: Chain<M>, D: IndexedChain<M> + Send> Chain<M> for Expansion<C, D> {
+    type Item = D::Item;
+    const IS_FILTERED: bool = false;
+
+    fn runner(&self) -> &Device {
+        self.0.input.runner()
+    }
+
+    fn positions(&self) -> usize {
+        self.0.made().map_or(0, D::positions)
+    }
+
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        self.0.made()?.describe(window, plan)
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<D::Item> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.0.described().cursor(chunk) }
+    }
+}
+
+impl<M: Mode, C: Chain<M>, D: IndexedChain<M> + Send> ExactChain<M> for Expansion<C, D> {}
+impl<M: Mode, C: Chain<M>, D: IndexedChain<M> + Send> IndexedChain<M> for Expansion<C, D> {}
+
+impl Segments {
+    /// A chain of each item's segment, and its rank within that. It takes no memory.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let segments = Segments::from_lengths(&Device::best()?.upload(&[2, 0, 1])?)?;
+    /// assert_eq!(segments.positions().collect()?.to_vec()?, [(0, 0), (0, 1), (2, 0)]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("segment_ids", "offsets_to_indices"))]
+    pub fn positions(&self) -> impl IndexedChain<Item = (usize, usize)> + Clone {
+        self.positions_in::<OnDevice>()
+    }
+
+    /// The [`positions`](Self::positions) as a chain for ordinary slices. The segments must be on the CPU.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let segments = Segments::from_lengths(&Device::cpu().upload(&[2, 0, 1])?)?;
+    /// let ranks = ["a", "b", "c"].par().zip(segments.par_positions()).map(|(name, (_, rank))| (name, rank));
+    /// assert_eq!(ranks.collect()?, [("a", 0), ("b", 1), ("c", 0)]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn par_positions(&self) -> impl IndexedChain<OnHost, Item = (usize, usize)> + Clone {
+        self.positions_in::<OnHost>()
+    }
+
+    fn positions_in<M: Mode>(&self) -> impl IndexedChain<M, Item = (usize, usize)> + Clone {
+        // SAFETY: there is an offset for each segment, and the offsets are only read.
+        unsafe { ranked(Stored::<_, M>::new(self.offsets()).enumerate(), self.index()) }
+    }
+}
+
+/// Given a label and a start for each of the index's segments, yields each position's label and rank.
+///
+/// # Safety
+/// There is an item for each segment, and evaluating one twice does no harm.
+unsafe fn ranked<M: Mode, T, C: IndexedChain<M, Item = (T, usize)>, I: Borrow<Index> + Sync>(
+    segments: C,
+    index: I,
+) -> Apply<iter::Enumerate<LookUp<C, Numbers<I>>>, Rank> {
+    // SAFETY: the caller's promise is passed on.
+    Apply(unsafe { LookUp::new(segments, Numbers(index)) }.enumerate(), Rank)
+}
+
+/// Makes a label and a rank of a position, and of its segment's label and start.
+#[derive(Clone, Copy)]
+struct Rank;
+
+impl<T> Rule<(usize, (T, usize))> for Rank {
+    type Output = (T, usize);
+
+    #[inline(always)]
+    fn apply(self, (position, (label, start)): (usize, (T, usize))) -> (T, usize) {
+        (label, position - start)
+    }
+
+    fn describe(self) -> Description {
+        Description::built_in(|_, arguments| {
+            let (position, segment) = pair(arguments);
+            Some(Value::tuple(&[segment.field(0), position - segment.field(1)]))
+        })
+    }
+}
