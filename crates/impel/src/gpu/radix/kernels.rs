@@ -5,6 +5,7 @@ use std::sync::Arc;
 use impel_ir::trace::{Flow, Value};
 
 use super::bottom_up::{Board, Contest, sort_bottom_up};
+use super::carriers::Carriers;
 use super::finish::sort_one_tile;
 use super::keys::{self, Piece};
 use super::segmented::{Windows, sort_windows};
@@ -78,10 +79,16 @@ impl Kernels<'_, '_> {
         body: fn(Value, Value) -> Flow,
     ) -> Result<Arc<LoadedKernel>> {
         let Self { gpu, plan, piece } = *self;
-        launch::find(gpu, plan, (name, (piece, shape, variant)), || {
+        let carriers = Carriers::of(plan);
+        launch::find(gpu, plan, (name, (piece, shape, variant, carriers)), || {
             launch::build::<(Lists, P)>(gpu, plan, name, shape, |pipeline, parameters| {
                 let (keys, lists) = (piece.traced(plan, &pipeline)?, parameters.field(0));
-                let sorter = trace_call!(prepare(pipeline.table()?, keys, Value::constant(variant), lists))?;
+                let sorter = trace_call!(prepare(
+                    carriers.table(plan, pipeline.table()?),
+                    keys,
+                    Value::constant(variant),
+                    lists
+                ))?;
                 body(sorter, parameters.field(1))
             })
         })

@@ -1,9 +1,12 @@
 //! A key as one unsigned number.
 
+use std::rc::Rc;
+
 use impel_ir::trace::{Flow, Value};
 use impel_ir::{Layout, Scalar, Unary, language};
 use impel_macros::{intrinsic, kernel};
 
+use super::carriers::unload;
 use super::sorter::DIGIT_BITS;
 use crate::gpu::intrinsics::*;
 use crate::gpu::pipeline::Pipeline;
@@ -66,13 +69,16 @@ impl Piece {
         let is_one_scalar = is_whole
             && plan.outputs.len() == 1
             && key_of(Value::zero(&(plan.outputs[0].column.ty.layout)()))?.digits.len() == 1;
+        let layouts: Rc<[_]> = plan.outputs.iter().map(|output| output.column.ty.layout).collect();
+        let key_of = move |carried: &[Value]| key_of(unload(carried[0], &layouts));
+        let key_again = key_of.clone();
         Some(Value::record(&[
-            ("of", Value::closure(move |record| Some(self.join(&key_of(record[0])?.digits)))),
+            ("of", Value::closure(move |record| Some(self.join(&key_of(record)?.digits)))),
             ("digits", Value::constant(digits(self.key.bits - self.low))),
             ("has_floats", Value::constant(self.key.has_floats)),
             ("is_stable", Value::constant(self.is_stable && !is_whole)),
             ("may_be_ambiguous", Value::constant(is_whole && self.key.has_floats)),
-            ("is_ambiguous", Value::closure(move |record| Some(key_of(record[0])?.is_ambiguous))),
+            ("is_ambiguous", Value::closure(move |record| Some(key_again(record)?.is_ambiguous))),
             ("is_plain", Value::constant(is_one_scalar && record_bytes(plan) as u32 * 8 == self.key.bits)),
         ]))
     }

@@ -7,6 +7,7 @@
 //! Segments are sorted [on chip](segmented), and those that are too long for that from the top.
 
 mod bottom_up;
+mod carriers;
 mod cells;
 mod finish;
 mod kernels;

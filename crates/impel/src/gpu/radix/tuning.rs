@@ -1,6 +1,7 @@
 //! Which way to sort, and in what tiles.
 
 use super::bottom_up::{Board, Contest, SWEEPS_WORTH};
+use super::carriers::Carriers;
 use super::keys::digits;
 use crate::device::Target;
 use crate::gpu::launch::Blocks;
@@ -25,9 +26,8 @@ pub(super) fn resident(target: &Target, shape: Blocks) -> usize {
     (target.multiprocessors * if shape.resident > 0 { shape.resident } else { 2 }) as usize
 }
 
-/// The registers that a record takes. A column takes one however narrow it is.
 fn words(plan: &Plan<'_>) -> usize {
-    plan.outputs.iter().map(|output| output.column.ty.size.div_ceil(4)).sum()
+    Carriers::of(plan).registers(plan)
 }
 
 pub(super) fn is_large(target: &Target, plan: &Plan<'_>) -> bool {
