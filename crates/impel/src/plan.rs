@@ -27,6 +27,11 @@ impl Type {
         Self { size: size_of::<T>(), layout: T::layout }
     }
 
+    /// At least the size of a pair of this and a `u64`, however the two are aligned.
+    pub(crate) fn size_with_count(self) -> usize {
+        (self.size + size_of::<u64>()).next_multiple_of(1 << self.size.max(1).trailing_zeros().max(4))
+    }
+
     /// A type that only the CPU meets, and so only by its size.
     pub(crate) const fn opaque<T>() -> Self {
         Self { size: size_of::<T>(), layout: <()>::layout }
@@ -116,8 +121,6 @@ pub(crate) enum Node {
     RunTotals {
         operator: Operator,
         ty: Type,
-        /// Whether the keys of a run are `==`.
-        has_equal_keys: bool,
     },
 }
 
@@ -140,6 +143,10 @@ impl Node {
             | Self::RunTotals { ty, .. } => Some(ty),
             _ => None,
         }
+    }
+
+    pub(crate) fn is_keyed(&self) -> bool {
+        matches!(self, Self::RunScan { .. } | Self::RunTotals { .. })
     }
 
     /// Whether the stage's item at a position depends on nothing but its input's there.

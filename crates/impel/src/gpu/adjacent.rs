@@ -3,7 +3,7 @@
 use impel_macros::kernel;
 
 use super::intrinsics::*;
-use super::look_back::look_back;
+use super::look_back::look_back_until;
 use super::maybe::{Combine, Items, Maybe, and_then, combine_by, present};
 use super::scan::scan_stretch;
 use super::tile::Tile;
@@ -17,14 +17,18 @@ fn later() -> Combine<Item> {
 /// The item before each. The warp has `produce` make the one before its stretch again, and so waits for nothing.
 #[kernel]
 pub(super) fn previous_by_rereading(tile: Tile, items: Items, produce: fn(Tile) -> Items) -> Items {
-    let before_stretch = produce(tile.before_stretch())[0].only_if(tile.stretch_start() > 0);
+    // Without the shuffle, the compiler would have lane 0 load it only after the tile's own loads had arrived.
+    let before_stretch = from_lane(produce(tile.before_stretch())[0], 0).only_if(tile.stretch_start() > 0);
     scan_stretch(tile, items, later(), true, |_| before_stretch).0
 }
 
 /// The item before each, for chains that can only be run once. Tiles hand on their last.
 #[kernel]
 pub(super) fn previous_by_looking_back(tile: Tile, items: Items, earlier_words: u32) -> Items {
-    scan_stretch(tile, items, later(), true, |last| look_back(tile, earlier_words, last, later(), || {})).0
+    scan_stretch(tile, items, later(), true, |last| {
+        look_back_until(tile, earlier_words, last, later(), |_| true, || {})
+    })
+    .0
 }
 
 /// `op(item, previous)`, or the item if it is the first.

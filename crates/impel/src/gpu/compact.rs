@@ -3,26 +3,26 @@
 use impel_ir::trace::Value;
 use impel_macros::kernel;
 
+use super::fused::{scan_and_compact, total_and_compact};
 use super::intrinsics::*;
 use super::launch::Mailbox;
-use super::look_back::look_back;
-use super::maybe::{Items, Maybe, combine_by, present};
+use super::look_back::{LINE_WORDS, entry_words, look_back, words_of};
+use super::maybe::{Items, combine_by, present};
 use super::pass::{Inputs, Pass};
-use super::pipeline::{words, words_of, words_with_count};
-use super::ranks::{Ranks, rank_bits, rank_in_warp};
-use super::runs::{Keyed, Totalling, begin_totals};
-use super::scan::{Scan, scan_stretch};
+use super::ranks::{Ranks, rank_in_warp};
 use super::tile::{Grid, Tile, Tiling, draw_ticket, tile};
 use super::trace_call;
 use super::tuning::Shape;
 use super::warp::{lane, warp};
 use crate::device::{Batch, Gpu};
 use crate::plan::{Node, Plan, Type};
-use crate::{Element, Result};
+use crate::{Element, Number, Result};
 
 /// Items up to this size are gathered in shared memory, so that their stores coalesce. Larger ones fill whole
 /// sectors by themselves.
-pub(super) const MAX_STAGED_BYTES: usize = 64;
+const MAX_STAGED_BYTES: usize = 64;
+/// What the counts take on their board.
+pub(super) const COUNT_WORDS: u32 = LINE_WORDS;
 /// The stores that a lane has under way at once.
 const STORES_AT_ONCE: u32 = 4;
 
@@ -33,14 +33,35 @@ pub(super) struct Parameters {
     pub(super) count: Mailbox,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Compaction {
-    pub(super) tile: Tile,
-    pub(super) parameters: Parameters,
+/// What is known of a compaction while it is traced.
+#[derive(Clone, Copy, Hash, Element)]
+pub(super) struct Manner {
     /// The words on the boards of the pipeline's scans.
     pub(super) earlier_words: u32,
     /// Whether the outputs are where the items came from.
     pub(super) is_in_place: bool,
+    pub(super) is_staged: bool,
+    /// Whether the counts may need 64 bits.
+    pub(super) is_long: bool,
+}
+
+impl Manner {
+    /// For items of `ty` that come from these of the plan's nodes.
+    pub(super) fn new(plan: &Plan<'_>, nodes: &[Node], ty: Type) -> Self {
+        Self {
+            earlier_words: nodes.iter().filter_map(words_of).sum(),
+            is_in_place: plan.compacts_in_place,
+            is_staged: ty.size <= MAX_STAGED_BYTES,
+            is_long: plan.len > u32::MAX as usize,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Compaction {
+    pub(super) tile: Tile,
+    pub(super) parameters: Parameters,
+    pub(super) manner: Manner,
     pub(super) store: fn(u64, Item),
 }
 
@@ -49,23 +70,18 @@ pub(crate) fn compact(gpu: Gpu<'_>, plan: &Plan<'_>, ty: Type, room: usize) -> R
     if plan.len == 0 {
         return gpu.submit(&plan.uses(), |_| Ok(0));
     }
-    let (fused, is_in_place) = (fused_stage(plan), plan.compacts_in_place);
+    let fused = fused_stage(plan);
     let (earlier_nodes, own_words) = match fused {
-        Some((index, total)) => (&plan.nodes[..index], words_with_count(total)),
-        None => (&plan.nodes[..], words(Type::of::<u64>())),
+        Some((index, total)) => (&plan.nodes[..index], COUNT_WORDS + entry_words(total.size_with_count())),
+        None => (&plan.nodes[..], COUNT_WORDS),
     };
-    let earlier_words: u32 = earlier_nodes.iter().filter_map(words_of).sum();
+    let manner = Manner::new(plan, earlier_nodes, fused.map_or(ty, |(_, total)| total));
     let shape = Shape::for_compact(gpu.target(), plan, ty);
-    let pass = Pass::new::<Parameters>(gpu, plan, ("compact", (ty, is_in_place)), shape, |inputs| {
+    let pass = Pass::new::<Parameters>(gpu, plan, ("compact", (ty, manner)), shape, |inputs| {
         let Inputs { pipeline, grid, tiling, parameters } = inputs;
-        let constants = Value::constant((earlier_words, is_in_place));
-        let work = |store| trace_call!(begin(grid, tiling, parameters, constants, store));
+        let work = |store| trace_call!(begin(grid, tiling, parameters, Value::constant(manner), store));
         let Some((index, _)) = fused else {
-            let (work, produce) = (work(pipeline.store_item())?, pipeline.produce());
-            return match ty.size {
-                ..=MAX_STAGED_BYTES => trace_call!(compact_staged(work, produce)),
-                _ => trace_call!(compact_directly(work, produce)),
-            };
+            return trace_call!(compact_items(work(pipeline.store_item())?, pipeline.produce()));
         };
         let [produce, stage, store] = pipeline.split_around(index);
         match plan.nodes[index] {
@@ -73,8 +89,9 @@ pub(crate) fn compact(gpu: Gpu<'_>, plan: &Plan<'_>, ty: Type, room: usize) -> R
             _ => trace_call!(total_and_compact(work(store)?, produce, stage)),
         }
     })?;
-    let [count] =
-        count(&pass, earlier_words + own_words, |_, count| Ok(Parameters { room: room as u64, count }))?;
+    let [count] = count(&pass, manner.earlier_words + own_words, |_, count| {
+        Ok(Parameters { room: room as u64, count })
+    })?;
     Ok(count)
 }
 
@@ -112,120 +129,85 @@ pub(super) fn begin(
     grid: Grid,
     tiling: Tiling,
     parameters: Parameters,
-    (earlier_words, is_in_place): (u32, bool),
+    manner: Manner,
     store: fn(u64, Item),
 ) -> Compaction {
     let ticket = draw_ticket(grid, true);
     let tile = tile(grid, tiling, ticket, ticket.number as u64);
-    Compaction { tile, parameters, earlier_words, is_in_place, store }
+    Compaction { tile, parameters, manner, store }
 }
 
 #[kernel]
-fn compact_staged(work: Compaction, produce: fn(Tile) -> Items) {
+fn compact_items(work: Compaction, produce: fn(Tile) -> Items) {
     let items = produce(work.tile);
     let (ranks, staged) = (rank_in_warp(work.tile, items), work.stage(items));
-    let start = work.find_start(ranks.kept, || {
-        ranks.for_each(work.tile, items, |rank, item| staged.add(rank).write(item))
-    });
-    work.write_out(start, ranks.kept, |rank| staged.add(rank).read());
+    let start = work.find_start(ranks.kept, || ranks.stage(work.tile, items, staged));
+    work.write(start, ranks, items, staged);
     work.report_count(start + ranks.kept as u64);
 }
 
+/// Calls `stage` if the items are staged, and gives each of the warp's `counts` for all that comes before it.
 #[kernel]
-fn compact_directly(work: Compaction, produce: fn(Tile) -> Items) {
-    let items = produce(work.tile);
-    let ranks = rank_in_warp(work.tile, items);
-    let start = work.find_start(ranks.kept, || {});
-    work.write_directly(start, ranks, items);
-    work.report_count(start + ranks.kept as u64);
-}
-
-/// Each warp stages the scan of its own stretch, and what comes before is added on the way out. So the tile waits
-/// once, for the count and the total together, and holds no items in registers while it does.
-#[kernel]
-fn scan_and_compact(work: Compaction, produce: fn(Tile) -> Items, Scan { op, initial }: Scan) {
-    let from_nothing = |total: Maybe<Item>| total.only_if(false);
-    let (items, total) = scan_stretch(work.tile, produce(work.tile), op, false, from_nothing);
-    let (ranks, staged) = (rank_in_warp(work.tile, items), work.stage(items));
-    let own = Maybe { value: (ranks.kept as u64, total.value), is_present: total.is_present };
-    let count_and_total = combine_by(|a: (u64, Item), b: (u64, Item)| {
-        let Maybe { value, is_present } = op(a.1, b.1);
-        Maybe { value: (a.0 + b.0, value), is_present }
-    });
-    let stage = || ranks.for_each(work.tile, items, |rank, item| staged.add(rank).write(item));
-    let Maybe { value: (count, before), is_present } =
-        look_back(work.tile, work.earlier_words, own, count_and_total, stage);
-    let (start, before) =
-        (if is_present { count } else { 0 }, initial.then(Maybe { value: before, is_present }, op));
-    work.write_out(start, ranks.kept, |rank| {
-        let within = match initial.is_present {
-            true => present(staged.add(rank.max(1) - 1).read()).only_if(rank > 0),
-            false => present(staged.add(rank).read()),
-        };
-        before.then(within, op).value
-    });
-    work.report_count(start + ranks.kept as u64);
-}
-
-/// Likewise, the count of the heads is looked back for together with the total of the run that is under way. Only
-/// the warp's first head needs that total.
-#[kernel]
-fn total_and_compact(work: Compaction, produce: fn(Tile) -> Keyed, totalling: Totalling) {
-    let stretch = begin_totals(work.tile, produce(work.tile.shortened(1)), totalling);
-    let (totals, op) = (stretch.totals(stretch.total.only_if(false)), stretch.op);
-    let mut begins_with_head = false;
-    let ended = registers(totals.count(), |k| {
-        begins_with_head |= stretch.is_head(k) & !totals[k].0.is_present;
-        totals[k].0
-    });
-    let has_lead = ballot(begins_with_head) == 0;
-    let (ranks, staged) = (rank_bits(work.tile, stretch.heads), work.stage(ended));
-
-    let own = Maybe { value: (ranks.kept as u64, stretch.total.value), is_present: stretch.total.is_present };
-    let count_and_total = combine_by(|a: (u64, Item), b: (u64, Item)| {
-        let Maybe { value, is_present } = present(a.1).only_if(b.0 == 0).then(present(b.1), op);
-        Maybe { value: (a.0 + b.0, value), is_present }
-    });
-    let stage = || ranks.for_each(work.tile, ended, |rank, total| staged.add(rank).write(total));
-    let Maybe { value: (heads, before), is_present } =
-        look_back(work.tile, work.earlier_words, own, count_and_total, stage);
-    if lane() == 0 && ranks.kept > 0 {
-        staged.write(
-            Maybe { value: before, is_present }.then(present(staged.read()).only_if(has_lead), op).value,
+pub(super) fn count_before(work: Compaction, counts: Registers<u32>, stage: impl Fn()) -> Registers<u64> {
+    // In place, later tiles write over this one as soon as they have its count. If its items are in shared memory by
+    // then, it has surely read them. That spares the fences, which would take a quarter more time.
+    if work.manner.is_staged && work.manner.is_in_place {
+        stage();
+    }
+    let tile = work.tile.overwritten(work.manner.is_in_place && !work.manner.is_staged);
+    let meanwhile = || {
+        if work.manner.is_staged && !work.manner.is_in_place {
+            stage();
+        }
+    };
+    if work.manner.is_long {
+        return sums_before(
+            tile,
+            work.manner.earlier_words,
+            registers(counts.count(), |k| counts[k] as u64),
+            meanwhile,
         );
     }
-    warp_barrier();
+    let sums = sums_before(tile, work.manner.earlier_words, counts, meanwhile);
+    registers(sums.count(), |k| sums[k] as u64)
+}
 
-    // The first head of all ends no run.
-    let heads = if is_present { heads } else { 0 };
-    let (start, skipped) = (heads.max(1) - 1, ranks.kept.min((heads == 0) as u32));
-    work.write_out(start, ranks.kept - skipped, |rank| staged.add(rank + skipped).read());
-    work.report_count(start + (ranks.kept - skipped) as u64);
+#[kernel]
+fn sums_before<N: Number>(
+    tile: Tile,
+    earlier_words: u32,
+    own: Registers<N>,
+    meanwhile: impl Fn(),
+) -> Registers<N> {
+    let add = combine_by(|a: Registers<N>, b: Registers<N>| present(registers(a.count(), |k| a[k] + b[k])));
+    look_back(tile, earlier_words, present(own), add, meanwhile).or(zeroed(own))
 }
 
 #[kernel]
 impl Compaction {
-    /// Room for the warp's items.
+    /// Room for the warp's items, if they are staged.
     pub(super) fn stage(self, items: Items) -> Pointer<Item> {
-        shared(items[0].value, threads() * self.tile.count()).add(warp() * warp_width() * self.tile.count())
+        let each = if self.manner.is_staged { self.tile.count() } else { 0 };
+        shared(items[0].value, threads() * each).add(warp() * warp_width() * each)
     }
 
     /// How many items are kept before the warp's.
-    pub(super) fn find_start(self, kept: u32, meanwhile: impl Fn()) -> u64 {
-        let add = combine_by(|a, b| present(a + b));
-        let tile = self.tile.overwritten(self.is_in_place);
-        look_back(tile, self.earlier_words, present(kept as u64), add, meanwhile).or(0)
+    pub(super) fn find_start(self, kept: u32, stage: impl Fn()) -> u64 {
+        count_before(self, registers(1, |_| kept), stage)[0]
     }
 
     /// How many of the warp's items to store from `start` on. Until an item is dropped, those that are in place stay
     /// untouched, so the next warp can still read the last of them.
     fn to_store(self, start: u64, kept: u32) -> u32 {
-        let stays = self.is_in_place && start + kept as u64 == self.tile.stretch_end();
+        let stays = self.manner.is_in_place && start + kept as u64 == self.tile.stretch_end();
         if stays { 0 } else { self.parameters.room.saturating_sub(start).min(kept as u64) as u32 }
     }
 
-    /// Stores the warp's items from `start` on, straight from its registers.
-    pub(super) fn write_directly(self, start: u64, ranks: Ranks, items: Items) {
+    /// Stores the warp's items from `start` on, out of `staged` or else straight from its registers.
+    pub(super) fn write(self, start: u64, ranks: Ranks, items: Items, staged: Pointer<Item>) {
+        if self.manner.is_staged {
+            return self.write_out(start, ranks.kept, |rank| staged.add(rank).read());
+        }
         let fitting = self.to_store(start, ranks.kept);
         ranks.for_each(self.tile, items, |rank, item| {
             if rank < fitting {

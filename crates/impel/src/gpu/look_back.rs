@@ -12,17 +12,19 @@
 //! Each word on a board holds 32 bits of a total beside a tag: the launch's epoch, and whether the total is
 //! present. A reader that finds this launch's tag on every word needs no fence, and nothing has to be cleared.
 
-use impel_macros::kernel;
+use impel_macros::{intrinsic, kernel};
 
 use super::intrinsics::*;
 use super::maybe::{Combine, Maybe};
 use super::tile::{Grid, Tile};
 use super::warp::{lane, warp, warp_reduce, warp_scan, warps};
+use crate::plan::Node;
 
 /// Enough for 2^31 tiles in groups of 32.
 const MAX_SPANS: u32 = 8;
-/// The ticket counter has a cache line to itself.
-const FIRST_BOARD_WORD: u64 = 16;
+/// The words in a cache line. The ticket counter has one to itself, and so has each entry: a store is slow to land in
+/// a line that others are polling.
+pub(super) const LINE_WORDS: u32 = 16;
 const POLL_PAUSE_NANOSECONDS: u32 = 100;
 
 /// The entries that a board needs for `tiles`. See `Board::entry` for how the levels share them.
@@ -30,9 +32,19 @@ pub(super) fn entries(tiles: u32) -> u32 {
     tiles + tiles / 8 + 1
 }
 
+/// The words of an entry for a total of this many bytes.
+pub(super) fn entry_words(bytes: usize) -> u32 {
+    (bytes.div_ceil(4) as u32).next_multiple_of(LINE_WORDS)
+}
+
+/// The words of an entry on the stage's board, if it has one.
+pub(super) fn words_of(node: &Node) -> Option<u32> {
+    node.handed_on().map(|ty| entry_words(if node.is_keyed() { ty.size_with_count() } else { ty.size }))
+}
+
 /// The tagged memory for boards whose totals have `words` words between them.
 pub(super) fn tagged_bytes(grid: &Grid, words: u32) -> usize {
-    (FIRST_BOARD_WORD as usize + grid.entries as usize * words as usize) * size_of::<u64>()
+    (LINE_WORDS as usize + grid.entries as usize * words as usize) * size_of::<u64>()
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +52,7 @@ struct Board<T> {
     tile: Tile,
     words: Pointer<u64>,
     op: Combine<T>,
+    is_final: fn(T) -> bool,
 }
 
 /// The total of everything before this warp's stretch, given the total of each warp's. The whole block calls it.
@@ -54,8 +67,27 @@ pub(super) fn look_back<T: Copy>(
     op: Combine<T>,
     meanwhile: impl Fn(),
 ) -> Maybe<T> {
-    let first_word = FIRST_BOARD_WORD + tile.grid.entries as u64 * earlier_words as u64;
-    let board = Board { tile, words: global::<u64>(tile.grid.tagged).add(first_word).relaxed(), op };
+    look_back_until(tile, earlier_words, own, op, |_| false, meanwhile)
+}
+
+/// The same, where a total may be final: unchanged by whatever `op` puts before it. If the previous tile's is, this
+/// one waits for no other, and so is not held up by the slowest of hundreds.
+#[kernel]
+pub(super) fn look_back_until<T: Copy>(
+    tile: Tile,
+    earlier_words: u32,
+    own: Maybe<T>,
+    op: Combine<T>,
+    is_final: impl Fn(T) -> bool,
+    meanwhile: impl Fn(),
+) -> Maybe<T> {
+    let first_word = LINE_WORDS as u64 + tile.grid.entries as u64 * earlier_words as u64;
+    let board = Board {
+        tile,
+        words: global::<u64>(tile.grid.tagged).add(first_word).relaxed(),
+        op,
+        is_final: as_pointer(is_final),
+    };
     let (warp_totals, span_totals) = (shared(own, warps()), shared(own, MAX_SPANS));
     if lane() == 0 {
         warp_totals.add(warp()).write(own);
@@ -68,6 +100,15 @@ pub(super) fn look_back<T: Copy>(
         board.announce(from_lane(running, warps() - 1));
     }
     meanwhile();
+    let within_tile = from_lane(running, warp().max(1) - 1).only_if(warp() > 0).filled(op);
+    if !is_surely(!(board.is_final)(own.value)) && tile.ticket.number > 0 {
+        let previous = board.wait_for(board.entry(0, tile.ticket.number - 1, own.value), true, own.value);
+        if board.is_final(previous) {
+            barrier();
+            return previous.then(within_tile, op);
+        }
+    }
+
     let mut span = warp();
     while span < board.spans() {
         let total = board.span_total(span, own.value);
@@ -77,12 +118,16 @@ pub(super) fn look_back<T: Copy>(
         span += warps();
     }
     barrier();
-
-    let mut prefix = from_lane(running, warp().max(1) - 1).only_if(warp() > 0).filled(op);
+    let mut prefix = within_tile;
     for span in 0..board.spans() {
         prefix = span_totals.add(span).read().then(prefix, op);
     }
     prefix.filled(op)
+}
+
+#[intrinsic]
+fn as_pointer<T>(test: impl Fn(T) -> bool) -> fn(T) -> bool {
+    test
 }
 
 #[kernel]
@@ -113,7 +158,7 @@ impl<T: Copy> Board<T> {
     /// Each level takes fifteen sixteenths of the entries that are left.
     fn entry(self, level: u32, index: u32, model: T) -> Pointer<u64> {
         let start = self.tile.grid.entries - (self.tile.grid.entries >> (4 * level));
-        self.words.add((start + index) as u64 * count_words(model) as u64)
+        self.words.add((start + index) as u64 * count_words(model).next_multiple_of(LINE_WORDS) as u64)
     }
 
     /// Posts the tile's total, and that of each group that it ends.
@@ -133,29 +178,40 @@ impl<T: Copy> Board<T> {
                 break;
             }
             let others = warp_width() - 1;
-            total = self.total_of(level, index - others, others, total.value).then(total, self.op);
+            if !self.is_final(total) {
+                total = self.total_of(level, index - others, others, total.value).then(total, self.op);
+            }
             (level, index) = (level + 1, index / warp_width());
         }
     }
 
     /// Waits for `count` entries of `level` from `first` on, and totals them.
     fn total_of(self, level: u32, first: u32, count: u32, model: T) -> Maybe<T> {
-        let entry = self.entry(level, first + lane(), model);
+        let posted = self.wait_for(self.entry(level, first + lane(), model), lane() < count, model);
+        from_lane(warp_reduce(posted.filled(self.op), warp_width(), self.op), 0)
+    }
+
+    /// Waits for each lane's entry, if it is wanted.
+    fn wait_for(self, entry: Pointer<u64>, is_wanted: bool, model: T) -> Maybe<T> {
         let posted = loop {
             let (mut is_late, mut is_present) = (false, false);
             let value = map_words(model, |_, index| {
-                let word = if lane() < count { entry.add(index).read() } else { 0 };
+                let word = if is_wanted { entry.add(index).read() } else { 0 };
                 is_late |= (word >> 33) as u32 != self.tile.ticket.epoch;
                 is_present = word >> 32 & 1 == 1;
                 word as u32
             });
-            if ballot(is_late & (lane() < count)) == 0 {
+            if ballot(is_late & is_wanted) == 0 {
                 break Maybe { value, is_present };
             }
             sleep(POLL_PAUSE_NANOSECONDS);
         };
         self.order_reads_before_writes();
-        from_lane(warp_reduce(posted.filled(self.op), warp_width(), self.op), 0)
+        posted
+    }
+
+    fn is_final(self, total: Maybe<T>) -> bool {
+        total.is_present & (self.is_final)(total.value)
     }
 
     /// In place, a posted total also says that the tile has read its items, so it is released and acquired.

@@ -62,10 +62,13 @@ impl<T: Copy> Maybe<T> {
 
     /// The total of this and the item after it.
     pub(super) fn then(self, next: Self, op: Combine<T>) -> Self {
-        if self.is_present & next.is_present {
+        // Given both the `&` and the `|` of the two flags, ptxas 13.0 can put the one in place of the other.
+        if !next.is_present {
+            self
+        } else if self.is_present {
             op(self.value, next.value)
         } else {
-            Maybe { value: next.or(self.value), is_present: self.is_present | next.is_present }
+            present(next.value)
         }
     }
 }

@@ -1,8 +1,9 @@
 //! The GPU back end. Its kernels are the Rust under `#[kernel]`, which is traced, never run.
 //!
 //! A block takes a [tile](tile) of the chain's positions, and the [pipeline] turns that into items in registers.
-//! The three passes differ in what they then do: [`write`](mod@write), [`compact`](mod@compact) or
-//! [`reduce`](mod@reduce). A [scan] is a stage like `map`, so any chain is one kernel.
+//! The passes differ in what they then do: [`write`](mod@write), [`compact`](mod@compact),
+//! [`partition`](mod@partition), [`reduce`](mod@reduce) or [`pick`](mod@pick). A [scan] is a stage like `map`, and so
+//! are those over [neighbours](adjacent) and [runs], so any chain is one kernel.
 //!
 //! Whatever is known while tracing folds away: a `Tiling`, whether a tile is full, whether an item can be
 //! missing. So one source gives both the unguarded code for full tiles and the guarded code for the last.
@@ -11,6 +12,7 @@ mod adjacent;
 mod block;
 mod combine;
 mod compact;
+mod fused;
 mod intrinsics;
 mod launch;
 mod look_back;
@@ -33,6 +35,7 @@ mod search;
 mod segment_totals;
 mod shuffle;
 mod sliced;
+mod stages;
 mod table;
 mod tile;
 mod tuning;

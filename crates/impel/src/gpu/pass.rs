@@ -7,8 +7,8 @@ use impel_ir::Program;
 use impel_ir::trace::{Flow, Value};
 
 use super::launch::{self, Blocks};
-use super::look_back;
-use super::pipeline::{Pipeline, words_of};
+use super::look_back::{self, words_of};
+use super::pipeline::Pipeline;
 use super::tile::{Grid, Tiling};
 use super::tuning::Shape;
 use crate::device::{Batch, Gpu, LoadedKernel};
@@ -18,6 +18,8 @@ use crate::{Element, Error, Result};
 /// Above this [cost](impel_ir::Kernel::cost) a kernel gets fewer items a thread. Its operators are then heavy
 /// enough that memory no longer sets the pace, and each copy of them takes time to compile.
 const MAX_COST: u32 = 1800;
+/// The same for kernels whose own work comes near that with the lightest operators.
+const MAX_COST_OF_HEAVY: u32 = 3200;
 
 /// The values that a pass's kernel is traced with.
 pub(super) struct Inputs {
@@ -45,6 +47,8 @@ impl<'a, 'p> Pass<'a, 'p> {
     ) -> Result<Self> {
         let kernel = launch::find(gpu, plan, (name, (variant, shape)), || {
             let (mut shape, mut tiling) = (shape, shape.tiling());
+            let is_heavy = name == "partition" || plan.nodes.iter().any(Node::is_keyed);
+            let max_cost = if is_heavy { MAX_COST_OF_HEAVY } else { MAX_COST };
             loop {
                 let program = build::<P>(gpu, plan, name, shape, tiling, &body)?;
                 let is_too_large = program.kernel.shared_bytes > gpu.target().max_shared_bytes;
@@ -53,7 +57,7 @@ impl<'a, 'p> Pass<'a, 'p> {
                     continue;
                 }
                 match tiling {
-                    _ if shape.is_fixed() || program.kernel.cost() <= MAX_COST => return Ok(program),
+                    _ if shape.is_fixed() || program.kernel.cost() <= max_cost => return Ok(program),
                     Tiling { rows: 2.., .. } => tiling.rows /= 2,
                     Tiling { run: 2.., .. } => tiling.run /= 2,
                     _ => return Ok(program),

@@ -11,7 +11,6 @@ use super::intrinsics::*;
 use super::launch::report_fault;
 use super::maybe::{Combine, Items, Maybe, combine_by, present};
 use super::pass::{Inputs, Pass, scan_words};
-use super::pipeline::words_with_count;
 use super::reduce::{Parameters, Work, combine_blocks, gather, tiles_each};
 use super::tile::{Grid, Ticket, Tile, Tiling, draw_ticket, specialise, tile};
 use super::trace_call;
@@ -69,7 +68,7 @@ pub(crate) fn pick(
     // Tiles that others wait for cannot be left out.
     let stops_early = matches!(wanted, Wanted::First) && board_words.is_none();
     let ends = if let Wanted::Extremes { ends, .. } = wanted { ends.len() } else { 1 };
-    let leader_bytes = 4 * words_with_count(ty) as usize;
+    let leader_bytes = ty.size_with_count();
     let items_offset = (ends * size_of::<u64>()).next_multiple_of(16);
     let shape = Shape::for_reduce(target, plan, ty);
     let pass = Pass::new::<Parameters>(gpu, plan, ("pick", (ty, wanted)), shape, |inputs| {

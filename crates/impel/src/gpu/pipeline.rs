@@ -4,16 +4,17 @@ use std::rc::Rc;
 
 use impel_ir::Access;
 use impel_ir::trace::{self, Flow, Value};
-use impel_macros::kernel;
 
 use super::adjacent::{differences, heads, previous_by_looking_back, previous_by_rereading};
 use super::intrinsics::*;
+use super::look_back::words_of;
 use super::look_up::{either, place_at, read_at, tabulate_at, within};
 use super::marks::{segment_heads, segment_numbers};
-use super::maybe::{Items, Maybe, and_then, maybe, present};
+use super::maybe::maybe;
 use super::runs::{scan_runs, total_runs};
 use super::scan::scan;
-use super::tile::{Column, Tile, column};
+use super::stages::*;
+use super::tile::column;
 use super::trace_call;
 use crate::operator::Reader;
 use crate::plan::{self, Argument, Comparison, Node, Operator, Output, Plan, Type, extra_positions};
@@ -127,11 +128,11 @@ impl Pipeline {
     }
 
     /// Takes out the stage at `index`, which scans or totals runs, and has only maps after it. Gives the code that
-    /// makes its input, its `Scan` or `Totalling`, and a [`store_item`](Self::store_item) that runs those maps first.
+    /// makes its input, its `Scan` or its operator, and a [`store_item`](Self::store_item) that runs those maps first.
     pub(super) fn split_around(&self, index: usize) -> [Value; 3] {
         let stage = match self.nodes[index] {
             Node::Scan { operator, ty, initial } => self.scan(operator, ty, initial),
-            Node::RunTotals { operator, has_equal_keys, .. } => self.totalling(operator, has_equal_keys),
+            Node::RunTotals { operator, .. } => self.operator(operator),
             _ => unreachable!("no pass takes this stage into itself"),
         };
         let store = self.nodes[index + 1..].iter().rfold(self.store_item(), |store, node| {
@@ -151,10 +152,6 @@ impl Pipeline {
         Self { nodes: nodes.into(), ..self.clone() }
     }
 
-    fn totalling(&self, operator: Operator, has_equal_keys: bool) -> Value {
-        Value::record(&[("op", self.operator(operator)), ("has_equal_keys", Value::constant(has_equal_keys))])
-    }
-
     fn scan(&self, operator: Operator, ty: Type, initial: Option<Argument>) -> Value {
         Value::record(&[("op", self.operator(operator)), ("initial", self.optional(ty, initial))])
     }
@@ -172,15 +169,34 @@ impl Pipeline {
         trace_call!(column(pointer(edge), Value::constant(is_reversed), Value::constant(is_aligned)))
     }
 
+    /// The pass's tile as the node at `index` sees it.
+    fn tile_of(&self, index: usize, tile: Value) -> Flow {
+        match extra_positions(&self.nodes[index + 1..]) {
+            0 => Some(tile),
+            extra => trace_call!(shortened(tile, Value::constant(extra))),
+        }
+    }
+
+    /// Reads the columns that come before any look-up or look-back, so that all their loads are under way together.
+    fn read_ahead(&self, tile: Value) -> Option<Vec<Value>> {
+        let is_early = |node: &&Node| !matches!(node, Node::Enter { .. }) && node.handed_on().is_none();
+        let columns =
+            self.nodes.iter().take_while(is_early).enumerate().filter_map(|(index, node)| match *node {
+                Node::Read(column) => Some((index, column)),
+                _ => None,
+            });
+        columns
+            .map(|(index, column)| {
+                trace_call!(read(self.tile_of(index, tile)?, self.column(column, Access::Plain)?))
+            })
+            .collect()
+    }
+
     fn trace(&self, tile: Value) -> Flow {
         let (mut stack, mut updated, mut board_words) = (Vec::new(), Vec::new(), 0);
-        let mut entered = Vec::new();
+        let (mut entered, mut read_ahead) = (Vec::new(), self.read_ahead(tile)?.into_iter());
         for (index, &node) in self.nodes.iter().enumerate() {
-            let tile = match extra_positions(&self.nodes[index + 1..]) {
-                0 => tile,
-                extra => trace_call!(shortened(tile, Value::constant(extra)))?,
-            };
-            let earlier_words = Value::constant(board_words);
+            let (tile, earlier_words) = (self.tile_of(index, tile)?, Value::constant(board_words));
             board_words += words_of(&node).unwrap_or(0);
             let mut input = || stack.pop().expect("a stage follows its input");
             let items = match node {
@@ -196,6 +212,7 @@ impl Pipeline {
                     let second = input();
                     trace_call!(either(input(), second))
                 }
+                Node::Read(_) if let Some(items) = read_ahead.next() => Some(items),
                 Node::Read(column) if let Some(&indices) = entered.last() => {
                     trace_call!(read_at(indices, self.column(column, Access::ReadOnly)?))
                 }
@@ -261,9 +278,8 @@ impl Pipeline {
                 Node::RunScan { operator, ty, initial } => {
                     trace_call!(scan_runs(tile, earlier_words, input(), self.scan(operator, ty, initial)))
                 }
-                Node::RunTotals { operator, has_equal_keys, .. } => {
-                    let totalling = self.totalling(operator, has_equal_keys);
-                    trace_call!(total_runs(tile, earlier_words, input(), totalling))
+                Node::RunTotals { operator, .. } => {
+                    trace_call!(total_runs(tile, earlier_words, input(), self.operator(operator)))
                 }
             };
             stack.push(items?);
@@ -281,105 +297,4 @@ fn tabulated(tile: Value, indices: Option<&Value>, item_at: Value) -> Flow {
         Some(&indices) => trace_call!(tabulate_at(indices, item_at)),
         None => trace_call!(tabulate(tile, item_at)),
     }
-}
-
-/// The words on a board for a total of this type.
-pub(super) fn words(ty: Type) -> u32 {
-    ty.size.div_ceil(4) as u32
-}
-
-/// At least the words for a total of this type with a count beside it, however the two are aligned.
-pub(super) fn words_with_count(ty: Type) -> u32 {
-    let alignment = 1 << ty.size.max(1).trailing_zeros().max(4);
-    ((size_of::<u64>() + ty.size).next_multiple_of(alignment) / 4) as u32
-}
-
-/// The words on the stage's board, if it has one.
-pub(super) fn words_of(node: &Node) -> Option<u32> {
-    let is_keyed = matches!(node, Node::RunScan { .. } | Node::RunTotals { .. });
-    node.handed_on().map(if is_keyed { words_with_count } else { words })
-}
-
-#[kernel]
-fn shortened(tile: Tile, by: u32) -> Tile {
-    tile.shortened(by)
-}
-
-#[kernel]
-fn read(tile: Tile, column: Column) -> Items {
-    let values = column.load(tile);
-    registers(tile.count(), |k| present(values[k]))
-}
-
-#[kernel]
-fn copy_in(tile: Tile, column: Column) -> Registers<Item> {
-    column.load(tile)
-}
-
-#[kernel]
-fn copy_out(tile: Tile, column: Column, values: Registers<Item>) {
-    column.store(tile, values);
-}
-
-#[kernel]
-fn store_part(column: Column, tile: Tile, items: Items, part: fn(Item) -> Item) {
-    column.store(tile, registers(tile.count(), |k| part(items[k].value)));
-}
-
-#[kernel]
-fn store_one(column: Column, position: u64, item: Item) {
-    column.edge.add(position).write(item);
-}
-
-#[kernel]
-fn store_mapped(store: fn(u64, Item), op: fn(Item) -> Maybe<Item>, position: u64, item: Item) {
-    let mapped = op(item);
-    if mapped.is_present {
-        store(position, mapped.value);
-    }
-}
-
-#[kernel]
-fn generate(tile: Tile, item: fn(u32) -> Item) -> Items {
-    registers(tile.count(), |k| present(item(k)))
-}
-
-#[kernel]
-fn tabulate(tile: Tile, item_at: fn(u64) -> Item) -> Items {
-    registers(tile.count(), |k| present(item_at(tile.position(k))))
-}
-
-#[kernel]
-fn zip(a: Items, b: Items) -> Registers<Maybe<(Item, Item)>> {
-    registers(a.count(), |k| Maybe {
-        value: (a[k].value, b[k].value),
-        is_present: a[k].is_present & b[k].is_present,
-    })
-}
-
-#[kernel]
-fn zip_all(chains: Registers<Items>) -> Registers<Maybe<Registers<Item>>> {
-    registers(chains[0].count(), |k| {
-        let mut is_present = true;
-        let value = registers(chains.count(), |chain| {
-            is_present &= chains[chain][k].is_present;
-            chains[chain][k].value
-        });
-        Maybe { value, is_present }
-    })
-}
-
-#[kernel]
-fn map(tile: Tile, items: Items, op: fn(Item) -> Maybe<Item>) -> Items {
-    let items = tile.guard(items, is_harmless(|| op(items[0].value)));
-    registers(items.count(), |k| and_then(items[k], op))
-}
-
-#[kernel]
-fn filter(tile: Tile, items: Items, op: fn(Item) -> Maybe<bool>) -> Items {
-    let items = tile.guard(items, is_harmless(|| op(items[0].value)));
-    registers(items.count(), |k| {
-        let verdict = and_then(items[k], op);
-        items[k].only_if(verdict.is_present & verdict.value)
-    })
 }

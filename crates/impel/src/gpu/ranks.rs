@@ -54,6 +54,19 @@ pub(super) fn rank_bits(tile: Tile, bits: u64) -> Ranks {
 
 #[kernel]
 impl Ranks {
+    /// Writes the items that are kept side by side from `first` on.
+    pub(super) fn stage(self, tile: Tile, items: Items, first: Pointer<Item>) {
+        for row in unrolled(tile.rows) {
+            let mut slot = first.add(self.before_runs[row]);
+            for k in unrolled(tile.run) {
+                if self.kept_bits >> (row * tile.run + k) & 1 == 1 {
+                    slot.write(items[row * tile.run + k].value);
+                    slot = slot.add(1);
+                }
+            }
+        }
+    }
+
     /// Calls `place` with the rank and the value of each item that is kept.
     pub(super) fn for_each(self, tile: Tile, items: Items, place: impl Fn(u32, Item)) {
         for row in unrolled(tile.rows) {

@@ -8,7 +8,7 @@ use impel_macros::{intrinsic, kernel};
 
 use super::intrinsics::*;
 use super::launch::report_fault;
-use super::look_back::look_back;
+use super::look_back::look_back_until;
 use super::maybe::{Combine, Items, Maybe, combine_by, present};
 use super::scan::Scan;
 use super::tile::Tile;
@@ -16,22 +16,14 @@ use super::warp::{lane, lanes_below};
 
 pub(super) type Keyed = Registers<Maybe<((Item, bool), Item)>>;
 
-/// How a run's keys and values become its first key and its total.
-#[derive(Clone, Copy)]
-pub(super) struct Totalling {
-    pub(super) op: Combine<Item>,
-    /// Whether the keys of a run are `==`.
-    pub(super) has_equal_keys: bool,
-}
-
 /// A warp's stretch, scanned as far as it can be without what comes before it.
 #[derive(Clone, Copy)]
 pub(super) struct Stretch {
     tile: Tile,
     items: Items,
-    pub(super) op: Combine<Item>,
+    op: Combine<Item>,
     /// A bit for each of the thread's items that is a head.
-    pub(super) heads: u64,
+    heads: u64,
     /// For each of the thread's shares, the total before it since the last head, and whether there is no head.
     before_shares: Registers<(Maybe<Item>, bool)>,
     /// The total since the last head.
@@ -42,9 +34,7 @@ pub(super) struct Stretch {
 /// Replaces each value with the total of its run up to it.
 #[kernel]
 pub(super) fn scan_runs(tile: Tile, earlier_words: u32, input: Keyed, Scan { op, initial }: Scan) -> Items {
-    let values =
-        registers(input.count(), |k| Maybe { value: input[k].value.1, is_present: input[k].is_present });
-    let stretch = scan_alone(tile, tile, values, head_bits(input), op);
+    let stretch = scan_alone(tile, values(input), sealed(tile, head_bits(input)), op);
     let totals = stretch.totals(stretch.look_back(earlier_words));
     registers(input.count(), |k| {
         let (before, through) = totals[k];
@@ -59,43 +49,63 @@ pub(super) fn scan_runs(tile: Tile, earlier_words: u32, input: Keyed, Scan { op,
 /// Gives each run's first key and total where the next run begins. `tile` is one position longer than the input,
 /// so that the last run has such a place too.
 #[kernel]
-pub(super) fn total_runs(tile: Tile, earlier_words: u32, input: Keyed, totalling: Totalling) -> Items {
-    let stretch = begin_totals(tile, input, totalling);
+pub(super) fn total_runs(tile: Tile, earlier_words: u32, input: Keyed, op: Combine<Item>) -> Items {
+    let pairs = registers(input.count(), |k| {
+        let ((key, _), value) = input[k].value;
+        Maybe { value: pair(key, value), is_present: input[k].is_present }
+    });
+    let stretch = scan_alone(tile.shortened(1), pairs, end_bits(tile, input), keep_first_key(op));
     let totals = stretch.totals(stretch.look_back(earlier_words));
     registers(input.count(), |k| totals[k].0.only_if(stretch.is_head(k)))
 }
 
-/// The part of [`total_runs`] that needs no other warp.
+/// Combines pairs of a key and a value.
 #[kernel]
-pub(super) fn begin_totals(tile: Tile, input: Keyed, totalling: Totalling) -> Stretch {
-    let pairs = registers(input.count(), |k| Maybe {
-        value: pair(input[k].value.0.0, input[k].value.1),
-        is_present: input[k].is_present,
+pub(super) fn keep_first_key(op: Combine<Item>) -> Combine<Item> {
+    combine_by(move |a, b| {
+        let Maybe { value, is_present } = op(halves(a).1, halves(b).1);
+        Maybe { value: pair(halves(a).0, value), is_present }
+    })
+}
+
+#[kernel]
+pub(super) fn values(input: Keyed) -> Items {
+    registers(input.count(), |k| Maybe { value: input[k].value.1, is_present: input[k].is_present })
+}
+
+/// A bit for each of the thread's items that is a head, or is past the input's end.
+#[kernel]
+pub(super) fn end_bits(tile: Tile, input: Keyed) -> u64 {
+    sealed(tile, head_bits(input) | !tile.shortened(1).real_bits())
+}
+
+/// The total before the warp's stretch since the last head, given that of each stretch.
+#[kernel]
+pub(super) fn look_back_to_head(
+    tile: Tile,
+    earlier_words: u32,
+    total: Maybe<Item>,
+    has_head: bool,
+    op: Combine<Item>,
+    meanwhile: impl Fn(),
+) -> Maybe<Item> {
+    let own = Maybe { value: (has_head, total.value), is_present: total.is_present };
+    let join = combine_by(|a: (bool, Item), b: (bool, Item)| {
+        let Maybe { value, is_present } = present(a.1).only_if(!b.0).then(present(b.1), op);
+        Maybe { value: (a.0 | b.0, value), is_present }
     });
-    // Equal integers cannot be told apart, and taking the later one spares the scan carrying any.
-    let takes_any_key = totalling.has_equal_keys & is_integer(input[0].value.0.0);
-    let op = combine_by(|a, b| {
-        let (a, b) = (halves(a), halves(b));
-        let Maybe { value, is_present } = (totalling.op)(a.1, b.1);
-        Maybe { value: pair(if takes_any_key { b.0 } else { a.0 }, value), is_present }
-    });
-    let inner = tile.shortened(1);
-    scan_alone(tile, inner, pairs, head_bits(input) | !inner.real_bits(), op)
+    let before = look_back_until(tile, earlier_words, own, join, |total| total.0, meanwhile);
+    Maybe { value: before.value.1, is_present: before.is_present }
 }
 
 #[intrinsic]
-fn pair(key: Item, value: Item) -> Item {
+pub(super) fn pair(key: Item, value: Item) -> Item {
     Value::tuple(&[key, value])
 }
 
 #[intrinsic]
-fn halves(pair: Item) -> (Item, Item) {
+pub(super) fn halves(pair: Item) -> (Item, Item) {
     pair
-}
-
-#[intrinsic]
-fn is_integer(value: Item) -> bool {
-    Value::constant(value.is_scalar() && !value.ty().is_float())
 }
 
 #[kernel]
@@ -107,12 +117,11 @@ fn head_bits(input: Keyed) -> u64 {
     bits
 }
 
-/// `inner` says which of the items are padding.
 #[kernel]
-pub(super) fn scan_alone(tile: Tile, inner: Tile, items: Items, heads: u64, op: Combine<Item>) -> Stretch {
+pub(super) fn scan_alone(tile: Tile, items: Items, heads: u64, op: Combine<Item>) -> Stretch {
     // The gap that a fault leaves may make `op` fail too, which must not be reported first.
     report_fault();
-    let items = inner.guard(items, is_harmless(|| op(items[0].value, items[0].value)));
+    let items = tile.guard(items, is_harmless(|| op(items[0].value, items[0].value)));
     let (mut total, mut has_head) = (items[0].only_if(false), false);
     let before_shares = registers(tile.rows, |row| {
         let (first, mut own) = (row * tile.run, items[row * tile.run]);
@@ -128,7 +137,7 @@ pub(super) fn scan_alone(tile: Tile, inner: Tile, items: Items, heads: u64, op: 
         has_head |= lanes_with_heads != 0;
         (before, is_open)
     });
-    Stretch { tile, items, op, heads, before_shares, total, has_head }
+    Stretch { tile, items, op, heads: sealed(tile, heads), before_shares, total, has_head }
 }
 
 /// Gives each lane the total from the last lane with a head up to itself.
@@ -144,6 +153,13 @@ fn scan_lanes(mut total: Maybe<Item>, lanes_with_heads: u64, op: Combine<Item>) 
     total
 }
 
+/// A bit for each of the thread's items, in a form that the compiler knows nothing of. It would otherwise keep a flag
+/// for each alive from one use to the next, and run out of registers.
+#[kernel]
+fn sealed(tile: Tile, bits: u64) -> u64 {
+    if tile.count() <= 32 { from_lane(bits as u32, lane()) as u64 } else { from_lane(bits, lane()) }
+}
+
 #[kernel]
 fn bit(bits: u64, index: u32) -> bool {
     bits >> index & 1 == 1
@@ -155,15 +171,8 @@ impl Stretch {
         bit(self.heads, k)
     }
 
-    /// The total before the stretch since the last head.
     fn look_back(self, earlier_words: u32) -> Maybe<Item> {
-        let own = Maybe { value: (self.has_head, self.total.value), is_present: self.total.is_present };
-        let join = combine_by(|a: (bool, Item), b: (bool, Item)| {
-            let Maybe { value, is_present } = present(a.1).only_if(!b.0).then(present(b.1), self.op);
-            Maybe { value: (a.0 | b.0, value), is_present }
-        });
-        let before = look_back(self.tile, earlier_words, own, join, || {});
-        Maybe { value: before.value.1, is_present: before.is_present }
+        look_back_to_head(self.tile, earlier_words, self.total, self.has_head, self.op, || {})
     }
 
     /// For each item, the total since the last head before it, and that of its own run up to it. `start` comes

@@ -115,7 +115,7 @@ impl Totaller {
         let room = if count == 1 { 0 } else { padded(tile.rows * warp_width()) * tile.run };
         let staged = shared(items[0].value, room * warps()).add(room * warp());
 
-        let stretch = scan_alone(own, own, self.side_by_side(tile, items, staged), heads, self.op);
+        let stretch = scan_alone(own, self.side_by_side(tile, items, staged), heads, self.op);
         let scanned = stretch.totals(stretch.total.only_if(false));
         let (totals, ends) = (registers(count, |k| scanned[k].1), heads >> 1 & ((1 << count) - 1));
         let ranks = rank_bits(own, ends);

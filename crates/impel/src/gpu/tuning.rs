@@ -26,8 +26,12 @@ struct Row {
     /// For any pass with a scan in it. Large tiles keep the bus busy while blocks wait for each other.
     scan: Budget,
     compact: Budget,
+    long_compact: Budget,
     scan_and_compact: Budget,
     segment_totals: Budget,
+    /// These two are for any pass with such a stage in it.
+    run_scan: Budget,
+    run_totals: Budget,
 }
 
 const fn budget(threads: u32, bytes: u32, resident_blocks: u32, lead_kilobytes: u32) -> Budget {
@@ -43,8 +47,11 @@ const TABLE: [Row; 4] = [
         reduce: budget(256, 64, 0, 0),
         scan: budget(256, 128, 0, 4096),
         compact: budget(256, 128, 0, 4096),
+        long_compact: budget(512, 128, 2, 4096),
         scan_and_compact: budget(512, 128, 2, 4096),
         segment_totals: budget(256, 128, 0, 0),
+        run_scan: budget(256, 128, 4, 4096),
+        run_totals: budget(256, 256, 3, 4096),
     },
     // CDNA has 64 KB of shared memory for a whole compute unit, so staged tiles must be small to share it.
     Row { prefix: "gfx9", write: budget(256, 64, 0, 0), scan: budget(256, 128, 0, 0), ..PORTABLE },
@@ -59,8 +66,11 @@ const PORTABLE: Row = Row {
     reduce: budget(256, 64, 0, 0),
     scan: budget(256, 64, 0, 0),
     compact: budget(256, 64, 0, 0),
+    long_compact: budget(256, 64, 0, 0),
     scan_and_compact: budget(256, 64, 0, 0),
     segment_totals: budget(256, 64, 0, 0),
+    run_scan: budget(256, 64, 0, 0),
+    run_totals: budget(256, 64, 0, 0),
 };
 
 /// The widest access of a thread, in bytes.
@@ -69,6 +79,8 @@ const WIDE_BYTES: usize = 16;
 const MAX_RUN_BYTES: usize = 48;
 const REGISTER_BYTES: usize = 4;
 const MAX_ITEMS: u32 = 64;
+/// From this many items on, fewer tiles gain more than larger ones cost in latency.
+const LONG_COMPACTION: usize = 1 << 23;
 
 /// How a GPU cuts work into blocks. See [`Device::parallel_for_with`](crate::Device::parallel_for_with).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -120,7 +132,12 @@ impl Shape {
         let columns = || plan.inputs().chain(plan.outputs.iter().map(|output| output.column));
         let written = plan.outputs.iter().map(|output| output.column.ty.size).sum();
         if plan.scans().next().is_some() {
-            return Self::fitted(row(target).scan, plan, longest_run(columns()), written);
+            return Self::fitted(
+                scan_budget(target, plan, row(target).scan),
+                plan,
+                longest_run(columns()),
+                written,
+            );
         }
         // With runs of one, accesses coalesce even if they are unaligned, or an operator makes them by index.
         let is_indexed = plan.has_look_up()
@@ -134,9 +151,12 @@ impl Shape {
     /// For a pass that ends in stores by index, of items of `ty`.
     pub(super) fn for_scatter(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
         match plan.scans().next() {
-            Some(_) => {
-                Self::fitted(row(target).scan, plan, longest_run(plan.inputs()), ty.size + REGISTER_BYTES)
-            }
+            Some(_) => Self::fitted(
+                scan_budget(target, plan, row(target).scan),
+                plan,
+                longest_run(plan.inputs()),
+                ty.size + REGISTER_BYTES,
+            ),
             None => Self::fitted(row(target).write, plan, 1, ty.size.max(REGISTER_BYTES)),
         }
     }
@@ -147,16 +167,25 @@ impl Shape {
     }
 
     pub(super) fn for_reduce(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
-        let budget = if plan.scans().next().is_some() { row(target).scan } else { row(target).reduce };
+        let budget = if plan.scans().next().is_some() {
+            scan_budget(target, plan, row(target).scan)
+        } else {
+            row(target).reduce
+        };
         // Items are combined as they are made, so only large ones weigh on the registers.
         let weight = if plan.inputs().next().is_none() { ty.size.max(REGISTER_BYTES) } else { ty.size / 8 };
         Self::fitted(budget, plan, longest_run(plan.inputs()), weight)
     }
 
     pub(super) fn for_compact(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
-        let budget =
-            if plan.scans().next().is_some() { row(target).scan_and_compact } else { row(target).compact };
-        Self::fitted(budget, plan, longest_run(plan.inputs()), ty.size.max(REGISTER_BYTES))
+        let budget = match plan.scans().next() {
+            Some(_) => scan_budget(target, plan, row(target).scan_and_compact),
+            None if plan.len >= LONG_COMPACTION => row(target).long_compact,
+            None => row(target).compact,
+        };
+        // Each row of a keyed stage costs a scan across the warp, which outweighs loads that are further apart.
+        let run = longest_run(plan.inputs()) << u32::from(plan.nodes.iter().any(Node::is_keyed));
+        Self::fitted(budget, plan, run.min(WIDE_BYTES as u32), ty.size.max(REGISTER_BYTES))
     }
 
     /// A thread has at most 32 items, so that their heads are one word.
@@ -172,7 +201,9 @@ impl Shape {
     /// As many items as the budget holds. Each takes `weight` bytes, or more if the plan's stages need that.
     fn fitted(budget: Budget, plan: &Plan<'_>, run: u32, weight: usize) -> Self {
         let loaded: usize = plan.inputs().map(|column| column.ty.size).sum();
-        let scanned = plan.scans().map(|ty| ty.size.max(REGISTER_BYTES));
+        // A keyed stage holds a key beside each value.
+        let least = if plan.nodes.iter().any(Node::is_keyed) { 2 * REGISTER_BYTES } else { REGISTER_BYTES };
+        let scanned = plan.scans().map(|ty| ty.size.max(least));
         let weight = scanned.fold(weight.max(loaded).max(1), usize::max);
         // A look-up's loads wait for its indices, so only half of a thread's are under way at a time.
         let bytes =
@@ -193,6 +224,15 @@ impl Shape {
 
 fn row(target: &Target) -> &'static Row {
     TABLE.iter().find(|row| target.architecture.starts_with(row.prefix)).expect("the last row matches all")
+}
+
+/// The budget of the plan's last keyed stage, or else `plain`.
+fn scan_budget(target: &Target, plan: &Plan<'_>, plain: Budget) -> Budget {
+    match plan.nodes.iter().rfind(|node| node.is_keyed()) {
+        Some(Node::RunScan { .. }) => row(target).run_scan,
+        Some(_) => row(target).run_totals,
+        None => plain,
+    }
 }
 
 /// The longest run that is not too long for any column, and whole wide accesses for the widest.

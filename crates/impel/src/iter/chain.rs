@@ -95,6 +95,18 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
         Filter { base: self, op }
     }
 
+    /// Applies `op` to each item, and keeps what it gives in a `Some`.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let v = Device::best()?.upload(&[5u32, 1, 3])?;
+    /// assert_eq!(v.iter().filter_map(op!(|n| n.checked_sub(2))).collect()?.to_vec()?, [3, 1]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    fn filter_map<R: Copy>(self, op: impl Op<Self::Item, Option<R>, M>) -> impl Chain<M, Item = R> {
+        super::filter::somes(self.map(op))
+    }
+
     /// Yields, for each item, the total under `op` of the items up to and including it.
     ///
     /// `op` must be associative. It need not commute, and needs no identity. Totals have the items' type, so

@@ -1,4 +1,4 @@
-use impel_ir::language::Comparable;
+use impel_ir::language::Equatable;
 
 use super::{Data, Mode};
 use crate::{Element, OnDevice, OnHost, Op, Op2, op};
@@ -20,7 +20,7 @@ pub trait Equate<M: Mode = OnDevice>: Data<M> {
     fn equal_labels<I: Copy>() -> impl Op2<(I, Self), (I, Self), bool, M>;
 }
 
-impl<T: Element + PartialEq + Comparable> Equate for T {
+impl<T: Element + PartialEq + Equatable> Equate for T {
     fn equal() -> impl Op2<T, T, bool> {
         op!(|a: T, b: T| a == b)
     }

@@ -1,8 +1,11 @@
+use impel_ir::language::contents;
+
+use super::rule::{Apply, Rule};
 use super::{Chain, Cursor, Mode, Promised, same_source};
-use crate::Op;
-use crate::Result;
 use crate::cpu::Chunk;
+use crate::operator::Description;
 use crate::plan::{Node, Plan, Window};
+use crate::{Op, Result, op};
 
 /// See [`Chain::filter`].
 #[must_use = "a chain does nothing until it is consumed"]
@@ -33,5 +36,27 @@ impl<M: Mode, C: Chain<M, Item: Copy>, F: Op<C::Item, bool, M>> Chain<M> for Fil
             // SAFETY: as above.
             unsafe { base.item(index) }.filter(|&item| M::value((self.op)(M::argument(item))))
         })
+    }
+}
+
+/// What is in each `Some`.
+pub(super) fn somes<M: Mode, T: Copy>(options: impl Chain<M, Item = Option<T>>) -> impl Chain<M, Item = T> {
+    Apply(options.filter(M::own::<Option<T>, bool>(op!(|option: Option<T>| option.is_some()))), Unwrap)
+}
+
+/// Unlike an operator's `unwrap`, it gives a kernel no way to fault.
+#[derive(Clone, Copy)]
+struct Unwrap;
+
+impl<T> Rule<Option<T>> for Unwrap {
+    type Output = T;
+
+    #[inline(always)]
+    fn apply(self, option: Option<T>) -> T {
+        option.expect("the filter keeps no `None`")
+    }
+
+    fn describe(self) -> Description {
+        Description::built_in(|_, arguments| Some(contents(arguments[1].field(0), true).read()))
     }
 }

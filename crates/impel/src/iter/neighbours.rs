@@ -107,7 +107,7 @@ pub trait Neighbours<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
     where
         Self::Item: Equate<M>,
     {
-        Runs::new(self, Self::Item::equal(), true)
+        self.runs_by(Self::Item::equal())
     }
 
     /// As [`runs`](Self::runs), where a run goes on for as long as `is_same(previous, key)` is true.
@@ -121,7 +121,7 @@ pub trait Neighbours<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
     /// # Ok::<(), impel::Error>(())
     /// ```
     fn runs_by<F: Op2<Self::Item, Self::Item, bool, M>>(self, is_same: F) -> Runs<Self, F, M> {
-        Runs::new(self, is_same, false)
+        Runs::new(self, is_same)
     }
 }
 

@@ -66,13 +66,12 @@ impl<M: Mode, C: ExactChain<M>, F, V> ExactChain<M> for RunScan<C, F, V> where S
 pub(crate) struct RunTotals<C, F, K, V> {
     base: C,
     op: F,
-    has_equal_keys: bool,
     relay: Relay<Option<(K, V)>>,
 }
 
 impl<C, F, K: Copy, V: Copy> RunTotals<C, F, K, V> {
-    pub(crate) fn new(has_equal_keys: bool, base: C, op: F) -> Self {
-        Self { base, op, has_equal_keys, relay: Relay::new(None) }
+    pub(crate) fn new(base: C, op: F) -> Self {
+        Self { base, op, relay: Relay::new(None) }
     }
 }
 
@@ -99,11 +98,7 @@ where
     fn describe<'a>(&'a self, _: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.base.describe(Window::whole(self.base.positions()), plan)?;
         let operator = plan.operator(M::describe::<V, V, V>(&self.op)?);
-        plan.nodes.push(Node::RunTotals {
-            operator,
-            ty: <(K, V)>::TYPE,
-            has_equal_keys: self.has_equal_keys,
-        });
+        plan.nodes.push(Node::RunTotals { operator, ty: <(K, V)>::TYPE });
         Ok(())
     }
 

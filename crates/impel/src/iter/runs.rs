@@ -25,13 +25,12 @@ use crate::{Integer, OnDevice, Op2, Result};
 pub struct Runs<C, F, M = OnDevice> {
     keys: C,
     is_same: F,
-    has_equal_keys: bool,
     mode: PhantomData<fn() -> M>,
 }
 
 impl<M: Mode, K: Data<M>, C: Chain<M, Item = K>, F: Op2<K, K, bool, M>> Runs<C, F, M> {
-    pub(super) fn new(keys: C, is_same: F, has_equal_keys: bool) -> Self {
-        Self { keys, is_same, has_equal_keys, mode: PhantomData }
+    pub(super) fn new(keys: C, is_same: F) -> Self {
+        Self { keys, is_same, mode: PhantomData }
     }
 
     pub(crate) fn heads(self) -> Adjacent<C, Heads<F>, K> {
@@ -51,7 +50,7 @@ impl<M: Mode, K: Data<M>, C: Chain<M, Item = K>, F: Op2<K, K, bool, M>> Runs<C, 
     where
         (K, I): Data<M>,
     {
-        RunTotals::new(self.has_equal_keys, Counted::<_, I>::new(self.heads()), M::own2(pass::adding()))
+        RunTotals::new(Counted::<_, I>::new(self.heads()), M::own2(pass::adding()))
     }
 
     /// Yields each run's first key, and the total under `op` of its values.
@@ -74,7 +73,7 @@ impl<M: Mode, K: Data<M>, C: Chain<M, Item = K>, F: Op2<K, K, bool, M>> Runs<C, 
         C: ExactChain<M>,
         (K, V): Data<M>,
     {
-        RunTotals::new(self.has_equal_keys, Zip(self.heads(), values.into_chain()), op)
+        RunTotals::new(Zip(self.heads(), values.into_chain()), op)
     }
 
     /// Yields, for each value, the total under `op` of its run up to and including it.

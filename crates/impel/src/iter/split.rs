@@ -8,9 +8,10 @@ use super::{
 };
 use crate::{OnDevice, Op, Result, op};
 
-/// How many items each pass of `partition_point` looks at. On a GPU, this many cost about as much as the launch.
-const GPU_PROBES: usize = 1 << 20;
-const CPU_PROBES: usize = 64;
+/// How many items a pass of `partition_point` looks at: if they are in a row, and if they are spread out. On a GPU,
+/// either costs little beside the launch.
+const GPU_PROBES: (usize, usize) = (1 << 22, 1 << 12);
+const CPU_PROBES: (usize, usize) = (512, 64);
 
 /// Partitions of a chain, and filtered writes to memory that exists. All keep the items' order, and wait for their
 /// counts. [`Compact`](crate::Compact) does the same in place.
@@ -117,10 +118,11 @@ pub trait Split<M: Mode = OnDevice>: Chain<M> {
     where
         Self: IndexedChain<M> + Clone,
     {
-        let probes = if gpu_of::<M>(self.runner()).is_some() { GPU_PROBES } else { CPU_PROBES };
+        let (in_a_row, spread_out) =
+            if gpu_of::<M>(self.runner()).is_some() { GPU_PROBES } else { CPU_PROBES };
         let mut unknown = 0..self.len();
         loop {
-            let step = unknown.len().div_ceil(probes).max(1);
+            let step = if unknown.len() <= in_a_row { 1 } else { unknown.len().div_ceil(spread_out) };
             let sample = self.clone().take(unknown.end).skip(unknown.start).step_by(step);
             let len = sample.len();
             let passing = first_with::<false, M>(sample.map(&op))?.unwrap_or(len);

@@ -17,7 +17,7 @@ use super::intrinsics::Item;
 use super::launch::{self, Blocks, Mailbox};
 use super::merge_path::{self, Order};
 use super::pass::{Inputs, Pass};
-use super::pipeline::{Pipeline, words};
+use super::pipeline::Pipeline;
 use super::{TwoChains, trace_call};
 use crate::device::{Batch, Gpu};
 use crate::plan::{Plan, Type};
@@ -74,19 +74,26 @@ pub(crate) fn combine(gpu: Gpu<'_>, plan: &Plan<'_>, combination: Combination) -
             trace_call!(merge_tile(merger, traced.pipeline.store_item()))
         }),
         Operation::Set(keeps) => {
-            Pass::new::<(Job, compact::Parameters)>(gpu, plan, ("select", variant), shape, |traced| {
-                let Inputs { pipeline, grid, tiling, parameters } = traced;
-                let store = pipeline.store_item();
-                let work = trace_call!(begin(
-                    grid,
-                    tiling,
-                    parameters.field(1),
-                    Value::constant((0u32, false)),
-                    store
-                ))?;
-                let merger = combination.traced(&pipeline, parameters.field(0), tuning);
-                trace_call!(select_tile(merger, work, Value::constant((keeps, !plan.outputs.is_empty()))))
-            })
+            let manner = compact::Manner::new(plan, &[], Type::of::<()>());
+            Pass::new::<(Job, compact::Parameters)>(
+                gpu,
+                plan,
+                ("select", (variant, manner)),
+                shape,
+                |traced| {
+                    let Inputs { pipeline, grid, tiling, parameters } = traced;
+                    let store = pipeline.store_item();
+                    let work = trace_call!(begin(
+                        grid,
+                        tiling,
+                        parameters.field(1),
+                        Value::constant(manner),
+                        store
+                    ))?;
+                    let merger = combination.traced(&pipeline, parameters.field(0), tuning);
+                    trace_call!(select_tile(merger, work, Value::constant((keeps, !plan.outputs.is_empty()))))
+                },
+            )
         }
     }?;
     let (tiles, is_set) = (pass.blocks(1)?, matches!(operation, Operation::Set(_)));
@@ -112,7 +119,7 @@ pub(crate) fn combine(gpu: Gpu<'_>, plan: &Plan<'_>, combination: Combination) -
         let parameters = |batch: &mut Batch<'_, '_>, count: Mailbox| {
             Ok((cut(batch)?, compact::Parameters { room: room as u64, count }))
         };
-        return compact::count(&pass, words(Type::of::<u64>()), parameters).map(|[count]| count);
+        return compact::count(&pass, compact::COUNT_WORDS, parameters).map(|[count]| count);
     }
     pass.submit(|batch| {
         let job = cut(batch)?;

@@ -21,6 +21,15 @@ fn both_sides_of_a_partition_keep_their_order() {
 }
 
 #[test]
+fn filter_map_keeps_what_is_in_each_some() {
+    assert_agrees!(
+        [items(9000, word)],
+        |v| v.filter_map(op!(|n| Some((n.checked_mul(3)?, n as u8)))).collect(),
+        v.filter_map(|n| Some((n.checked_mul(3)?, n as u8))),
+    );
+}
+
+#[test]
 fn a_destination_keeps_what_is_not_written_and_must_be_long_enough() -> Result<()> {
     let odd = Vec::from_iter((1..10_000).step_by(2));
     for dev in devices() {

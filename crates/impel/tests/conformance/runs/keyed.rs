@@ -43,6 +43,25 @@ fn a_reduction_gives_the_first_key_and_feeds_other_stages() {
     );
 }
 
+#[derive(Clone, Copy, Debug, Element)]
+struct Letter(u8);
+
+#[device]
+impl PartialEq for Letter {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 | 32 == other.0 | 32
+    }
+}
+
+#[test]
+fn keys_may_have_their_own_equality() {
+    assert_agrees!(
+        [b"aAABba".map(Letter).to_vec()],
+        |v| v.runs().lengths::<u8>().map(op!(|(letter, len)| (letter.0, len))).collect(),
+        runs_of(v, |a, b| a == b).map(|run| (run[0].0, run.len() as u8)),
+    );
+}
+
 #[test]
 fn lengths_are_counted() {
     assert_agrees!(
