@@ -11,6 +11,7 @@ SIZES = [6_400_000, 8_192_000]
 CALLS = 31
 
 JOBS = {
+    "cumsum": lambda matrix: torch.cumsum(matrix, dim=1),
     "sort": lambda matrix: torch.sort(matrix, dim=1),
 }
 

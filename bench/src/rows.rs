@@ -5,7 +5,11 @@ use impel::prelude::*;
 use crate::harness::{Case, Entry, Outcome};
 use crate::keys::normal;
 
-pub const CASES: [Entry; 4] = [
+pub const CASES: [Entry; 8] = [
+    ("cumsum rows of 64", |case| cumulative_sum(case, 64)),
+    ("cumsum rows of 1000", |case| cumulative_sum(case, 1000)),
+    ("cumsum rows of 8000", |case| cumulative_sum(case, 8000)),
+    ("cumsum rows of 128000", |case| cumulative_sum(case, 128_000)),
     ("sort rows of 64", |case| sort(case, 64)),
     ("sort rows of 1000", |case| sort(case, 1000)),
     ("sort rows of 8000", |case| sort(case, 8000)),
@@ -14,6 +18,24 @@ pub const CASES: [Entry; 4] = [
 
 fn matrix(case: &Case) -> impel::Result<DeviceVec<f32>> {
     case.dev.range(0..case.n as u64).map(op!(|index| normal(index) as f32)).collect()
+}
+
+fn cumulative_sum(case: &Case, width: usize) -> Outcome {
+    let matrix = matrix(case)?;
+    let sums = case.time_value(|| {
+        let sums = matrix.iter().chunks(width).inclusive_scan(op!(|a, b| a + b)).collect()?;
+        case.dev.sync().map(|()| sums)
+    })?;
+    case.may_differ("PyTorch is the peer");
+    let matrix = matrix.to_vec()?;
+    let exact = matrix.chunks(width).flat_map(|row| {
+        row.iter().scan(0.0, |sum, &value| {
+            *sum += f64::from(value);
+            Some(*sum)
+        })
+    });
+    let tolerance = 1e-4 * (width as f64).sqrt();
+    case.check_by(sums.as_slice(), exact, |found, exact| (f64::from(found) - exact).abs() <= tolerance)
 }
 
 /// Like PyTorch's, it leaves the matrix as it is, and gives the values and their columns.
