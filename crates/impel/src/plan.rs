@@ -92,8 +92,9 @@ pub(crate) enum Node {
     },
     /// Takes the latest items as positions, and gives the number of each one's segment in these `Marks`.
     SegmentNumbers(Argument),
-    /// Follows a `Count` of positions, and gives `((), is_head)` for each.
+    /// Puts `((), is_head)` before each item. Their positions among the `Marks` count up or down from `first`.
     SegmentHeads {
+        first: Argument,
         marks: Argument,
         is_even: bool,
         is_reversed: bool,

@@ -1,11 +1,11 @@
 //! Where segments start, as a kernel finds it out.
-//!
-//! Any position may be asked about, so padding needs no guards: one that is too far stands for the last.
 
-use impel_macros::kernel;
+use impel_ir::trace::Value;
+use impel_macros::{intrinsic, kernel};
 
 use super::intrinsics::*;
-use super::maybe::{Maybe, present};
+use super::maybe::{Items, Maybe};
+use super::runs::Keyed;
 use super::tile::Tile;
 use crate::Element;
 
@@ -37,6 +37,7 @@ impl Marks {
 #[kernel]
 impl Marks {
     /// For at least 33 positions from `first` on, a bit that says whether a segment starts or the last one ends there.
+    /// A `first` that is too far stands for the end, so padding needs no guards.
     pub(super) fn heads_from(self, first: u64, is_even: bool) -> u64 {
         let first = first.min(self.items);
         if is_even {
@@ -50,9 +51,8 @@ impl Marks {
         }
     }
 
-    /// How many segments that have items come before the one that holds `position`.
+    /// How many segments that have items come before the one that holds `position`. That is an item's, or 0.
     pub(super) fn ordinal_at(self, position: u64, is_even: bool) -> u64 {
-        let position = position.min(self.items.max(1) - 1);
         if is_even {
             position / self.chunk_len
         } else {
@@ -70,31 +70,50 @@ impl Marks {
 
 /// The stage that replaces each position with the number of its segment.
 #[kernel]
-pub(super) fn segment_numbers(positions: Registers<Maybe<u64>>, marks: Marks) -> Registers<Maybe<u64>> {
-    let ordinals = registers(positions.count(), |k| marks.ordinal_at(positions[k].or(0), false));
-    registers(positions.count(), |k| Maybe {
+pub(super) fn segment_numbers(
+    tile: Tile,
+    positions: Registers<Maybe<u64>>,
+    marks: Marks,
+) -> Registers<Maybe<u64>> {
+    let ordinals =
+        registers(tile.count(), |k| marks.ordinal_at(positions[k].only_if(tile.has(k)).or(0), false));
+    registers(tile.count(), |k| Maybe {
         value: marks.number(ordinals[k], false),
         is_present: positions[k].is_present,
     })
 }
 
-/// The stage that says of each position whether it is a head. The positions count up or down with the tile's own.
+/// The stage that says of each item whether it is a head. The tile's positions count up or down from `origin`.
 #[kernel]
 pub(super) fn segment_heads(
     tile: Tile,
-    positions: Registers<Maybe<u64>>,
+    items: Items,
+    origin: u64,
     marks: Marks,
     (is_even, is_reversed): (bool, bool),
-) -> Registers<Maybe<((), bool)>> {
+) -> Keyed {
+    let place = |position| if is_reversed { origin.wrapping_sub(position) } else { origin + position };
+    if !is_even {
+        tile.look_ahead(|later, count| {
+            let lowest = place(later.position(0) + if is_reversed { count as u64 } else { 0 });
+            global::<u32>(marks.heads).add(lowest / 32).prefetch(count / 32);
+        });
+    }
     let last = tile.run - 1;
     let runs = registers(tile.rows, |row| {
-        let first = positions[row * tile.run].value;
+        let first = place(tile.position(row * tile.run));
         let below = if is_reversed { first.min(last as u64) } else { 0 };
         let heads = marks.heads_from(first - below, is_even) as u32;
         if is_reversed { heads << (last - below as u32) } else { heads }
     });
     registers(tile.count(), |k| {
         let bit = if is_reversed { last - k % tile.run } else { k % tile.run };
-        present(((), runs[k / tile.run] >> bit & 1 == 1))
+        let is_head = runs[k / tile.run] >> bit & 1 == 1;
+        Maybe { value: ((nothing(), is_head), items[k].value), is_present: items[k].is_present }
     })
+}
+
+#[intrinsic]
+fn nothing() -> Item {
+    Value::unit()
 }

@@ -12,6 +12,7 @@ mod adjacent;
 mod block;
 mod combine;
 mod compact;
+mod expand;
 mod fused;
 mod intrinsics;
 mod launch;
@@ -45,6 +46,7 @@ mod write;
 
 pub(crate) use combine::{Combination, combine};
 pub(crate) use compact::compact;
+pub(crate) use expand::place_counted;
 pub(crate) use marks::Marks;
 pub(crate) use merge::comparison_sort;
 pub(crate) use partition::partition;

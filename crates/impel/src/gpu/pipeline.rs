@@ -250,10 +250,12 @@ impl Pipeline {
                 Node::Scan { operator, ty, initial } => {
                     trace_call!(scan(tile, earlier_words, input(), self.scan(operator, ty, initial)))
                 }
-                Node::SegmentNumbers(marks) => trace_call!(segment_numbers(input(), self.argument(marks))),
-                Node::SegmentHeads { marks, is_even, is_reversed } => {
-                    let manner = Value::constant((is_even, is_reversed));
-                    trace_call!(segment_heads(tile, input(), self.argument(marks), manner))
+                Node::SegmentNumbers(marks) => {
+                    trace_call!(segment_numbers(tile, input(), self.argument(marks)))
+                }
+                Node::SegmentHeads { first, marks, is_even, is_reversed } => {
+                    let (first, manner) = (self.argument(first), Value::constant((is_even, is_reversed)));
+                    trace_call!(segment_heads(tile, input(), first, self.argument(marks), manner))
                 }
                 Node::Tuple(count) => {
                     trace_call!(zip_all(Value::tuple(&stack.split_off(stack.len() - count as usize))))

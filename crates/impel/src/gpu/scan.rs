@@ -26,16 +26,17 @@ pub(super) fn scan(tile: Tile, earlier_words: u32, items: Items, Scan { op, init
 /// Scans the warp's stretch, starting from what `before_stretch` makes of the stretch's total. Also gives that
 /// total.
 #[kernel]
-pub(super) fn scan_stretch(
+pub(super) fn scan_stretch<T: Copy>(
     tile: Tile,
-    input: Items,
-    op: Combine<Item>,
+    input: Registers<Maybe<T>>,
+    op: Combine<T>,
     is_exclusive: bool,
-    before_stretch: impl Fn(Maybe<Item>) -> Maybe<Item>,
-) -> (Items, Maybe<Item>) {
+    before_stretch: impl Fn(Maybe<T>) -> Maybe<T>,
+) -> (Registers<Maybe<T>>, Maybe<T>) {
     // The gap that a fault leaves may make `op` fail too, which must not be reported first.
     report_fault();
-    let input = tile.guard(input, is_harmless(|| op(input[0].value, input[0].value)));
+    let takes_padding = is_harmless(|| op(input[0].value, input[0].value));
+    let input = registers(tile.count(), |k| input[k].only_if(takes_padding || tile.has(k)));
     let items = registers(tile.count(), |k| input[k].filled(op));
     let run_totals = registers(tile.rows, |row| {
         let mut total = items[row * tile.run];

@@ -109,9 +109,9 @@ impl Totaller {
 
     fn total_stretch(self, tile: Tile, produce: fn(Tile) -> Items) -> Span {
         let (own, count) = (tile.in_one_run(), tile.count());
-        let heads = self.marks.heads_from(own.position(0), self.is_even);
-        let ordinal = self.marks.ordinal_at(tile.stretch_start(), self.is_even);
         let items = produce(tile);
+        let heads = self.marks.heads_from(own.position(0), self.is_even);
+        let ordinal = self.marks.ordinal_at(tile.stretch_start().min(tile.grid.len - 1), self.is_even);
         let room = if count == 1 { 0 } else { padded(tile.rows * warp_width()) * tile.run };
         let staged = shared(items[0].value, room * warps()).add(room * warp());
 
@@ -128,7 +128,7 @@ impl Totaller {
             from_lane(totals[0].value, ballot(ends != 0).trailing_zeros() % warp_width())
         } else {
             warp_barrier();
-            ranks.for_each(own, totals, |rank, total| staged.add(rank).write(total));
+            ranks.stage(own, totals, staged);
             warp_barrier();
             self.store_staged(ordinal, ranks.kept, staged)
         };

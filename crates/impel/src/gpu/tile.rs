@@ -136,6 +136,13 @@ impl Tile {
         Tile { run: self.count(), rows: 1, ..self.moved((lane() * (self.count() - self.run)) as i32) }
     }
 
+    /// If the cache is to fetch ahead, has one lane call `fetch` with a view of a later stretch, and its length.
+    pub(super) fn look_ahead(self, fetch: impl Fn(Self, u32)) {
+        if self.lead > 0 && lane() == 0 && self.first + (self.lead + self.stretch()) as u64 <= self.grid.len {
+            fetch(self.moved(self.lead as i32), self.stretch());
+        }
+    }
+
     pub(super) fn overwritten(self, is_overwritten: bool) -> Self {
         Tile { is_overwritten, ..self }
     }
@@ -228,10 +235,7 @@ impl Column {
     /// Blocks that wait for each other leave the bus idle, and one slow load holds them all up. So each has the
     /// cache fetch a later tile: the bus is then never short of work, and loads seldom reach it.
     fn prefetch(self, tile: Tile) {
-        let stretch = tile.stretch();
-        if tile.lead > 0 && lane() == 0 && tile.first + (tile.lead + stretch) as u64 <= tile.grid.len {
-            self.at(tile.moved(tile.lead as i32), 0, stretch).prefetch(stretch);
-        }
+        tile.look_ahead(|later, stretch| self.at(later, 0, stretch).prefetch(stretch));
     }
 
     pub(super) fn load(self, tile: Tile) -> Registers<Item> {

@@ -203,7 +203,9 @@ impl Shape {
         let loaded: usize = plan.inputs().map(|column| column.ty.size).sum();
         // A keyed stage holds a key beside each value.
         let least = if plan.nodes.iter().any(Node::is_keyed) { 2 * REGISTER_BYTES } else { REGISTER_BYTES };
-        let scanned = plan.scans().map(|ty| ty.size.max(least));
+        // Segments have no keys, whose registers would be free again once the heads are known.
+        let has_no_keys = plan.nodes.iter().any(|node| matches!(node, Node::SegmentHeads { .. }));
+        let scanned = plan.scans().map(|ty| (ty.size << u32::from(has_no_keys)).max(least));
         let weight = scanned.fold(weight.max(loaded).max(1), usize::max);
         // A look-up's loads wait for its indices, so only half of a thread's are under way at a time.
         let bytes =

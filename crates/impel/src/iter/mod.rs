@@ -109,4 +109,4 @@ macro_rules! same_source {
     };
 }
 
-use same_source;
+pub(crate) use same_source;

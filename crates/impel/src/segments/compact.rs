@@ -1,6 +1,6 @@
 //! Removes items from segments.
 
-use super::index::Heads;
+use super::index::WithHeads;
 use super::{Cuts, Segmented, SegmentedMut};
 use crate::Result;
 use crate::iter::{self, Collection, Data, Equate, Mode, Stored};
@@ -70,7 +70,7 @@ fn firsts<M: Mode, K: Data<M>>(
     cuts: Cuts<'_>,
     is_same: impl Op2<K, K, bool, M>,
 ) -> Result<DeviceVec<bool>> {
-    let both = Heads::of(&keys, cuts, false).zip(keys.runs_by(is_same).heads());
+    let both = WithHeads { items: keys.runs_by(is_same).heads(), cuts, is_reversed: false };
     mask_of(both.map(M::own(op!(|(segment, run): (((), bool), (K, bool))| segment.1 | run.1))), cuts)
 }
 

@@ -10,19 +10,19 @@ use super::layout::{NOT_A_POSITION, position_of};
 use crate::cpu::Chunk;
 use crate::iter::rule::{Apply, Rule, pair};
 use crate::iter::{
-    self, Collection, Cursor, Data, Deferred, Labelled, LookUp, Mode, Repeat, Stored, Target, Vector,
+    self, Collection, Cursor, Data, Deferred, Labelled, LookUp, Mode, Sink, Stored, Target, Vector,
 };
 use crate::operator::Description;
-use crate::plan::{Plan, Window};
+use crate::plan::{Part, Plan, Window};
 use crate::prelude::*;
-use crate::{Error, Integer, OnDevice, OnHost, Result};
+use crate::{Error, Integer, OnDevice, OnHost, Result, gpu};
 
 /// Turns each item of a chain into any number of items.
 pub trait Expand<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
     /// Yields `(item, rank)` for each rank below `count(item)`, in order. The work on them is shared out evenly,
     /// whatever the counts.
     ///
-    /// The chain so far runs once, in a pass of its own, when the result is first run or asked its length. That waits,
+    /// The chain so far runs once, in a pass of its own, when the result is first run or asked its length. That waits once,
     /// and takes memory for the items and a word each, and three bits for each pair. If it fails, as it does for a
     /// negative count, the length is 0 and running the result gives the error.
     ///
@@ -39,50 +39,50 @@ pub trait Expand<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
         count: impl Op<Self::Item, I, M>,
     ) -> impl IndexedChain<M, Item = (Self::Item, usize)>
     where
-        usize: Data<M>,
         (Self::Item, usize): Data<M>,
         M::Vec<Self::Item>: Collection<Self::Item, M> + Vector<Item = Self::Item>,
     {
-        Expansion(Deferred::new(with_ends(Labelled::new(self, count)), expanded::<M, Self::Item, _>))
+        let counted = Labelled::new(self, count)
+            .map(M::own(op!(|(item, count): (Self::Item, I)| (item, position_of(count)))))
+            .filter(M::own(op!(|(_, count): (Self::Item, usize)| count > 0)));
+        Expansion(Deferred::new(counted, expanded::<M, Self::Item, _>))
     }
 }
 
 impl<M: Mode, C: Chain<M, Item: Data<M>>> Expand<M> for C {}
 
-/// The items whose counts are not 0, each with the sum of the counts up to its own.
-fn with_ends<M: Mode, T: Copy, I: Integer>(
-    counted: impl Chain<M, Item = (T, I)>,
-) -> impl Chain<M, Item = (T, usize)>
-where
-    (T, usize): Data<M>,
-{
-    counted
-        .map(M::own(op!(|(item, count): (T, I)| (item, position_of(count)))))
-        .filter(M::own(op!(|(_, count): (T, usize)| count > 0)))
-        .inclusive_scan(M::own2(op!(|a: (T, usize), b: (T, usize)| (b.0, a.1.saturating_add(b.1)))))
-}
-
 fn expanded<M: Mode, T: Data<M>, C: Chain<M, Item = (T, usize)>>(
-    chain: &C,
+    counted: &C,
 ) -> Result<impl IndexedChain<M, Item = (T, usize)> + Send + use<M, T, C>>
 where
-    usize: Data<M>,
     (T, usize): Data<M>,
     M::Vec<T>: Collection<T, M> + Vector<Item = T>,
 {
-    let (dev, most) = (chain.runner(), chain.positions());
-    let (mut items, mut ends) = (M::Vec::<T>::empty(dev), DeviceVec::<usize>::new(dev));
-    let len = iter::compact_to(chain, (items.slots(most)?, ends.slots(most)?), Target::Blank)?;
+    let (dev, most) = (counted.runner(), counted.positions());
+    let (mut items, mut starts) = (M::Vec::<T>::empty(dev), DeviceVec::<usize>::new(dev));
+    let (gpu, sink) = (iter::gpu_of::<M>(dev), (items.slots(most)?, starts.slots(most)?));
+    let [len, mut total] = match gpu {
+        Some(gpu) => {
+            let mut plan = iter::describe(counted)?;
+            sink.describe(most, Part::default(), &mut plan)?;
+            gpu::place_counted(gpu, &plan, <(T, usize)>::TYPE)?
+        }
+        None => [iter::compact_to(counted, sink, Target::Blank)?, 0],
+    };
     // SAFETY: the pass has written that many of both.
-    unsafe { (items.assume_filled(len), ends.assume_filled(len)) };
-    let total = if len == 0 { 0 } else { ends.read(len - 1)? };
+    unsafe { (items.assume_filled(len), starts.assume_filled(len)) };
+    // The CPU has stored the counts themselves.
+    if let (None, Some(last)) = (gpu, len.checked_sub(1)) {
+        let count = starts.read(last)?;
+        starts.exclusive_scan_in_place(0, op!(|a, b| a.saturating_add(b)))?;
+        total = starts.read(last)?.saturating_add(count);
+    }
     if total == NOT_A_POSITION {
         return Err(Error::Unsupported("an expansion by a negative count, or to 2^64 items".into()));
     }
-    let index = Index::new(ends.as_slice(), DeviceVec::new(dev), total)?;
-    let starts = Repeat::<usize, M>::new(dev, 0, 1).chain(Stored::<_, M>::new(ends)).take(len);
+    let index = Index::new(starts.as_slice(), DeviceVec::new(dev), total)?;
     // SAFETY: the index has a segment for each item, and the items are only read.
-    Ok(unsafe { ranked(Stored::<_, M>::new(items).zip(starts), index) })
+    Ok(unsafe { ranked(Stored::<_, M>::new(items).zip(Stored::<_, M>::new(starts)), index) })
 }
 
 struct Expansion<C, D>(Deferred<C, D>);

@@ -1,23 +1,22 @@
 //! Finds the segment of any position in a few steps, and the chains that do so for each.
 
 use std::borrow::{Borrow, Cow};
-use std::marker::PhantomData;
 
 use super::Cuts;
+use crate::Result;
 use crate::cpu::Chunk;
 use crate::device::{Access, Use};
 use crate::gpu::Marks;
-use crate::iter::{Cursor, Mode, Promised, range};
+use crate::iter::{Cursor, Mode, Promised, range, same_source};
 use crate::plan::{Node, Plan, Window};
 use crate::prelude::*;
-use crate::{OnDevice, Result};
 
 /// The segments that have items, by position. Algorithms that go by this have the same work for each item, however
 /// many segments are empty. A segment's *ordinal* is its place among those that have items.
 pub(crate) struct Index {
     /// A bit for each position at which a segment starts, and one for the end. A spare word follows.
     heads: DeviceVec<u32>,
-    /// How many bits are set before each word.
+    /// How many segments start before each word.
     heads_before: DeviceVec<usize>,
     /// The number of the segment with each ordinal. It is empty if the two are the same.
     numbers: DeviceVec<usize>,
@@ -25,17 +24,21 @@ pub(crate) struct Index {
 }
 
 impl Index {
-    /// The `ends` of the segments that have items must rise from above 0 to `items`.
-    pub(super) fn new(ends: DeviceSlice<'_, usize>, numbers: DeviceVec<usize>, items: usize) -> Result<Self> {
-        let words = ends.device().range(0..items / 32 + 2).map(op!(|word| {
+    /// The `starts` of the segments that have items must rise from 0, and stay below `items`.
+    pub(super) fn new(
+        starts: DeviceSlice<'_, usize>,
+        numbers: DeviceVec<usize>,
+        items: usize,
+    ) -> Result<Self> {
+        let words = starts.device().range(0..items / 32 + 2).map(op!(|word| {
             let first = word * 32;
-            let earlier = ends.partition_point(|&end| end < first);
-            let (mut heads, mut next) = ((word == 0) as u32, earlier);
-            while next < ends.len() && ends[next] - first < 32 {
-                heads |= 1 << (ends[next] - first);
+            let earlier = starts.partition_point(|&start| start < first);
+            let (mut heads, mut next) = (((word == items / 32) as u32) << (items % 32), earlier);
+            while next < starts.len() && starts[next] - first < 32 {
+                heads |= 1 << (starts[next] - first);
                 next += 1;
             }
-            (heads, earlier + (word > 0) as usize)
+            (heads, earlier)
         }));
         let (heads, heads_before) = words.unzip()?;
         Ok(Self { heads, heads_before, numbers, items })
@@ -107,65 +110,53 @@ impl<M: Mode, I: Borrow<Index> + Sync> Chain<M> for Numbers<I> {
 impl<M: Mode, I: Borrow<Index> + Sync> ExactChain<M> for Numbers<I> {}
 impl<M: Mode, I: Borrow<Index> + Sync> IndexedChain<M> for Numbers<I> {}
 
-/// For each item of a sequence, whether it comes first in its segment. They have the form that the heads of runs do.
-pub(super) struct Heads<'s, M = OnDevice> {
-    cuts: Cuts<'s>,
-    device: Device,
-    len: usize,
-    /// Whether they go with the items from the last to the first, so that each segment begins at its end.
-    is_reversed: bool,
-    mode: PhantomData<fn() -> M>,
+/// Each item, after whether it comes first in its segment. That has the form that the head of a run does.
+pub(super) struct WithHeads<'s, C> {
+    pub(super) items: C,
+    pub(super) cuts: Cuts<'s>,
+    /// Whether the items go from the last to the first, so that each segment begins at its end.
+    pub(super) is_reversed: bool,
 }
 
-impl<'s, M: Mode> Heads<'s, M> {
-    pub(super) fn of(items: &impl ExactChain<M>, cuts: Cuts<'s>, is_reversed: bool) -> Self {
-        Self { cuts, device: items.runner().clone(), len: items.len(), is_reversed, mode: PhantomData }
-    }
-}
-
-impl<M: Mode> Chain<M> for Heads<'_, M> {
-    type Item = ((), bool);
+impl<M: Mode, C: ExactChain<M>> Chain<M> for WithHeads<'_, C> {
+    type Item = (((), bool), C::Item);
     const IS_FILTERED: bool = false;
 
-    fn runner(&self) -> &Device {
-        &self.device
-    }
-
-    fn positions(&self) -> usize {
-        self.len
-    }
+    same_source!(items);
 
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
-        let Self { cuts, len, is_reversed, .. } = *self;
-        cuts.check(&self.device, len)?;
-        let start = window.positions.start;
+        let Self { ref items, cuts, is_reversed } = *self;
+        let (len, start) = (items.len(), window.positions.start);
+        items.describe(window, plan)?;
+        cuts.check(items.runner(), len)?;
         let first = plan.arguments.push(&if is_reversed { len - start } else { start });
         let marks = cuts.describe(len, plan);
-        let is_even = cuts.is_even();
-        plan.nodes
-            .extend([Node::Count { first, is_reversed }, Node::SegmentHeads { marks, is_even, is_reversed }]);
+        plan.nodes.push(Node::SegmentHeads { first, marks, is_even: cuts.is_even(), is_reversed });
         Ok(())
     }
 
     #[inline(always)]
-    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<((), bool)> {
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
+        // SAFETY: the caller's promise is passed on.
+        let items = unsafe { self.items.cursor(chunk) };
         let (len, is_reversed) = (chunk.len, self.is_reversed);
-        let lowest = if is_reversed { self.len - chunk.start - len + 1 } else { chunk.start };
+        let lowest = if is_reversed { self.len() - chunk.start - len + 1 } else { chunk.start };
         let (words, skipped) = match self.cuts {
             Cuts::At(segments) => (Cow::Borrowed(segments.heads().host_items()), lowest),
             Cuts::Every(each) => {
                 let mut words = vec![0u32; len.div_ceil(32)];
                 let starts = ((each - lowest % each) % each..len).step_by(each);
-                let end = Some(self.len - lowest).filter(|&end| end < len);
+                let end = Some(self.len() - lowest).filter(|&end| end < len);
                 starts.chain(end).for_each(|head| words[head / 32] |= 1 << (head % 32));
                 (Cow::Owned(words), 0)
             }
         };
         Promised(move |index: usize| {
             let bit = skipped + if is_reversed { len - 1 - index } else { index };
-            Some(((), words[bit / 32] >> (bit % 32) & 1 == 1))
+            // SAFETY: as above.
+            Some((((), words[bit / 32] >> (bit % 32) & 1 == 1), unsafe { items.item(index) }?))
         })
     }
 }
 
-impl<M: Mode> ExactChain<M> for Heads<'_, M> {}
+impl<M: Mode, C: ExactChain<M>> ExactChain<M> for WithHeads<'_, C> {}

@@ -151,10 +151,10 @@ impl Segments {
         let has_empty = shortest == 0;
         let index = if has_empty {
             let occupied = dev.range(0..last).filter(op!(|i| offsets[i] < offsets[i + 1]));
-            let (numbers, ends) = occupied.map(op!(|i| (i, offsets[i + 1]))).unzip()?;
-            Index::new(ends.as_slice(), numbers, items)?
+            let (numbers, starts) = occupied.map(op!(|i| (i, offsets[i]))).unzip()?;
+            Index::new(starts.as_slice(), numbers, items)?
         } else {
-            Index::new(offsets.slice(1..), DeviceVec::new(dev), items)?
+            Index::new(offsets.slice(..last), DeviceVec::new(dev), items)?
         };
         Ok(Self { offsets, index, longest, has_empty })
     }

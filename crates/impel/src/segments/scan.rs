@@ -1,6 +1,6 @@
 //! Scans within segments.
 
-use super::index::Heads;
+use super::index::WithHeads;
 use super::{Cuts, Segmented, SegmentedMut};
 use crate::iter::{self, Data, Mode, RunScan, Sink};
 use crate::plan::{Part, Plan, Window};
@@ -14,7 +14,7 @@ fn scan<M: Mode, T: Data<M>>(
     initial: Option<T>,
     op: impl Op2<T, T, T, M>,
 ) -> impl ExactChain<M, Item = T> {
-    RunScan::new(Heads::of(&items, cuts, is_reversed).zip(items), initial, op)
+    RunScan::new(WithHeads { items, cuts, is_reversed }, initial, op)
 }
 
 /// Each scan does to every segment what its namesake in [`Chain`] does to the whole, and is as lazy.

@@ -19,7 +19,10 @@ fn each_position_has_its_segment_and_rank() -> Result<()> {
             let expected = Vec::from_iter(lengths.iter().enumerate().flat_map(ranks));
             assert_same(&segments.positions().collect()?.to_vec()?, &expected);
             let expanded = dev.range(0..segments.len()).expand(op!(|i| segments.len_of(i)));
-            assert_same(&expanded.collect()?.to_vec()?, &expected);
+            let waits = dev.counters().waits;
+            let pairs = expanded.collect()?;
+            assert!(dev.counters().waits <= waits + 1);
+            assert_same(&pairs.to_vec()?, &expected);
             if is_host(&dev) {
                 assert_same(&segments.par_positions().collect()?, &expected);
                 let expanded = lengths.par().enumerate().expand(|(_, len)| len);
@@ -45,6 +48,8 @@ fn expansions_and_positions_are_chains_like_any_other() -> Result<()> {
 
         let twice = dev.range(0..4u8).expand(op!(|n| n)).expand(op!(|(_, k)| k));
         assert_eq!(twice.collect()?.to_vec()?, [((2, 1), 0), ((3, 1), 0), ((3, 2), 0), ((3, 2), 1)]);
+        let large = dev.range(0..70).map(op!(|n| [n; 40])).expand(op!(|row| row[39] % 2));
+        assert!(large.map(op!(|(row, _)| row[0])).try_eq(dev.range(1..70).step_by(2))?);
         for len in [0, 5] {
             assert_eq!(dev.repeat(0, len).expand(op!(|n| n)).count()?, 0);
         }
