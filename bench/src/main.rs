@@ -3,6 +3,7 @@
 
 mod core;
 mod harness;
+mod jobs;
 mod keys;
 mod memory;
 mod permute;
@@ -32,6 +33,7 @@ const FAMILIES: &[(&str, &[Entry], Calls)] = &[
     ("permute", &permute::CASES, Calls { small: 31, large: 7 }),
     ("segments", &segments::CASES, Calls { small: 31, large: 7 }),
     ("rows", &rows::CASES, Calls { small: 31, large: 7 }),
+    ("jobs", &jobs::CASES, Calls { small: 15, large: 5 }),
 ];
 
 fn run() -> Result<(), Box<dyn Error>> {

@@ -296,6 +296,26 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
         pass::collect_into(&self, vec)
     }
 
+    /// Replaces the contents of a pair of vectors with the halves of each item, reusing their memory. Where a half is
+    /// itself a pair, it can go to a pair of vectors too.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let mut columns = (DeviceVec::new(&dev), (DeviceVec::new(&dev), DeviceVec::new(&dev)));
+    /// dev.range(1..3).map(op!(|n| (n, (n * n, n > 1)))).unzip_into_vecs(&mut columns)?;
+    /// let (_, (squares, are_large)) = columns;
+    /// assert_eq!((squares.to_vec()?, are_large.to_vec()?), (vec![1, 4], vec![false, true]));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    fn unzip_into_vecs<A, B>(self, vecs: &mut (A, B)) -> Result<()>
+    where
+        Self::Item: Data<M>,
+        (A, B): Collection<Self::Item, M>,
+    {
+        pass::collect_into(&self, vecs)
+    }
+
     /// Stores the halves of each pair in two new vectors.
     ///
     /// ```
