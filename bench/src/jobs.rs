@@ -28,7 +28,8 @@ fn flights(case: &Case) -> Outcome {
     let flown_by = numbers().map(op!(|i| draw(i, 6, PLANES * 6 / 5) as u32)).collect()?;
     let fleet = case.dev.range(0..PLANES).map(op!(|i| (i * 7 % PLANES) as u32)).collect()?;
     let (summaries, (flights, planes)) = case.time_value(|| {
-        let results = (group_by(&routes, (&delays, &are_known), ROUTES as usize)?, inner_join(&flown_by, &fleet)?);
+        let results =
+            (group_by(&routes, (&delays, &are_known), ROUTES as usize)?, inner_join(&flown_by, &fleet)?);
         case.dev.sync().map(|()| results)
     })?;
     let figures = summaries.iter().map(op!(|summary| {
@@ -39,7 +40,8 @@ fn flights(case: &Case) -> Outcome {
     case.digest(flights.as_slice())?;
     case.digest(planes.as_slice())?;
     let known = flown_by.iter().filter(op!(|plane| u64::from(plane) < PLANES)).count()?;
-    let matching = flights.iter().zip(&planes).filter(op!(|(flight, plane)| flown_by[flight] == fleet[plane]));
+    let matching =
+        flights.iter().zip(&planes).filter(op!(|(flight, plane)| flown_by[flight] == fleet[plane]));
     case.check_value((matching.count()?, flights.len()), || (known, known), PartialEq::eq)
 }
 
@@ -47,14 +49,21 @@ fn flights(case: &Case) -> Outcome {
 fn product(case: &Case) -> Outcome {
     let rows = case.n.div_ceil(64) as u64;
     let entries = case.dev.range(0..rows).expand(op!(|row| 1 + draw(row, 1, LONGEST_ROW)));
-    let places = entries.map(op!(|(row, rank)| (row as u32, ((row + draw(16 * row + rank as u64, 2, 500)) % rows) as u32)));
+    let places = entries
+        .map(op!(|(row, rank)| (row as u32, ((row + draw(16 * row + rank as u64, 2, 500)) % rows) as u32)));
     let places = places.collect()?;
     let ones = DeviceVec::from_elem(case.dev, 1u32, places.len())?;
     let matrix = Matrix::from_entries(rows as usize, places, ones)?;
-    let square = case.time_value(|| matrix.times(&matrix).and_then(|square| case.dev.sync().map(|()| square)))?;
+    let square =
+        case.time_value(|| matrix.times(&matrix).and_then(|square| case.dev.sync().map(|()| square)))?;
     case.digest(square.columns.as_slice())?;
     case.digest(square.values.as_slice())?;
     let row_sums = matrix.values.iter().segments(&matrix.rows).sum().collect()?;
-    let paths = matrix.columns.iter().zip(&matrix.values).map(op!(|(column, value)| value * row_sums[column])).sum()?;
+    let paths = matrix
+        .columns
+        .iter()
+        .zip(&matrix.values)
+        .map(op!(|(column, value)| value * row_sums[column]))
+        .sum()?;
     case.check_value(square.values.iter().sum()?, || paths, PartialEq::eq)
 }

@@ -73,7 +73,7 @@ fn run(flights: &Path, planes: &Path, out: &mut impl Write) -> Outcome {
         let route = route_names.number(&format!("{origin}-{destination}"));
         routes.push(u16::try_from(route).map_err(|_| "there are over 65,536 routes")?);
         let delay = whole_number::<i16>(delay)?;
- delays.extend([(delay.unwrap_or(0), delay.is_some())]);
+        delays.extend([(delay.unwrap_or(0), delay.is_some())]);
         flown_by.push(tail_numbers.number(tail));
         Ok(())
     })?;
@@ -89,9 +89,10 @@ fn run(flights: &Path, planes: &Path, out: &mut impl Write) -> Outcome {
 
     let (dev, route_count) = (Device::best()?, route_names.0.len());
     let (routes, flown_by) = (dev.upload(&routes)?, dev.upload(&flown_by)?);
- let (delays, are_known) = (dev.upload(&delays.0)?, dev.upload(&delays.1)?);
+    let (delays, are_known) = (dev.upload(&delays.0)?, dev.upload(&delays.1)?);
     let (fleet, seats) = (dev.upload(&fleet)?, dev.upload(&seats)?);
-    let summaries = timed("group by", &dev, || group_by(&routes, (&delays, &are_known), route_count))?.to_vec()?;
+    let summaries =
+        timed("group by", &dev, || group_by(&routes, (&delays, &are_known), route_count))?.to_vec()?;
     let (flights, planes) = timed("join", &dev, || inner_join(&flown_by, &fleet))?;
     let mut seats_flown = DeviceVec::from_elem(&dev, 0u64, route_count)?;
     let joined =

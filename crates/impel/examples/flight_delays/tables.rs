@@ -27,7 +27,8 @@ pub fn group_by<G: Integer, T: Integer>(
     let sums = rows.iter().map(op!(|(_, value)| i64::cast_from(value))).segments(&groups).sum();
     let summaries = sums.enumerate().map(op!(|(group, sum)| {
         let own = &rows[groups.range(group)];
-        let quantile = |percent: usize| own.len().checked_sub(1).map_or(T::ZERO, |last| own[last * percent / 100].1);
+        let quantile =
+            |percent: usize| own.len().checked_sub(1).map_or(T::ZERO, |last| own[last * percent / 100].1);
         Summary { count: own.len(), sum, quantiles: PERCENTS.map(quantile) }
     }));
     summaries.collect()

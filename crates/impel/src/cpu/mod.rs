@@ -21,7 +21,7 @@ pub(crate) use merge::Merger;
 pub(crate) use pick::first;
 pub(crate) use reduce::reduce;
 pub(crate) use relay::Relay;
-pub(crate) use scatter::{in_any_order, in_order};
+pub(crate) use scatter::{in_any_order, in_order, suits_tables, through_tables};
 pub(crate) use search::search;
 pub(crate) use segment_totals::total_segments;
 pub(crate) use shuffle::shuffle;

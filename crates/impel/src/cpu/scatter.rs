@@ -65,6 +65,42 @@ pub(crate) fn in_order<M: Mode, T: Copy>(
     })
 }
 
+/// Whether a pass is long enough for each of its chunks to have a table for `len` indices.
+pub(crate) fn suits_tables(chunks: Chunks, len: usize) -> bool {
+    chunks.sharing != Sharing::None && len <= chunks.each / 2
+}
+
+/// As [`in_order`], but first each chunk combines the values that it has for an index.
+pub(crate) fn through_tables<M: Mode, T: Copy>(
+    chunks: Chunks,
+    chain: &impl Chain<M, Item = (usize, T)>,
+    len: usize,
+    mut scratch: HostScratch<'_>,
+    combine: impl Fn(T, T) -> T + Sync,
+    place: impl Fn(usize, T) + Sync,
+) -> Result<()> {
+    let tables = scratch.allocate::<Option<T>>(chunks.count() * len)?;
+    let entry = move |chunk: usize, index: usize| (tables + (chunk * len + index)).as_raw();
+    chunks.for_each(&|chunk| {
+        // SAFETY: the table is this chunk's, and is filled before it is borrowed.
+        let table = unsafe {
+            (0..len).for_each(|index| entry(chunk.number, index).write(None));
+            slice::from_raw_parts_mut(entry(chunk.number, 0), len)
+        };
+        for (index, value) in pairs(chain, chunk) {
+            table[index] = Some(table[index].map_or(value, |total| combine(total, value)));
+        }
+    })?;
+    Chunks::new(len, 0, Sharing::Free).for_each(&|indices| {
+        for number in 0..chunks.count() {
+            for index in indices.start..indices.start + indices.len {
+                // SAFETY: every chunk has filled its table.
+                unsafe { entry(number, index).read() }.into_iter().for_each(|total| place(index, total));
+            }
+        }
+    })
+}
+
 /// The items of a chunk of the pass.
 #[inline(always)]
 fn pairs<M: Mode, C: Chain<M>>(chain: &C, chunk: Chunk<'_>) -> impl Iterator<Item = C::Item> {

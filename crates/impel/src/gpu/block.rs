@@ -19,6 +19,12 @@ pub(super) fn block_union(bits: u64) -> u64 {
     block_scan(bits, combine_by(|a: u64, b| present(a | b))).1
 }
 
+/// The greatest value in any thread.
+#[kernel]
+pub(super) fn block_max(value: u64) -> u64 {
+    block_scan(value, combine_by(|a: u64, b| present(a.max(b)))).1
+}
+
 /// `op` has zero for its identity.
 #[kernel]
 fn block_scan<T: Copy>(value: T, op: Combine<T>) -> (T, T) {

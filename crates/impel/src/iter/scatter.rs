@@ -6,10 +6,10 @@ use super::{
     kept, pass,
 };
 use crate::cpu;
+use crate::cpu::{Chunks, Sharing};
 use crate::device::{Access, Gpu};
 use crate::gpu::{self, Manner};
 use crate::memory::HostScratch;
-use crate::operator::Description;
 use crate::plan::{self, Plan, Window};
 use crate::{Element, Integer, OnDevice, OnHost, Op2, Position, Result, SortColumn, op, sort};
 
@@ -55,7 +55,7 @@ pub trait Scatter<I: Position, T: Data<M>, M: Mode = OnDevice>: Chain<M, Item = 
         match gpu_of::<M>(pairs.runner()) {
             Some(gpu) => on_gpu(gpu, &pairs, target, Manner::Whole),
             // SAFETY: the index is in bounds, and no other thread has it.
-            None => in_order(&pairs, target, None, |index, value| unsafe { target.write(index, value) }),
+            None => in_order(&pairs, target, |index, value| unsafe { target.write(index, value) }),
         }
     }
 
@@ -199,15 +199,12 @@ fn on_gpu<M: Mode, T: Data<M>>(
     gpu::scatter(gpu, pairs.runner(), plan, (column, target.len), manner)
 }
 
-/// `op` is the operator that `place` calls, if any.
 fn in_order<M: Mode, T: Data<M>>(
     pairs: &impl Chain<M, Item = (usize, T)>,
     target: Column<'_, T, M>,
-    op: Option<Description>,
     place: impl Fn(usize, T) + Sync,
 ) -> Result<()> {
-    let (mut plan, _) = describe(pairs, target)?;
-    op.map(|op| plan.operator(op));
+    let (plan, _) = describe(pairs, target)?;
     pass::on_host::<M, _>(pairs.runner(), &plan, Some(size_of::<(usize, T)>()), |chunks| {
         cpu::in_order(chunks, pairs, target.len, HostScratch::new(pairs.runner()), place)
     })
@@ -234,9 +231,22 @@ fn fold_on_cpu<M: Mode, T: Data<M>>(
     target: Column<'_, T, M>,
     op: impl Op2<T, T, T, M>,
 ) -> Result<()> {
-    in_order(pairs, target, Some(M::describe::<T, T, T>(&op)?), |index, value| {
+    let combine = |a, b| M::value::<T>(op(M::argument::<T>(a), M::argument::<T>(b)));
+    let place = |index, value| {
         // SAFETY: the index is in bounds, and no other thread has it.
         let item = unsafe { &mut *target.host_pointer(index) };
-        *item = M::value::<T>(op(M::argument::<T>(*item), M::argument::<T>(value)));
+        *item = combine(*item, value);
+    };
+    let (mut plan, _) = describe(pairs, target)?;
+    plan.operator(M::describe::<T, T, T>(&op)?);
+    // Tables need no buffer, and so allow longer chunks.
+    let is_few = cpu::suits_tables(Chunks::new(plan.len, 0, Sharing::Free), target.len);
+    let buffered = if is_few { 0 } else { size_of::<(usize, T)>() };
+    pass::on_host::<M, _>(pairs.runner(), &plan, Some(buffered), |chunks| {
+        let scratch = HostScratch::new(pairs.runner());
+        match cpu::suits_tables(chunks, target.len) {
+            true => cpu::through_tables(chunks, pairs, target.len, scratch, combine, place),
+            false => cpu::in_order(chunks, pairs, target.len, scratch, place),
+        }
     })
 }

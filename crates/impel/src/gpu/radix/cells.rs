@@ -5,7 +5,7 @@ use impel_macros::kernel;
 
 use super::keys::{Bits, count_before};
 use super::sorter::{Share, Sorter};
-use crate::gpu::block::{block_sum, block_union};
+use crate::gpu::block::block_sum;
 use crate::gpu::intrinsics::*;
 use crate::gpu::table::Table;
 use crate::gpu::warp::opaque;
@@ -15,18 +15,7 @@ pub(super) const WINDOW: u32 = 4;
 /// The records that a thread places at once, so that it has something to do while it waits for each.
 const AT_ONCE: u32 = 2;
 
-/// Clears the counters for a deal, and gives the bits in which the keys differ from that of `first`.
-#[kernel]
-pub(super) fn varying_bits(sorter: Sorter, records: Registers<Item>, first: Item) -> Bits {
-    sorter.clear_counters();
-    let mut varying = sorter.key(records[0]) ^ sorter.key(first);
-    for k in unrolled(records.count()) {
-        varying |= sorter.key(records[k]) ^ sorter.key(first);
-    }
-    block_union(varying)
-}
-
-/// Stages the records by cell, and leaves in the counters where each cell starts, two to a counter. `cell_of` is
+/// Stages the records by cell, and leaves in the counters, which were clear, where each cell starts, two to a counter. `cell_of` is
 /// given a key, its position and `shift`.
 ///
 /// It does neither, and says so, unless `is_worthwhile` holds for the number of comparisons that would be left.

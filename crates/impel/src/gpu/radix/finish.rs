@@ -5,13 +5,13 @@
 
 use impel_macros::kernel;
 
-use super::cells::{Placing, WINDOW, deal, place, slots_of, varying_bits};
+use super::cells::{Placing, WINDOW, deal, place, slots_of};
 use super::keys::{Bits, bit_length};
 use super::rank::stage_by_digit;
 use super::sorter::{DIGIT_BITS, DIGITS, Share, Sorter, Variant};
 use super::spread::measure_spread;
 use super::work::Segment;
-use crate::gpu::block::block_sum;
+use crate::gpu::block::{block_sum, block_union};
 use crate::gpu::intrinsics::*;
 use crate::gpu::table::Table;
 use crate::gpu::warp::opaque;
@@ -81,7 +81,16 @@ pub(super) fn finish(
     let affordable = CROWDED_CELL * len + PASS_COMPARISONS * (top / DIGIT_BITS);
     let share = if sorter.variant.is_alone { sorter.share(len) } else { sorter.share(len).with_all_rows() };
     let is_measured = sorter.variant.measures_spread && sorter.keys.has_floats;
-    let spread = if is_measured { measure_spread(sorter, share, records, top.max(1)) } else { undefined() };
+    let spread = if is_measured {
+        measure_spread(
+            sorter,
+            share,
+            records,
+            (sorter.key(first) >> shift >> cell_bits << cell_bits << shift, top.max(cell_bits)),
+        )
+    } else {
+        undefined()
+    };
     let cell_of = |key, position, shift| {
         if is_measured && shift > 0 {
             spread.cell(key, 1 << cell_bits)
@@ -114,6 +123,17 @@ pub(super) fn finish(
         let to = sorter.table(false, job.start);
         place(sorter, (to, len), placing, |key, position| slots_of(sorter, cell_of(key, position, shift)));
     }
+}
+
+/// Clears the counters for a deal, and gives the bits in which the keys differ from that of `first`.
+#[kernel]
+fn varying_bits(sorter: Sorter, records: Registers<Item>, first: Item) -> Bits {
+    sorter.clear_counters();
+    let mut varying = sorter.key(records[0]) ^ sorter.key(first);
+    for k in unrolled(records.count()) {
+        varying |= sorter.key(records[k]) ^ sorter.key(first);
+    }
+    block_union(varying)
 }
 
 /// A low estimate of the comparisons that a deal would leave, from how often two rows have the same cell. A deal

@@ -6,13 +6,16 @@
 use impel_macros::kernel;
 
 use super::cells::{slots_of, start_cells};
-use super::keys::Bits;
+use super::keys::{Bits, bit_length};
 use super::sorter::{Share, Sorter};
+use crate::gpu::block::block_max;
 use crate::gpu::intrinsics::*;
 
 #[derive(Clone, Copy)]
 pub(super) struct Spread {
-    /// The keys agree from this bit up. It is not 0.
+    /// No key is less than this.
+    pub(super) least: Bits,
+    /// The bits that any key's distance from that can have. It is not 0.
     pub(super) top: u32,
     /// For floats, a sorter whose counters have where each value of the top bits starts.
     pub(super) counted: Sorter,
@@ -20,13 +23,29 @@ pub(super) struct Spread {
     pub(super) each: u32,
 }
 
+/// The least key, and the bits of the greatest's distance from it.
 #[kernel]
-pub(super) fn measure_spread(sorter: Sorter, share: Share, records: Registers<Item>, top: u32) -> Spread {
+pub(super) fn key_range(sorter: Sorter, records: Registers<Item>) -> (Bits, u32) {
+    let (mut least, mut greatest) = (sorter.key(records[0]), sorter.key(records[0]));
+    for k in unrolled(records.count()) {
+        (least, greatest) = (least.min(sorter.key(records[k])), greatest.max(sorter.key(records[k])));
+    }
+    let least = !block_max(!least);
+    (least, bit_length(block_max(greatest) - least))
+}
+
+#[kernel]
+pub(super) fn measure_spread(
+    sorter: Sorter,
+    share: Share,
+    records: Registers<Item>,
+    (least, top): (Bits, u32),
+) -> Spread {
     if !sorter.keys.has_floats {
-        return Spread { top, counted: sorter, each: 0 };
+        return Spread { least, top, counted: sorter, each: 0 };
     }
     let counters = shared(0u32, sorter.counters_each * threads() + warp_width());
-    let spread = Spread { top, counted: Sorter { counters, ..sorter }, each: u32::MAX / share.len };
+    let spread = Spread { least, top, counted: Sorter { counters, ..sorter }, each: u32::MAX / share.len };
     spread.counted.clear_counters();
     barrier();
     share.for_each_row(|k| {
@@ -40,7 +59,8 @@ pub(super) fn measure_spread(sorter: Sorter, share: Share, records: Registers<It
 #[kernel]
 impl Spread {
     fn top_bits(self, key: Bits) -> u32 {
-        ((key >> self.top.saturating_sub(32)) as u32) << 32u32.saturating_sub(self.top)
+        ((key.wrapping_sub(self.least) >> self.top.saturating_sub(32)) as u32)
+            << 32u32.saturating_sub(self.top)
     }
 
     /// Which of so many `cells` the key belongs in.

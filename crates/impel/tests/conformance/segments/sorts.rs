@@ -12,8 +12,10 @@ use crate::inputs::scramble;
 use crate::reference::assert_same;
 
 /// Keys that a deal spreads well, and keys that crowd and repeat.
-const KEYS: [fn(usize) -> u32; 2] =
-    [|i| scramble(i) as u32, |i| scramble(2 * i) as u32 >> (scramble(2 * i + 1) % 32)];
+const KEYS: [fn(usize) -> u32; 2] = [
+    |i| (1 << 31) - 4_000_000 + scramble(i) as u32 % 8_000_000,
+    |i| scramble(2 * i) as u32 >> (scramble(2 * i + 1) % 32),
+];
 
 fn sorted_in<T: Copy>(items: &[T], ranges: &[Range<usize>], order: impl Fn(&T, &T) -> Ordering) -> Vec<T> {
     let mut sorted = items.to_vec();

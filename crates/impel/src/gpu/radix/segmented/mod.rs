@@ -17,10 +17,9 @@ use self::bounds::find_bounds;
 use self::merge::merge_runs;
 use self::network::sort_each_alone;
 pub(super) use self::windows::Windows;
-use super::cells::{Placing, WINDOW, deal, place, slots_of, varying_bits};
-use super::keys::bit_length;
+use super::cells::{Placing, WINDOW, deal, place, slots_of};
 use super::sorter::Sorter;
-use super::spread::{Spread, measure_spread};
+use super::spread::{Spread, key_range, measure_spread};
 use crate::gpu::intrinsics::*;
 use crate::gpu::warp::opaque;
 
@@ -52,12 +51,13 @@ pub(super) fn sort_windows(sorter: Sorter, windows: Windows) {
     let placing = Placing { has_sources: false, is_settled: false, are_cells_ordered: false, stride: WINDOW };
 
     if longest > FIRST_RUN {
-        let top = bit_length(varying_bits(sorter, records, first));
+        sorter.clear_counters();
+        let (least, top) = key_range(sorter, records);
         if top == 0 {
             return;
         }
         // A segment's cells are numbered as its slots are. Padding may get any.
-        let spread = measure_spread(sorter, share, records, top);
+        let spread = measure_spread(sorter, share, records, (least, top));
         let cell_of = |key, position, top| {
             let (start, end) = bounds.around(position);
             (start + Spread { top, ..spread }.cell(key, end - start)) % (2 << sorter.counter_bits())
