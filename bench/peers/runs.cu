@@ -7,9 +7,11 @@
 #include <cub/device/device_select.cuh>
 #include <cuda/iterator>
 #include <thrust/adjacent_difference.h>
+#include <thrust/equal.h>
 #include <thrust/extrema.h>
 #include <thrust/find.h>
 #include <thrust/inner_product.h>
+#include <thrust/logical.h>
 #include <thrust/mismatch.h>
 #include <thrust/partition.h>
 #include <thrust/reduce.h>
@@ -160,8 +162,8 @@ void run_length_encode(const Case& c) {
   });
 }
 
-void inclusive_scan_by_key(const Case& c) {
-  auto keys = keys_in_runs(c.n, 8);
+template <u64 mean> void inclusive_scan_by_key(const Case& c) {
+  auto keys = keys_in_runs(c.n, mean);
   auto values = floats(c.n), to = room_for<float>(c.n);
   c.time("thrust", [&] { thrust::inclusive_scan_by_key(keys.begin(), keys.end(), values.begin(), to.begin()); });
   c.digest(to);
@@ -208,6 +210,21 @@ void mismatch(const Case& c) {
   time_index(c, [&] { return thrust::mismatch(a.begin(), a.end(), b.begin()).first - a.begin(); });
 }
 
+void equal(const Case& c) {
+  auto a = words(c.n), b = a;
+  time_index(c, [&] { return thrust::equal(a.begin(), a.end(), b.begin()); });
+}
+
+void all_of(const Case& c) {
+  auto items = generate<u32>(c.n, Index{});
+  time_index(c, [&] { return thrust::all_of(items.begin(), items.end(), Below{u32(c.n)}); });
+}
+
+void max_element(const Case& c) {
+  auto items = words(c.n);
+  time_index(c, [&] { return thrust::max_element(items.begin(), items.end()) - items.begin(); });
+}
+
 void inner_product(const Case& c) {
   auto a = floats(c.n), b = draw<float>(c.n, 3, 100);
   float total = 0;
@@ -220,9 +237,10 @@ const Family runs{
     {"stable_partition u32", partition},
     {"unique u32 run 8", unique_copy},
     {"reduce_by_key u32 f32 run 8", reduce_by_key<8>},
-    {"scan_by_key u32 f32 run 8", inclusive_scan_by_key},
+    {"scan_by_key u32 f32 run 8", inclusive_scan_by_key<8>},
     {"reduce_by_key u32 f32 run 1", reduce_by_key<1>},
-    {"reduce_by_key u32 f32 run 1000", reduce_by_key<1000>},
+    {"reduce_by_key u32 f32 run 20000", reduce_by_key<20000>},
+    {"scan_by_key u32 f32 run 20000", inclusive_scan_by_key<20000>},
     {"exclusive_scan_by_key u32 u32 in place", exclusive_scan_by_key},
     {"run_length_encode u32 run 8", run_length_encode},
     {"unique u32 in place", unique},
@@ -236,6 +254,9 @@ const Family runs{
     {"partition_point u32", partition_point},
     {"find_if u32 middle", find},
     {"mismatch u32 last", mismatch},
+    {"equal u32", equal},
+    {"all_of u32", all_of},
+    {"max_element u32", max_element},
     {"inner_product f32", inner_product},
 };
 

@@ -4,14 +4,15 @@ use impel::prelude::*;
 
 use crate::harness::{Case, Drawn, Entry, Outcome, draw};
 
-pub const CASES: [Entry; 21] = [
+pub const CASES: [Entry; 25] = [
     ("minmax_element f32", minmax),
     ("stable_partition u32", partition_in_place),
     ("unique u32 run 8", dedup),
     ("reduce_by_key u32 f32 run 8", |case| reduce_by_key(case, 8)),
-    ("scan_by_key u32 f32 run 8", inclusive_scan_by_key),
+    ("scan_by_key u32 f32 run 8", |case| inclusive_scan_by_key(case, 8)),
     ("reduce_by_key u32 f32 run 1", |case| reduce_by_key(case, 1)),
-    ("reduce_by_key u32 f32 run 1000", |case| reduce_by_key(case, 1000)),
+    ("reduce_by_key u32 f32 run 20000", |case| reduce_by_key(case, 20_000)),
+    ("scan_by_key u32 f32 run 20000", |case| inclusive_scan_by_key(case, 20_000)),
     ("exclusive_scan_by_key u32 u32 in place", exclusive_scan_by_key),
     ("run_length_encode u32 run 8", run_lengths),
     ("unique u32 in place", dedup_in_place),
@@ -25,6 +26,9 @@ pub const CASES: [Entry; 21] = [
     ("partition_point u32", partition_point),
     ("find_if u32 middle", find),
     ("mismatch u32 last", mismatch),
+    ("equal u32", equal),
+    ("all_of u32", all),
+    ("max_element u32", max),
     ("inner_product f32", dot),
 ];
 
@@ -186,10 +190,10 @@ fn run_lengths(case: &Case) -> Outcome {
     expect(case, lengths.slice(..runs), expected.map(|(_, length)| length))
 }
 
-fn inclusive_scan_by_key(case: &Case) -> Outcome {
-    let (keys, values, mut to) = (keys(case, 8)?, input::<f32>(case)?, blank(case)?);
+fn inclusive_scan_by_key(case: &Case, mean: u64) -> Outcome {
+    let (keys, values, mut to) = (keys(case, mean)?, input::<f32>(case)?, blank(case)?);
     case.time(|| keys.iter().runs().inclusive_scan(&values, op!(|a, b| a + b)).write_to(&mut to))?;
-    let expected = running(host_keys(case, 8).zip(host::<f32>(case)), |a, b| a + b);
+    let expected = running(host_keys(case, mean).zip(host::<f32>(case)), |a, b| a + b);
     expect(case, to.as_slice(), expected.map(|(_, sum)| sum))
 }
 
@@ -244,6 +248,24 @@ fn mismatch(case: &Case) -> Outcome {
     let ((a, _), (mut b, _)) = (ascending(case)?, ascending(case)?);
     b.write(case.n - 1, u32::MAX)?;
     expect_index(case, case.time_value(|| a.iter().mismatch(&b))?.unwrap_or(case.n), || case.n - 1)
+}
+
+fn equal(case: &Case) -> Outcome {
+    let (a, b) = (input::<u32>(case)?, input::<u32>(case)?);
+    expect_index(case, case.time_value(|| a.try_eq(&b))?.into(), || 1)
+}
+
+fn all(case: &Case) -> Outcome {
+    let ((items, _), limit) = (ascending(case)?, case.n as u32);
+    expect_index(case, case.time_value(|| items.iter().all(op!(|x| x < limit)))?.into(), || 1)
+}
+
+fn max(case: &Case) -> Outcome {
+    let items = input::<u32>(case)?;
+    let found = case.time_value(|| items.iter().position_max())?.unwrap_or(0);
+    expect_index(case, found, || {
+        host::<u32>(case).enumerate().min_by_key(|&(_, x)| !x).map_or(0, |max| max.0)
+    })
 }
 
 fn dot(case: &Case) -> Outcome {

@@ -2,10 +2,12 @@
 
 use impel::prelude::*;
 use impel::{Error, Result};
+use proptest::proptest;
+use proptest::test_runner::{Config, RngSeed};
 
 use super::{LENGTHS, keys, keys_of_each_length, rows, runs_of};
 use crate::devices::devices;
-use crate::inputs::{Affine, affine, compose, join};
+use crate::inputs::{Affine, affine, compose, join, word};
 use crate::reference::{assert_agrees, assert_same, exclusive, inclusive};
 
 fn affine_rows(len: usize) -> Vec<(u32, Affine)> {
@@ -16,10 +18,9 @@ fn values<K: Copy, V: Copy>(run: &[(K, V)]) -> Vec<V> {
     run.iter().map(|&(_, value)| value).collect()
 }
 
-#[test]
-fn a_reduction_keeps_the_operands_order() {
+fn check_reduction(inputs: &[Vec<(u32, Affine)>]) {
     assert_agrees!(
-        LENGTHS.map(affine_rows),
+        inputs,
         |v| v
             .map(op!(|(key, _)| key))
             .runs()
@@ -28,6 +29,48 @@ fn a_reduction_keeps_the_operands_order() {
         runs_of(v, |a, b| a.0 == b.0)
             .map(|run| (run[0].0, values(&run).into_iter().reduce(compose).unwrap())),
     );
+}
+
+fn check_inclusive_scan(inputs: &[Vec<(u32, Affine)>]) {
+    assert_agrees!(
+        inputs,
+        |v| v
+            .map(op!(|(key, _)| key))
+            .runs()
+            .inclusive_scan(v.map(op!(|(_, f)| f)), op!(|a, b| compose(a, b)))
+            .collect(),
+        runs_of(v, |a, b| a.0 == b.0).flat_map(|run| inclusive(values(&run), compose)),
+    );
+}
+
+#[test]
+fn reductions_and_scans_keep_the_operands_order() {
+    check_reduction(&LENGTHS.map(affine_rows));
+    check_inclusive_scan(&LENGTHS.map(affine_rows));
+}
+
+/// The middle run has over 64 tiles, so some tiles need the totals of whole groups, of which one has a head.
+#[test]
+fn a_run_may_span_groups_of_tiles() {
+    let key = |index| u32::from(index > 5000) + u32::from(index > 600_000);
+    let inputs = [Vec::from_iter((0..610_000).map(|index| (key(index), affine(index))))];
+    check_reduction(&inputs);
+    check_inclusive_scan(&inputs);
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 8, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn runs_may_have_any_mean_length(len in 0..30_000usize, rarity in 0..15u32) {
+        let row = |key: &mut u32, seed| {
+            *key += u32::from(word(seed) <= u32::MAX >> rarity);
+            Some((*key, affine(seed)))
+        };
+        let inputs = [Vec::from_iter((len..2 * len).scan(0, row))];
+        check_reduction(&inputs);
+        check_inclusive_scan(&inputs);
+    }
 }
 
 #[test]
@@ -99,19 +142,6 @@ fn a_length_that_might_not_fit_is_refused() -> Result<()> {
     }
     assert_eq!([7; 255].par().runs().lengths::<u8>().collect()?, [(7, 255)]);
     Ok(())
-}
-
-#[test]
-fn an_inclusive_scan_restarts_at_each_run() {
-    assert_agrees!(
-        LENGTHS.map(affine_rows),
-        |v| v
-            .map(op!(|(key, _)| key))
-            .runs()
-            .inclusive_scan(v.map(op!(|(_, f)| f)), op!(|a, b| compose(a, b)))
-            .collect(),
-        runs_of(v, |a, b| a.0 == b.0).flat_map(|run| inclusive(values(&run), compose)),
-    );
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Each new kind of stage and pass, over elements of odd sizes.
+//! A keyed reduction, a pick and a partition, over elements of odd sizes.
 
 use std::fmt::Debug;
 
