@@ -34,7 +34,7 @@ pub(super) fn entries(tiles: u32) -> u32 {
 
 /// The words of an entry for a total of this many bytes.
 pub(super) fn entry_words(bytes: usize) -> u32 {
-    (bytes.div_ceil(4) as u32).next_multiple_of(LINE_WORDS)
+    (bytes.div_ceil(4).max(1) as u32).next_multiple_of(LINE_WORDS)
 }
 
 /// The words of an entry on the stage's board, if it has one.

@@ -15,6 +15,8 @@ use crate::Result;
 use crate::device::Gpu;
 use crate::plan::{Plan, Type};
 
+type Labelled = Registers<Maybe<(Item, bool)>>;
+
 /// Writes as many of each side's items as there is room for, and counts them all. The first `first_outputs` of the
 /// plan's outputs take the first side.
 pub(crate) fn partition(
@@ -46,12 +48,7 @@ pub(crate) fn partition(
 
 /// `room` and `store` are the second side's.
 #[kernel]
-fn split(
-    first: Compaction,
-    room: u64,
-    store: fn(u64, Item),
-    produce: fn(Tile) -> Registers<Maybe<(Item, bool)>>,
-) {
+fn split(first: Compaction, room: u64, store: fn(u64, Item), produce: fn(Tile) -> Labelled) {
     let (tile, parameters) = (first.tile, Parameters { room, ..first.parameters });
     let (second, items) = (
         Compaction { parameters, manner: Manner { is_in_place: false, ..first.manner }, store, ..first },

@@ -41,8 +41,8 @@ impl<M: Mode, C: Chain<M, Item: Copy>, F: Op<C::Item, L, M>, L> Chain<M> for Lab
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
         // SAFETY: the caller's promise is passed on.
         let base = unsafe { self.base.cursor(chunk) };
-        // SAFETY: as above.
         Promised(move |index| {
+            // SAFETY: as above.
             unsafe { base.item(index) }.map(|item| (item, M::value((self.op)(M::argument(item)))))
         })
     }

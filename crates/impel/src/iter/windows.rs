@@ -43,8 +43,8 @@ impl<M: Mode, C: IndexedChain<M>, const N: usize> Chain<M> for Windows<C, N> {
         // SAFETY: each clone's chunks are this pass's, moved by less than the positions that it has to spare.
         let cursors: [_; N] =
             array::from_fn(|offset| unsafe { self.0[offset].cursor(chunk.at(chunk.start + offset)) });
-        // SAFETY: the caller's promise is passed on to each.
         let item = move |offset: usize, index| {
+            // SAFETY: the caller's promise is passed on to each.
             unsafe { cursors[offset].item(index) }.expect("the chain has no gaps")
         };
         Promised(move |index| Some(array::from_fn(|offset| item(offset, index))))

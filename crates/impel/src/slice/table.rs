@@ -9,7 +9,7 @@ use crate::sort::Rows;
 use crate::{Chain, Device, DeviceSliceMut, DeviceVec, Element, ExactChain, IndexedChain, Result};
 
 /// The rows of some columns, by value.
-pub(crate) struct Table<'a, R, M>(R, PhantomData<(&'a Device, fn() -> M)>);
+pub(crate) struct Table<'a, R, M>(R, PhantomData<&'a M>);
 
 impl<'a, R: Rows<'a>, M: Mode> Table<'a, R, M> {
     /// Fails unless the columns are equally long.

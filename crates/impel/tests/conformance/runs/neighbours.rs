@@ -70,6 +70,15 @@ fn dedup_by_compares_with_the_item_before_and_not_the_run_s_first() {
 }
 
 #[test]
+fn items_of_no_bytes_are_one_run_across_tiles() {
+    assert_agrees!(
+        [keys(SEVERAL_TILES)],
+        |v| v.filter(op!(|n| n != 3)).map(op!(|_| ())).dedup().count().map(Some),
+        [v.take(1).count()]
+    );
+}
+
+#[test]
 fn nans_differ_and_zeros_do_not() {
     assert_agrees!(
         [vec![-0.0, 0.0, f32::NAN, f32::NAN]],
