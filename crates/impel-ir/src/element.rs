@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::mem::offset_of;
 
-use crate::{Field, Layout, Scalar};
+use crate::{Layout, Scalar};
 
 /// Plain data that can live on any device: a number, `bool`, `char`, or a tuple, array or struct of elements.
 ///
@@ -74,30 +74,33 @@ unsafe impl<T: Element, const N: usize> Element for [T; N] {
     }
 }
 
-/// A tuple struct that is transparent around its one field.
-macro_rules! wrapper {
-    ($(<$parameter:ident>)? for $ty:ty, $inner:ty) => {
-        impl$(<$parameter>)? Plain for $ty {}
-
-        // SAFETY: the type has the layout of its field, and any value of the field is valid.
-        unsafe impl$(<$parameter: Element>)? Element for $ty {
-            fn layout() -> Layout {
-                Layout::of_fields::<Self>(vec![Field { member: 0.into(), offset: 0, layout: <$inner>::layout() }])
+/// Makes an element of another crate's struct, given each field's name, offset and type.
+///
+/// # Safety
+/// Those are all its fields, and it is valid whichever valid values they take.
+macro_rules! element_of_fields {
+    (unsafe [$($generics:tt)*] $ty:ty; $($member:expr, $offset:expr, $field:ty;)*) => {
+        // SAFETY: the macro's caller promises it.
+        unsafe impl<$($generics)*> $crate::Element for $ty {
+            fn layout() -> $crate::Layout {
+                $crate::Layout::of_fields::<Self>(vec![$($crate::Field {
+                    member: $member.into(),
+                    offset: $offset as u32,
+                    layout: <$field as $crate::Element>::layout(),
+                }),*])
             }
 
             #[inline]
+            #[allow(unused_variables, reason = "the empty tuple has no scalars")]
             fn scalars(offset: usize, visit: &mut impl FnMut(usize, usize)) {
-                <$inner>::scalars(offset, visit);
+                $(<$field as $crate::Element>::scalars(offset + $offset, visit);)*
             }
         }
     };
 }
 
-wrapper!(<T> for Reverse<T>, T);
-#[cfg(feature = "half")]
-wrapper!(for half::f16, u16);
-#[cfg(feature = "half")]
-wrapper!(for half::bf16, u16);
+impl<T> Plain for Reverse<T> {}
+element_of_fields!(unsafe [T: Element] Reverse<T>; 0, offset_of!(Self, 0), T;);
 
 /// Calls a macro with the type names and field numbers of each size of tuple.
 #[doc(hidden)]
@@ -118,23 +121,7 @@ macro_rules! for_each_tuple {
 macro_rules! tuple {
     ($($name:ident $index:tt),*) => {
         impl<$($name),*> Plain for ($($name,)*) {}
-
-        // SAFETY: the offsets are the compiler's own, and a tuple has no invariant.
-        unsafe impl<$($name: Element),*> Element for ($($name,)*) {
-            fn layout() -> Layout {
-                Layout::of_fields::<Self>(vec![$(Field {
-                    member: $index.into(),
-                    offset: offset_of!(Self, $index) as u32,
-                    layout: $name::layout(),
-                }),*])
-            }
-
-            #[inline]
-            #[allow(unused_variables, reason = "the empty tuple has no scalars")]
-            fn scalars(offset: usize, visit: &mut impl FnMut(usize, usize)) {
-                $($name::scalars(offset + offset_of!(Self, $index), visit);)*
-            }
-        }
+        element_of_fields!(unsafe [$($name: Element),*] ($($name,)*); $($index, offset_of!(Self, $index), $name;)*);
     };
 }
 

@@ -3,6 +3,7 @@
 //! This crate is a part of `impel` and has no stable interface of its own.
 
 mod cost;
+#[macro_use]
 mod element;
 mod emit;
 mod evaluate;

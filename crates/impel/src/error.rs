@@ -71,6 +71,14 @@ pub enum Error {
         /// What is wrong with it.
         flaw: &'static str,
     },
+    /// A slice's bytes cannot be seen as items of another type.
+    #[error("cannot cast to `{to}`: {flaw}")]
+    Cast {
+        /// The name of that type.
+        to: &'static str,
+        /// Why not.
+        flaw: String,
+    },
     /// An operator failed. On a GPU, that may have been in an earlier call on the same stream.
     #[error("an operator failed: {0}")]
     Fault(Fault),

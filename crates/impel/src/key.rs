@@ -225,12 +225,12 @@ scalar_key!(bool, false, |a, b| !a & b, u128::from, Digit::of_integer);
 float_key!(f32, u32, Digit::of_float);
 float_key!(f64, u64, Digit::of_float);
 
-/// These are structs around their bits, which no device does arithmetic on.
+/// These are structs around their bits.
 #[cfg(feature = "half")]
 macro_rules! half_keys {
     ($($ty:ty),*) => {$(
         float_key!($ty, u16, |key: Value| {
-            let bits = key.field(0).read();
+            let bits = key.items()[0].read();
             Digit::of_float_bits(bits, (bits & 0x7fff).gt(i64::from(<$ty>::INFINITY.to_bits())))
         });
     )*};

@@ -123,6 +123,8 @@ pub use impel_macros::op;
 pub use iter::{Chain, ExactChain, IndexedChain, IntoChain, Reindex, Scatter};
 pub use iter::{Extremes, Find, Multiply, Neighbours, Split};
 pub use key::{Key, key_cmp};
+#[cfg(feature = "bytemuck")]
+pub use memory::Opaque;
 pub use memory::{
     Allocator, AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceRef, DeviceRefMut, DeviceSlice,
     DeviceSliceMut, DeviceVec, HostMut, Memory, Pool,

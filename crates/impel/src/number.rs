@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::ops::*;
 
-use impel_ir::language::{Comparable, Primitive};
+use impel_ir::language::{Primitive, Ranked};
 
 use crate::Key;
 
@@ -25,7 +25,7 @@ pub trait Number:
     + Debug
     + Default
     + Primitive<Scalar = Self>
-    + Comparable
+    + Ranked
     + PartialOrd
     + Add<Output = Self>
     + Sub<Output = Self>

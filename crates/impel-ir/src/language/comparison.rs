@@ -10,7 +10,7 @@ use super::method::{by_value, methods, methods_of};
 use super::variant::{has_value, inside, option};
 use super::{Operands, Operator, Slot, operate};
 use crate::trace::{Flow, Value, block, branch, select, when};
-use crate::{Binary, Member, Scalar, for_each_tuple};
+use crate::{Binary, Member, Scalar};
 
 /// Arrays up to this long are compared with no loop.
 const MOST_UNROLLED: u128 = 32;
@@ -48,14 +48,6 @@ pub trait Ordered: Equatable {
 
 /// A type whose `cmp`, `min` and `max` follow from its `<`.
 pub trait Ranked: Ordered {}
-
-/// A type that compares scalar by scalar, so that [`operate`] needs no more than its values.
-#[diagnostic::on_unimplemented(
-    message = "comparing `{Self}` exists only for the host",
-    label = "a device compares numbers, `bool`, and tuples and arrays of them",
-    note = "compare the fields in an operator"
-)]
-pub trait Comparable: Ranked {}
 
 /// An [`Equatable::equal`].
 pub type Equal = fn(Value, Value) -> Flow;
@@ -189,7 +181,7 @@ pub struct Items<T>(PhantomData<T>);
 /// Implements the traits for a type that holds `T`s, as far as those have them.
 macro_rules! compared {
     (
-        [$($item:ident $(: ?$sized:ident)?),*] [$($constant:tt)*] $ty:ty, $model:ty $(, $structural:ident)?;
+        [$($item:ident $(: ?$sized:ident)?),*] [$($constant:tt)*] $ty:ty, $model:ty;
         equal($a:ident, $b:ident) = $equal:expr;
         less($or_equal:ident) = $less:expr;
         $(ordering = $ordering:expr;)?
@@ -215,17 +207,13 @@ macro_rules! compared {
         }
 
         impl<$($item: Ranked $(+ ?$sized)?,)* $($constant)*> Ranked for $ty {}
-
-        compared!(@structural [$($structural)?] [$($item: Comparable,)* $($constant)*] $ty);
     };
-    (@structural [] $($rest:tt)*) => {};
-    (@structural [structural] [$($generics:tt)*] $ty:ty) => { impl<$($generics)*> Comparable for $ty {} };
 }
 
 macro_rules! scalars {
     ($($ty:ty),*) => {$(
         compared! {
-            [] [] $ty, Self, structural;
+            [] [] $ty, Self;
             equal(a, b) = Some(operate(Operator::Eq, a, b));
             less(or_equal) = Some(operate(if or_equal { Operator::Le } else { Operator::Lt }, a, b));
         }
@@ -256,7 +244,7 @@ scalars!(
 macro_rules! references {
     ($($ty:ty),*) => {$(
         compared! {
-            [T: ?Sized] [] $ty, T::Model, structural;
+            [T: ?Sized] [] $ty, T::Model;
             equal(a, b) = T::equal(a, b);
             less(or_equal) = T::less(a, b, or_equal);
             ordering = T::ordering(a, b);
@@ -269,7 +257,7 @@ references!(&T, &mut T);
 macro_rules! tuple {
     ($($name:ident $index:tt),*) => {
         compared! {
-            [$($name),*] [] ($($name,)*), ($($name::Model,)*), structural;
+            [$($name),*] [] ($($name,)*), ($($name::Model,)*);
             equal(a, b) = equal_fields(&[$((Member::Index($index), $name::equal)),*], a, b);
             less(or_equal) = less_fields(&[$((Member::Index($index), $name::equal, $name::less)),*], a, b, or_equal);
         }
@@ -279,7 +267,7 @@ macro_rules! tuple {
 for_each_tuple!(tuple);
 
 compared! {
-    [T] [const N: usize] [T; N], Items<T::Model>, structural;
+    [T] [const N: usize] [T; N], Items<T::Model>;
     equal(a, b) = equal_items(T::equal, a, b);
     less(or_equal) = less_items(T::equal, T::less, a, b, or_equal);
 }

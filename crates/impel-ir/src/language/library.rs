@@ -7,6 +7,9 @@ use crate::trace::{Flow, Value};
 /// Where the functions are.
 pub mod modules {
     pub use std::{array, cmp, mem};
+
+    #[cfg(feature = "bytemuck")]
+    pub use bytemuck;
 }
 
 /// Swaps what two references point to.
@@ -51,4 +54,13 @@ pub fn cmp_min<F: Fn(T, T) -> T, T: Ranked>(_: Slot<F>, a: Value, b: Value) -> F
 /// `cmp::max`.
 pub fn cmp_max<F: Fn(T, T) -> T, T: Ranked>(_: Slot<F>, a: Value, b: Value) -> Flow {
     <T as Method<{ name("max") }>>::trace(&[a, b])
+}
+
+/// `bytemuck::cast`.
+#[cfg(feature = "bytemuck")]
+pub fn bytemuck_cast<F: Fn(A) -> B, A: Element, B: Element>(_: Slot<F>, value: Value) -> Flow {
+    if size_of::<A>() != size_of::<B>() {
+        return crate::trace::fail("cast>SizeMismatch", &[]);
+    }
+    Some(value.transmute(A::layout(), B::layout()))
 }

@@ -1,11 +1,15 @@
 //! Rust's meaning of operators, patterns, loops and methods, in terms of the tracer. The macros call this.
 
+#[macro_use]
+mod overload;
+
 mod adaptor;
 mod atomic;
 mod comparison;
 mod consumer;
 mod enumeration;
 mod float;
+mod foreign;
 mod integer;
 mod iterator;
 pub mod library;
@@ -13,7 +17,6 @@ mod method;
 mod number;
 mod operators;
 mod option;
-mod overload;
 mod pattern;
 mod rival;
 mod sequence;

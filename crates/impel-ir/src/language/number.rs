@@ -10,7 +10,11 @@ use crate::{Binary, Layout, Scalar, Unary};
 methods! {
     for T: Primitive, by_value;
     clone(x) = x;
-    from(x) = x.convert(scalar::<T>());
+    from(x) = {
+        #[cfg(feature = "half")]
+        let x = super::foreign::half::widened(x);
+        x.convert(scalar::<T>())
+    };
     cast_from(x) = x.convert(scalar::<T>());
     lesser(a, b) = a.binary(Binary::Min, b);
     greater(a, b) = a.binary(Binary::Max, b);
@@ -77,7 +81,17 @@ fn bytes(ty: Scalar) -> Layout {
 
 /// `base` to an unsigned power, by squaring. It never squares once more than it must, which could overflow.
 pub(super) fn power(base: Value, exponent: Value, multiply: &dyn Fn(Value, Value) -> Value) -> Value {
-    let [result, base, exponent] = [base.zeroed() + 1, base, exponent].map(Value::variable);
+    times_power(base.zeroed() + 1, base, exponent, multiply)
+}
+
+/// `factor` times the [`power`], for any type.
+pub(super) fn times_power(
+    factor: Value,
+    base: Value,
+    exponent: Value,
+    multiply: &dyn Fn(Value, Value) -> Value,
+) -> Value {
+    let [result, base, exponent] = [factor, base, exponent].map(Value::variable);
     let update = |place: Value| {
         place.write(multiply(place.read(), base.read()));
         Some(Value::unit())

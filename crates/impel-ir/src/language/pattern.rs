@@ -1,6 +1,7 @@
 //! The steps of matching a pattern.
 
 use super::method::by_value;
+use super::sequence::contains;
 use super::variant::{has_value, inside};
 use super::{Operator, operate};
 use crate::Member;
@@ -45,8 +46,6 @@ pub fn is_equal(place: Value, constant: Value) -> Value {
 
 /// Whether `place` holds something in `range`.
 pub fn is_within(place: Value, range: Value) -> Value {
-    let bounds = [("start", Operator::Ge), ("end", Operator::Lt), ("last", Operator::Le)];
-    let tests =
-        bounds.into_iter().filter_map(|(name, test)| Some(operate(test, place, range.find_field(name)?)));
-    tests.fold(Value::constant(true), |all, test| all & test)
+    let less = |a, b, or_equal| Some(operate(if or_equal { Operator::Le } else { Operator::Lt }, a, b));
+    contains(range, place, less).unwrap_or_else(Value::undefined)
 }

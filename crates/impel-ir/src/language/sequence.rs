@@ -3,7 +3,7 @@
 use std::ops;
 
 use super::method::{by_value, methods_of};
-use super::{Comparable, is_within};
+use super::{Less, Ordered};
 use crate::trace::{Flow, Value, block, repeat, when};
 use crate::{Binary, Scalar};
 
@@ -149,11 +149,19 @@ impl Sequence {
     }
 }
 
+/// Whether `item` is in `range`, by the order of their type.
+pub(super) fn contains(range: Value, item: Value, less: Less) -> Flow {
+    let (item, always) = (by_value(item), Some(Value::constant(true)));
+    let after_start = range.find_field("start").map_or(always, |start| less(start, item, true))?;
+    let before = |name, or_equal| range.find_field(name).map_or(always, |bound| less(item, bound, or_equal));
+    Some(after_start & before("end", false)? & before("last", true)?)
+}
+
 macro_rules! ranges {
     ($($range:ident),*) => {$(
         methods_of! {
-            [T: Comparable] ops::$range<T>, by_value;
-            contains(range, item) = is_within(item, range);
+            [T: Ordered] ops::$range<T>, by_value;
+            contains(range, item) = contains(range, item, T::less)?;
         }
     )*};
 }

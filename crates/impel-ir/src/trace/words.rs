@@ -42,6 +42,13 @@ impl Value {
         }
     }
 
+    /// The bytes that this value has as a `from`, read as a `to` of the same size.
+    pub fn transmute(self, from: Layout, to: Layout) -> Self {
+        let bytes = Location::local(from);
+        bytes.store(self);
+        bytes.part(0, to).load()
+    }
+
     /// The value of `layout` that `words` hold from byte `offset` on.
     fn unpack(layout: &Layout, offset: u32, words: &[Value]) -> Self {
         Self::assemble(layout, offset, &mut |offset, ty| {

@@ -9,9 +9,10 @@ use super::variant::Variant;
 use super::{Both, ExitKind, Translator, is_same, is_variable, language, local, method_name, unsupported};
 use crate::callee::Callee;
 
-const PRIMITIVES: [&str; 16] = [
+/// The types whose names begin in lower case.
+const PRIMITIVES: [&str; 18] = [
     "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f32", "f64",
-    "bool", "char",
+    "bool", "char", "f16", "bf16",
 ];
 
 /// The free functions of other crates that a device has, as their module and name.

@@ -6,6 +6,8 @@
 
 mod allocation;
 mod allocator;
+#[cfg(feature = "bytemuck")]
+mod cast;
 mod host_visible;
 mod methods;
 mod pool;
@@ -21,6 +23,8 @@ use std::alloc::Layout;
 use allocation::Allocation;
 pub(crate) use allocation::Lease;
 pub use allocator::{Allocator, Pool};
+#[cfg(feature = "bytemuck")]
+pub use cast::Opaque;
 pub use host_visible::{HostMut, Memory};
 pub(crate) use pool::{ALIGNMENT, BlockCache, Heap, HostHeap};
 pub use ptr::DevicePtr;

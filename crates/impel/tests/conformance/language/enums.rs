@@ -80,3 +80,13 @@ fn constants_are_tables_slices_and_bytes() {
         (SIDES[at % 3], PRIMES[at], PRIMES.len(), WEIGHTS[at % 3], b"acgt"[at], NO_LIMIT.unwrap_or(v))
     });
 }
+
+#[test]
+fn algorithms_compare_enums_as_the_host_does() -> Result<()> {
+    for dev in devices() {
+        let mut cards = dev.upload(&[Card::Two, Card::Joker, Card::Ten, Card::Two])?;
+        cards.replace(Card::Two, Card::Ten)?;
+        assert_eq!(cards.iter().map(op!(|card| card as u8)).collect()?.to_vec()?, [10; 4]);
+    }
+    Ok(())
+}

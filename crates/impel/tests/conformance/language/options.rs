@@ -147,3 +147,16 @@ fn options_are_captured_and_pass_between_stages() -> impel::Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn filter_map_keeps_what_is_found() -> impel::Result<()> {
+    let expected = Vec::from_iter((0..5000).filter_map(|v| odd(v / 3)));
+    assert_eq!(below(5000).par().filter_map(|v| odd(v / 3)).collect()?, expected);
+    for dev in crate::devices::devices() {
+        let (items, table) = (|| dev.range(0..5000u32), dev.upload(&[7u64, 8])?);
+        assert_eq!(items().filter_map(op!(|v| odd(v / 3))).collect()?.to_vec()?, expected);
+        assert_eq!(items().filter_map(op!(|v| table.get(v as usize * 1000).copied())).sum()?, 7);
+        assert_eq!(items().filter_map(op!(|_| None::<u32>)).sum()?, 0);
+    }
+    Ok(())
+}
