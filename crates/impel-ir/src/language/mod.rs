@@ -33,7 +33,7 @@ pub use library::swap;
 pub use method::{Associated, Method, call_method, name, receiver};
 pub use operators::{Operator, assign_with, cast, index, negate, not, operate};
 pub use overload::*;
-pub use pattern::{has_len, is_equal, is_within, last_part, part, pattern_literal};
+pub use pattern::{has_len, is_equal, is_struct, is_within, last_part, part, pattern_literal};
 pub use rival::*;
 pub use sequence::range;
 pub use slice::Slice;

@@ -5,7 +5,7 @@ use super::sequence::contains;
 use super::variant::{has_value, inside};
 use super::{Operator, operate};
 use crate::Member;
-use crate::trace::{HAS_VALUE, Value, branch};
+use crate::trace::{HAS_VALUE, Value, branch, unsupported};
 
 /// The part of `place` that a field's or an item's pattern meets.
 pub fn part(place: Value, member: impl Into<Member>) -> Value {
@@ -19,6 +19,14 @@ pub fn part(place: Value, member: impl Into<Member>) -> Value {
 pub fn last_part(place: Value, distance: i64) -> Value {
     let index = place.len() - distance;
     index.known().map_or_else(|| place.matched(place.at(index)), |index| part(place, index as u32))
+}
+
+/// Holds, unless a struct's pattern has met an `Option` or a `Result` by another name.
+pub fn is_struct(place: Value) -> Value {
+    if place.target().is_tagged() {
+        unsupported("a pattern must call `Some`, `Ok` and `Err` by these names");
+    }
+    Value::constant(true)
 }
 
 /// Whether a slice has `len` items, or with `or_more`, at least that many.

@@ -2,7 +2,6 @@
 
 use super::builder::{Checks, Effects, RegionId, Step, compute, emit, inside, new_region, unsupported, with};
 use super::memory::Location;
-use super::place::HAS_VALUE;
 use super::value::{Node, Value};
 use crate::{Expression, Label, Operand, Statement};
 
@@ -234,8 +233,7 @@ fn merge(arms: &[(RegionId, Value)], may_load: bool) -> Flow {
         });
         Some(Operand::Register(register).into())
     } else if arms.iter().all(|arm| arm.1.node().matches(&node)) {
-        let may_load =
-            may_load && !(matches!(node, Node::Record(_)) && model.find_field(HAS_VALUE).is_some());
+        let may_load = may_load && !model.is_tagged();
         let child = |index| merge(&each(&|value| value.node().children()[index]), may_load);
         Some(node.with_children(&(0..node.children().len()).map(child).collect::<Option<Vec<_>>>()?))
     } else if may_load && arms.iter().any(|arm| is_in_memory(arm.1)) && arms.iter().any(|arm| is_copy(arm.1))

@@ -92,6 +92,11 @@ impl Value {
         }
     }
 
+    /// Whether this is an `Option` or a `Result`.
+    pub fn is_tagged(self) -> bool {
+        matches!(self.node(), Node::Record(_)) && self.find_field(HAS_VALUE).is_some()
+    }
+
     fn holds_reference(self) -> bool {
         let node = self.node();
         matches!(node, Node::Reference(_)) || node.children().into_iter().any(Self::holds_reference)

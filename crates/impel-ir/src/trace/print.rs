@@ -47,7 +47,7 @@ impl Line {
                 self.values.push(operand);
                 self.texts.push(String::new());
             }
-            Node::Record(_) if value.find_field(HAS_VALUE).is_some() => self.text(".."),
+            Node::Record(_) if value.is_tagged() => self.text(".."),
             Node::Record(fields) => {
                 let label =
                     |member| if let Member::Name(name) = member { format!("{name}: ") } else { "".into() };

@@ -90,6 +90,9 @@ impl Translator {
         let mut test = match pattern {
             _ if let Some(variant) = variant_of(pattern) => Some(variant.test(&place)),
             Pat::Ident(name) if !is_variable(&name.ident) => equals(constant(&name.ident)),
+            Pat::TupleStruct(_) | Pat::Struct(_) if self.is_user => {
+                Some(quote!(#language::is_struct(#place)))
+            }
             Pat::Path(path) => equals(constant(path)),
             Pat::Lit(literal) => equals(bound(&Expr::Lit(literal.clone()), &place)?),
             Pat::Range(range) => {

@@ -123,3 +123,12 @@ fn a_captured_vector_is_iterable() {
         total
     });
 }
+
+#[test]
+fn functions_are_passed_by_their_paths() {
+    agree!([1.5f32, -4.0] => |v| {
+        let mut items = [2.0, v, -0.5];
+        items.sort_by(f32::total_cmp);
+        (items.map(f64::from), items.into_iter().map(f32::abs).fold(0.0, f32::max), Some(v).and_then(Some).is_some())
+    });
+}

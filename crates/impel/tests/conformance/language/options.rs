@@ -160,3 +160,23 @@ fn filter_map_keeps_what_is_found() -> impel::Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn what_no_kernel_can_follow_is_refused() {
+    use Option::Some as Present;
+
+    for dev in crate::devices::gpus() {
+        let refusal = |result: impel::Result<Vec<u32>>| result.unwrap_err().to_string();
+        let renamed = op!(|v| u32::from(matches!(odd(v), Present(_))));
+        assert!(refusal(super::mapped(&dev, &[1], renamed)).contains("by these names"));
+
+        let shapeless = op!(|v| {
+            let mut longest: Option<&[u32]> = None;
+            for len in 0..v {
+                longest = longest.or(Some(&[1, 2, 3][..len]));
+            }
+            longest.is_some().into()
+        });
+        assert!(refusal(super::mapped(&dev, &[2], shapeless)).contains("must hold an element"));
+    }
+}
