@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 
 use super::iterator::for_each_index;
 use super::method::{by_value, methods, methods_of};
+use super::overload::returned;
 use super::variant::{has_value, inside, option};
 use super::{Operands, Operator, Slot, operate};
 use crate::trace::{Flow, Value, block, branch, select, when};
@@ -56,22 +57,22 @@ pub type Equal = fn(Value, Value) -> Flow;
 pub type Less = fn(Value, Value, bool) -> Flow;
 
 /// `a == b`.
-pub fn equal<L, R>(_: Operands<L, R>, a: Value, b: Value) -> Flow
+pub fn equal<L, R>(_: Operands<L, R>, a: Value, b: Value) -> Value
 where
     L: Equatable + ?Sized,
     R: Equatable<Model = L::Model> + ?Sized,
 {
-    L::equal(a, b)
+    returned(L::equal(a, b))
 }
 
 /// `a < b` or its kin.
-pub fn order<L, R>(_: Operands<L, R>, operator: Operator, a: Value, b: Value) -> Flow
+pub fn order<L, R>(_: Operands<L, R>, operator: Operator, a: Value, b: Value) -> Value
 where
     L: Ordered + ?Sized,
     R: Equatable<Model = L::Model> + ?Sized,
 {
     let (a, b) = if matches!(operator, Operator::Lt | Operator::Le) { (a, b) } else { (b, a) };
-    L::less(a, b, matches!(operator, Operator::Le | Operator::Ge))
+    returned(L::less(a, b, matches!(operator, Operator::Le | Operator::Ge)))
 }
 
 /// Notes the type of the key that a `_by_key` method's closure gives.

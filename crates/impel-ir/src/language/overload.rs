@@ -1,7 +1,7 @@
 //! Finds the twin of an arithmetic operator from the types of its operands.
 
 use super::{Operator, Primitive, Slot, assign_with, negate, not, operate};
-use crate::trace::{Flow, Value};
+use crate::trace::{Flow, Value, unsupported};
 
 /// The twin of the operator whose method has the [`name`](super::name) `NAME`. `Right` is `()` for a unary one.
 #[diagnostic::on_unimplemented(
@@ -47,8 +47,8 @@ impl<L: ?Sized, R: ?Sized> Operands<L, R> {
 }
 
 /// `-operand` or `!operand`.
-pub fn unary<const NAME: u64, T: Operation<NAME, ()>>(_: Slot<T>, operand: Value) -> Flow {
-    T::trace(&[operand])
+pub fn unary<const NAME: u64, T: Operation<NAME, ()>>(_: Slot<T>, operand: Value) -> Value {
+    returned(T::trace(&[operand]))
 }
 
 /// `left + right` and its kin.
@@ -56,8 +56,8 @@ pub fn binary<const NAME: u64, L: Operation<NAME, R>, R>(
     _: Operands<L, R>,
     left: Value,
     right: Value,
-) -> Flow {
-    L::trace(&[left, right])
+) -> Value {
+    returned(L::trace(&[left, right]))
 }
 
 /// `place += right` and its kin. As for numbers in Rust, the right side comes first.
@@ -65,8 +65,13 @@ pub fn compound<const NAME: u64, L: Operation<NAME, R>, R>(
     _: Operands<L, R>,
     right: Value,
     place: Value,
-) -> Flow {
-    L::trace(&[place.borrow_mut(), right])
+) -> Value {
+    returned(L::trace(&[place.borrow_mut(), right]))
+}
+
+/// A `?` after each operator of a twin would slow the user's build, and only an overloaded one could need it.
+pub(super) fn returned(flow: Flow) -> Value {
+    flow.unwrap_or_else(|| unsupported("an overloaded operator panics for every item"))
 }
 
 /// Defines operators between two types.

@@ -46,7 +46,7 @@ impl Translator {
         let (slot, method) = (self.slot(sign.span()), method_name(&method));
         Ok(Both {
             witness: quote!((#sign #slot.note(#witness))),
-            twin: quote_spanned!(sign.span()=> ::impel::__private::unary::<#method, _>(#slot, #twin)?),
+            twin: quote_spanned!(sign.span()=> ::impel::__private::unary::<#method, _>(#slot, #twin)),
         })
     }
 
@@ -91,7 +91,7 @@ impl Translator {
                 quote_spanned!(span=> binary::<#method, _, _>(#slot, #a.read(), #b)),
             ),
         };
-        let twin = quote_spanned!(span=> ::impel::__private::#call?);
+        let twin = quote_spanned!(span=> ::impel::__private::#call);
         Ok(Both { witness, twin: if name == "Ne" { quote!((!#twin)) } else { twin } })
     }
 }
