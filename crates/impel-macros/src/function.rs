@@ -107,6 +107,8 @@ pub fn twin_body(
             Some(value)
         }));
     }
+    // Its advice would be to pass a function by name.
+    attributes.push(parse_quote!(#[allow(clippy::redundant_closure)]));
     let types = types.iter().map(without_impl).collect::<Result<Vec<_>>>()?;
     let output = match &signature.output {
         syn::ReturnType::Default => quote!(()),

@@ -51,6 +51,8 @@ pub fn expand(mut closure: ExprClosure) -> Result<TokenStream> {
         #[allow(unused_imports)]
         use ::impel::__private::{Capture as _, RefusedCapture as _};
         let #captured = #copies;
+        // Its advice would be to pass a function by name.
+        #[allow(clippy::redundant_closure)]
         #[inline(always)] move |#(#inputs),*| {
             ::impel::__private::dispatch((#(#inputs,)*), &#captured, |&#names, #rest, |#slot, #arguments| #twin)
         }

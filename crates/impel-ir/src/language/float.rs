@@ -40,10 +40,10 @@ methods! {
     to_radians(x) = x * either(x, 1f32.to_radians(), 1f64.to_radians());
 
     is_nan(x) = x.ne(x);
-    is_finite(x) = x.unary(Abs).lt(infinity(x));
+    is_finite(x) = is_finite(x);
     is_infinite(x) = x.unary(Abs).eq(infinity(x));
     is_normal(x) = x.unary(Abs).lt(infinity(x)) & x.unary(Abs).ge(either(x, f32::MIN_POSITIVE, f64::MIN_POSITIVE));
-    is_sign_negative(x) = signed_bits(x).lt(0);
+    is_sign_negative(x) = is_negative(x);
     is_sign_positive(x) = signed_bits(x).ge(0);
 
     to_bits(x) = x.reinterpret(x.ty().unsigned());
@@ -63,7 +63,16 @@ fn infinity(x: Value) -> Value {
     either(x, f32::INFINITY, f64::INFINITY)
 }
 
-fn recip(x: Value) -> Value {
+pub(super) fn is_finite(x: Value) -> Value {
+    x.unary(Abs).lt(infinity(x))
+}
+
+/// By its sign bit.
+pub(super) fn is_negative(x: Value) -> Value {
+    signed_bits(x).lt(0)
+}
+
+pub(super) fn recip(x: Value) -> Value {
     either(x, 1.0, 1.0) / x
 }
 

@@ -8,6 +8,7 @@ use num_complex::Complex;
 
 use super::arithmetic;
 use crate::Unary::{self, Abs, Cos, Cosh, Exp, Exp2, Ln, Sin, Sinh, Sqrt};
+use crate::language::float::{is_finite, is_negative};
 use crate::language::method::{assign, by_value, methods_of};
 use crate::language::number::times_power;
 use crate::language::operators::scalar;
@@ -39,14 +40,6 @@ fn polar(radius: Value, angle: Value) -> Z {
 
 fn real(number: f64, ty: Scalar) -> Value {
     Value::constant(number).convert(ty)
-}
-
-fn is_finite(x: Value) -> Value {
-    x.unary(Abs).lt(real(f64::INFINITY, x.ty()))
-}
-
-fn is_negative(x: Value) -> Value {
-    x.reinterpret(x.ty().signed()).lt(0)
 }
 
 impl Z {

@@ -3,6 +3,7 @@
 use half::{bf16, f16};
 
 use super::arithmetic;
+use crate::language::float::is_finite;
 use crate::language::method::{assign, by_value, methods_of};
 use crate::language::{Equatable, Ordered};
 use crate::trace::{Flow, Value, select};
@@ -26,8 +27,8 @@ pub(in crate::language) fn widened(x: Value) -> Value {
             let shifted = (bits & 0x7fff) << DROPPED_BITS;
             // A product, unlike a sum of exponents, also normalises a subnormal.
             let finite = shifted.reinterpret(Scalar::F32) * power_of_two(EXTRA_BIAS);
-            let is_finite = (bits & 0x7fff).lt(0x7c00);
-            select(is_finite, finite.reinterpret(Scalar::U32), shifted | F32_INFINITY) | (bits & 0x8000) << 16
+            let is_number = (bits & 0x7fff).lt(0x7c00);
+            select(is_number, finite.reinterpret(Scalar::U32), shifted | F32_INFINITY) | (bits & 0x8000) << 16
         }
         (_, Some(bits)) => bits << 16,
         _ => return x,
@@ -66,10 +67,6 @@ fn extreme(own: Value, other: Value, is_better: fn(Value, Value) -> Value) -> Va
     select(widened(own).ne(widened(own)) | is_better(widened(other), widened(own)), other, own)
 }
 
-fn is_below_infinity(x: Value) -> Value {
-    widened(x).unary(Unary::Abs).lt(Value::constant(f32::INFINITY))
-}
-
 macro_rules! half {
     ($ty:ty, $field:ident, $narrowed:ident) => {
         impl Plain for $ty {}
@@ -87,8 +84,8 @@ macro_rules! half {
             from_bits(bits) = Value::record(&[($field, bits)]);
             to_bits(x) = x.field($field);
             is_nan(x) = widened(x).ne(widened(x));
-            is_finite(x) = is_below_infinity(x);
-            is_infinite(x) = !is_below_infinity(x) & widened(x).eq(widened(x));
+            is_finite(x) = is_finite(widened(x));
+            is_infinite(x) = !is_finite(widened(x)) & widened(x).eq(widened(x));
             min(a, b) = extreme(a, b, Value::lt);
             max(a, b) = extreme(a, b, Value::gt);
         }

@@ -3,6 +3,7 @@
 use glam::*;
 
 use super::arithmetic;
+use crate::language::float::{is_finite, recip};
 use crate::language::method::{assign, by_value, methods_of};
 use crate::language::{Equatable, Method, Operator, Primitive, name, negate, operate};
 use crate::trace::{Flow, Value, select};
@@ -68,17 +69,9 @@ fn length(a: Value) -> Value {
     dot(a, a).unary(Unary::Sqrt)
 }
 
-fn recip(x: Value) -> Value {
-    (x.zeroed() + 1) / x
-}
-
 fn normalize_or_zero(a: Value) -> Value {
     let factor = recip(length(a));
     select(is_finite(factor) & factor.gt(0), mul(a, factor), a.zeroed())
-}
-
-fn is_finite(x: Value) -> Value {
-    (x - x).eq(0)
 }
 
 /// With a NaN, these give the second, as the CPU's instructions do.

@@ -63,6 +63,7 @@ fn arithmetic_and_assertions_always_fault() {
 }
 
 #[test]
+#[expect(clippy::unnecessary_literal_unwrap, reason = "the tracer knows that one fails")]
 fn options_and_slices_fault_as_in_std() {
     let items = [1, 2, 3];
     let panics = each_of!(fail_alike!([0usize] => |zero| [

@@ -34,7 +34,7 @@ fn number(seed: u64) -> u64 {
         0 => (seed >> 8) % 4,
         1 => ((seed >> 8) % 70).wrapping_neg(),
         2 => power.wrapping_add(nudge).wrapping_sub(1),
-        3 => (128u64 << 8 * (seed >> 8 & 7)).wrapping_add(nudge).wrapping_sub(1),
+        3 => (128u64 << (seed >> 8 & 56)).wrapping_add(nudge).wrapping_sub(1),
         _ => mix(seed),
     }
 }
@@ -103,7 +103,7 @@ macro_rules! float_nodes {
                 // Adding zero hides which of two zeros was taken.
                 10 => a.min(b) + 0.0,
                 11 => a.max(-b) + 0.0,
-                12 => if a < b || !(a <= 1.0) { a } else { b.fract() },
+                12 => if a < b || a.partial_cmp(&1.0).is_none_or(|order| order.is_gt()) { a } else { b.fract() },
                 _ => (a as f32 as f64 * b as f64) as $ty,
             };
             match choice >> 2 & 3 {

@@ -1,5 +1,14 @@
 //! Iterators inside an operator.
 
+#![expect(
+    clippy::iter_nth,
+    clippy::double_ended_iterator_last,
+    clippy::manual_contains,
+    clippy::redundant_closure,
+    clippy::bind_instead_of_map,
+    reason = "each form has a twin of its own"
+)]
+
 use super::{below, pairs};
 
 const TABLE: [u32; 8] = [3, 1, 4, 1, 5, 9, 2, 9];

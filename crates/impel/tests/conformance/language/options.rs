@@ -1,5 +1,12 @@
 //! `Option` and `Result`. Neither is an element, so these give what a pattern finds in them.
 
+#![expect(
+    clippy::unnecessary_lazy_evaluations,
+    clippy::partialeq_to_none,
+    clippy::redundant_closure,
+    reason = "each form has a twin of its own"
+)]
+
 use impel::prelude::*;
 
 use super::{below, pairs};
@@ -19,7 +26,7 @@ fn odd(v: u32) -> Option<u32> {
 
 #[device]
 fn halved(v: u32) -> Result<u32, u8> {
-    if v % 2 == 0 { Ok(v / 2) } else { Err(v as u8) }
+    if v.is_multiple_of(2) { Ok(v / 2) } else { Err(v as u8) }
 }
 
 #[device]

@@ -1,5 +1,7 @@
 //! Operators, comparisons and traits of the user's own, and structs that are captured whole.
 
+#![expect(clippy::op_ref, reason = "each form has a twin of its own")]
+
 use std::cmp::{Ordering, Reverse};
 use std::ops::{Add, AddAssign, Mul, Neg};
 use std::sync::atomic::Ordering::Relaxed;

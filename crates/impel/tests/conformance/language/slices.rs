@@ -1,5 +1,7 @@
 //! The methods of slices and arrays.
 
+#![expect(clippy::redundant_closure, clippy::unnecessary_sort_by, reason = "each form has a twin of its own")]
+
 use std::cmp::{self, Reverse};
 use std::{array, mem};
 

@@ -1,3 +1,5 @@
+#![expect(clippy::op_ref, reason = "each form has a twin of its own")]
+
 use impel::op;
 use num_complex::{Complex, Complex32, Complex64};
 

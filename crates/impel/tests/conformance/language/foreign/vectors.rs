@@ -1,3 +1,5 @@
+#![expect(clippy::op_ref, reason = "each form has a twin of its own")]
+
 use glam::{DQuat, DVec3, DVec4, IVec2, Mat3, Mat4, Quat, UVec4, Vec2, Vec3, Vec4};
 
 use crate::language::pairs;
