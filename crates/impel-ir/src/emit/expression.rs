@@ -5,7 +5,7 @@
 use super::Emitter;
 use super::value::{Value, type_name};
 use crate::evaluate::convert;
-use crate::{Binary, Constant, Expression, Position, Scalar, Unary};
+use crate::{Binary, Constant, Expression, Operand, Position, Scalar, Unary};
 
 impl Emitter<'_> {
     pub(super) fn expression(&self, expression: Expression, ty: Scalar) -> String {
@@ -13,6 +13,18 @@ impl Emitter<'_> {
         let width = self.kernel.warp_width;
         match expression {
             Expression::Copy(a) => value(a).to_string(),
+            Expression::Unary(op, a) if may_negate_short(expression, ty) => {
+                format!("pinned({})", unary(op, value(a)))
+            }
+            Expression::Binary(op, a, b) if may_negate_short(expression, ty) => {
+                format!("pinned({})", binary(op, value(a), value(b)))
+            }
+            // NVRTC would move a negation from before the conversion to after it, and so make a short one.
+            Expression::Convert(a)
+                if ty == Scalar::I16 && value(a).ty.bits() > 16 && !value(a).ty.is_float() =>
+            {
+                format!("pinned((u32){})", value(a))
+            }
             Expression::Unary(op, a) => unary(op, value(a)),
             Expression::Binary(op, a, b) => binary(op, value(a), value(b)),
             Expression::MulAdd(a, b, c) => {
@@ -37,6 +49,19 @@ impl Emitter<'_> {
             Expression::Ballot(condition) => self.vendor.ballot(value(condition), width),
         }
     }
+}
+
+/// Whether NVRTC could make a `neg.s16` or an `abs.s16` of this. ptxas 13.0 widens those of -32768 to +32768.
+fn may_negate_short(expression: Expression, ty: Scalar) -> bool {
+    let is = |operand, bits| operand == Operand::Constant(Constant::new(ty, bits));
+    ty.bits() == 16
+        && match expression {
+            Expression::Unary(op, _) => op == Unary::Neg,
+            Expression::Binary(Binary::Sub, a, _) => ty.is_signed() || is(a, 0),
+            Expression::Binary(Binary::Add, a, b) => is(a, 1) || is(b, 1),
+            Expression::Binary(Binary::Mul, a, b) => is(a, u128::MAX) || is(b, u128::MAX),
+            _ => false,
+        }
 }
 
 /// The C library's function for floats of type `ty`.

@@ -143,3 +143,11 @@ fn literals_take_the_types_that_rustc_gives_them() {
         (sum, (default << 1) as i64, 4_000_000_000_u32 as f32, 0.1 + 0.2, 0.1 + v as f32, b'a' ^ v, extremes)
     });
 }
+
+#[test]
+fn the_least_short_stays_negative_when_it_is_negated_and_widened() {
+    agree!([i16::MIN, -5, 0, i16::MAX] => |v| {
+        let results = [v.wrapping_neg(), i32::from(v).abs() as i16, v.wrapping_abs(), 0i16.abs_diff(v) as i16, v.max(v.wrapping_neg())];
+        results.map(|result| (i64::from(result), result >> 15, result < 0))
+    });
+}
