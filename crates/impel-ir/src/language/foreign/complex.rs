@@ -210,6 +210,7 @@ arithmetic! {
     div div_assign = |a, x| z(a).unscale(x).value();
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Equatable> Equatable for Complex<T> {
     type Model = Complex<T::Model>;
 

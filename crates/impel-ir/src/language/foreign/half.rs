@@ -90,6 +90,7 @@ macro_rules! half {
             max(a, b) = extreme(a, b, Value::gt);
         }
 
+        #[diagnostic::do_not_recommend]
         impl Equatable for $ty {
             type Model = Self;
 
@@ -98,6 +99,7 @@ macro_rules! half {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl Ordered for $ty {
             fn less(a: Value, b: Value, or_equal: bool) -> Flow {
                 f32::less(widened(a), widened(b), or_equal)

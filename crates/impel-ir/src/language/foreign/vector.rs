@@ -182,6 +182,7 @@ macro_rules! row_of_lanes {
         impl Plain for $ty {}
         element_of_fields!(unsafe [] $ty; $(stringify!($axis), { $index * size_of::<$lane>() }, $lane;)*);
 
+        #[diagnostic::do_not_recommend]
         impl Equatable for $ty {
             type Model = Self;
 
