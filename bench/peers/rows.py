@@ -13,6 +13,9 @@ CALLS = 31
 JOBS = {
     "cumsum": lambda matrix: torch.cumsum(matrix, dim=1),
     "sort": lambda matrix: torch.sort(matrix, dim=1),
+    "top 1": lambda matrix: torch.topk(matrix, 1, dim=1),
+    "top 8": lambda matrix: torch.topk(matrix, 8, dim=1),
+    "top 50": lambda matrix: torch.topk(matrix, 50, dim=1),
 }
 
 

@@ -10,6 +10,7 @@ mod permute;
 mod rows;
 mod runs;
 mod segments;
+mod select;
 mod sort;
 mod sorted;
 
@@ -32,6 +33,7 @@ const FAMILIES: &[(&str, &[Entry], Calls)] = &[
     ("memory", &memory::CASES, Calls { small: 31, large: 5 }),
     ("permute", &permute::CASES, Calls { small: 31, large: 7 }),
     ("segments", &segments::CASES, Calls { small: 31, large: 7 }),
+    ("select", &select::CASES, Calls { small: 101, large: 15 }),
     ("rows", &rows::CASES, Calls { small: 31, large: 7 }),
     ("jobs", &jobs::CASES, Calls { small: 15, large: 5 }),
 ];

@@ -5,7 +5,7 @@ use impel::prelude::*;
 use crate::harness::{Case, Entry, Outcome};
 use crate::keys::normal;
 
-pub const CASES: [Entry; 8] = [
+pub const CASES: [Entry; 20] = [
     ("cumsum rows of 64", |case| cumulative_sum(case, 64)),
     ("cumsum rows of 1000", |case| cumulative_sum(case, 1000)),
     ("cumsum rows of 8000", |case| cumulative_sum(case, 8000)),
@@ -14,6 +14,18 @@ pub const CASES: [Entry; 8] = [
     ("sort rows of 1000", |case| sort(case, 1000)),
     ("sort rows of 8000", |case| sort(case, 8000)),
     ("sort rows of 128000", |case| sort(case, 128_000)),
+    ("top 1 rows of 64", |case| top(case, 1, 64)),
+    ("top 1 rows of 1000", |case| top(case, 1, 1000)),
+    ("top 1 rows of 8000", |case| top(case, 1, 8000)),
+    ("top 1 rows of 128000", |case| top(case, 1, 128_000)),
+    ("top 8 rows of 64", |case| top(case, 8, 64)),
+    ("top 8 rows of 1000", |case| top(case, 8, 1000)),
+    ("top 8 rows of 8000", |case| top(case, 8, 8000)),
+    ("top 8 rows of 128000", |case| top(case, 8, 128_000)),
+    ("top 50 rows of 64", |case| top(case, 50, 64)),
+    ("top 50 rows of 1000", |case| top(case, 50, 1000)),
+    ("top 50 rows of 8000", |case| top(case, 50, 8000)),
+    ("top 50 rows of 128000", |case| top(case, 50, 128_000)),
 ];
 
 fn matrix(case: &Case) -> impel::Result<DeviceVec<f32>> {
@@ -55,4 +67,21 @@ fn sort(case: &Case, width: u32) -> Outcome {
         numbered
     });
     case.check(values.iter().zip(&columns).collect()?.as_slice(), expected)
+}
+
+/// The values in order, and their positions.
+fn top(case: &Case, k: usize, width: usize) -> Outcome {
+    let matrix = matrix(case)?;
+    let (values, positions) = case.time_value(|| {
+        let top = matrix.iter().chunks(width).top_k_with_positions::<u32>(k)?;
+        case.dev.sync().map(|()| top)
+    })?;
+    case.may_differ("PyTorch is the peer");
+    let matrix = matrix.to_vec()?;
+    let expected = matrix.chunks(width).zip((0u32..).step_by(width)).flat_map(|(row, start)| {
+        let mut numbered: Vec<_> = row.iter().copied().zip(start..).collect();
+        numbered.sort_by(|a, b| b.0.partial_cmp(&a.0).expect("no value is a NaN"));
+        numbered.into_iter().take(k)
+    });
+    case.check(values.iter().zip(&positions).collect()?.as_slice(), expected)
 }

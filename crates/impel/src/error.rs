@@ -86,6 +86,9 @@ pub enum Error {
     /// it is overwritten whole or cleared.
     #[error("the data is poisoned, because an operator failed: {0}")]
     Poisoned(Fault),
+    /// An argument makes no sense, such as a range with no width or a quantile above 1.
+    #[error("invalid argument: {0}")]
+    InvalidArgument(String),
     /// The request is beyond a limit of the library or the device.
     #[error("not supported: {0}")]
     Unsupported(String),

@@ -5,9 +5,9 @@
 use std::cmp::{Ordering, Reverse};
 use std::marker::PhantomData;
 
-use impel_ir::for_each_tuple;
 use impel_ir::language::{Method, name};
 use impel_ir::trace::{Flow, Value, select};
+use impel_ir::{Scalar, for_each_tuple};
 
 use crate::{Element, device};
 
@@ -71,6 +71,13 @@ pub fn key_cmp<K: Key>(a: &K, b: &K) -> Ordering {
     } else {
         Ordering::Equal
     }
+}
+
+/// Whether `a` comes strictly before `b`. A GPU works out less for this than for a [`key_cmp`].
+#[device]
+#[inline]
+pub(crate) fn key_precedes<K: Key>(a: &K, b: &K) -> bool {
+    DefaultOrder::<K>::precedes(a, b)
 }
 
 /// Gives [`Key::precedes`] a type that its twin can belong to.
@@ -157,6 +164,21 @@ impl KeyType {
             }
         };
         Self { bits: K::BITS_OF_KEY, has_floats: K::HAS_FLOAT_DIGITS, trace }
+    }
+
+    /// The narrowest of `u32`, `u64` and `u128` that holds a key of up to 128 bits.
+    pub(crate) fn scalar(self) -> Scalar {
+        Scalar::unsigned_of_size(self.bits.div_ceil(8).next_power_of_two().max(4))
+    }
+
+    /// Such a key as one number.
+    pub(crate) fn joined(self, key: Value) -> Value {
+        let (mut joined, mut low) = (Value::from_bits(self.scalar(), 0), 0);
+        for digit in (self.trace)(key).digits.into_iter().rev() {
+            joined = joined | digit.convert(self.scalar()) << low;
+            low += i64::from(digit.ty().bits());
+        }
+        joined
     }
 }
 
@@ -293,7 +315,7 @@ macro_rules! key_of_fields {
         fn precedes(&self, _other: &Self) -> bool {
             $(
                 let (a, b) = (&self.$member, &_other.$member);
-                if $crate::Key::precedes(a, b) || $crate::Key::precedes(b, a) {
+                if $crate::Key::precedes(a, b) | $crate::Key::precedes(b, a) {
                     return $crate::Key::precedes(a, b);
                 }
             )*

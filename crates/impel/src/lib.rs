@@ -20,6 +20,7 @@
 //! | move items about | [`Reindex`], [`Scatter`], [`Rearrange`] |
 //! | draw random numbers | [`random`] |
 //! | search, or take extremes and products | [`Find`], [`Extremes`], [`Multiply`] |
+//! | count by bin, or select by rank | [`Histogram`], [`bins`], [`Select`] |
 //! | work on neighbours and runs of keys | [`Neighbours`], [`Runs`](iter::Runs) |
 //! | remove items, or partition them | [`Compact`], [`Split`] |
 //! | search, merge and combine sorted data | [`AssumeSorted`], [`Sorted`] |
@@ -122,6 +123,7 @@ pub use impel_macros::device;
 pub use impel_macros::op;
 pub use iter::{Chain, ExactChain, IndexedChain, IntoChain, Reindex, Scatter};
 pub use iter::{Extremes, Find, Multiply, Neighbours, Split};
+pub use iter::{Histogram, Select, bins};
 pub use key::{Key, key_cmp};
 #[cfg(feature = "bytemuck")]
 pub use memory::Opaque;
@@ -148,6 +150,7 @@ pub mod prelude {
     };
     pub use crate::{Compact, Extremes, Find, Multiply, Neighbours, Split};
     pub use crate::{Expand, InSegments, InSegmentsMut, Segments};
+    pub use crate::{Histogram, Select};
 }
 
 /// What the macros expand to.

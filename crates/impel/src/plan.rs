@@ -304,6 +304,12 @@ impl<'a> Plan<'a> {
         self.nodes[first..].iter().all(Node::is_pointwise) && !self.has_effects()
     }
 
+    /// The same for the whole chain, which may also have filters.
+    pub(crate) fn can_reread(&self) -> bool {
+        self.nodes.iter().all(|node| node.is_pointwise() || matches!(node, Node::Filter(_)))
+            && !self.has_effects()
+    }
+
     /// Declares that the outputs so far may be written only in part, so that they keep any poison.
     pub(crate) fn write_in_part(&mut self) {
         self.uses.iter_mut().for_each(|usage| usage.is_whole = false);

@@ -4,6 +4,7 @@
 
 mod buffer;
 mod compact;
+mod histogram;
 mod merge;
 mod pick;
 mod reduce;
@@ -13,10 +14,13 @@ mod search;
 mod segment_totals;
 mod shuffle;
 mod sort;
+mod spares;
+mod top_k;
 mod workers;
 
 pub(crate) use buffer::Buffer;
 pub(crate) use compact::{compact, partition};
+pub(crate) use histogram::{histogram, is_tallied_by_region};
 pub(crate) use merge::Merger;
 pub(crate) use pick::first;
 pub(crate) use reduce::reduce;
@@ -26,5 +30,6 @@ pub(crate) use search::search;
 pub(crate) use segment_totals::total_segments;
 pub(crate) use shuffle::shuffle;
 pub(crate) use sort::{ByComparison, ByDigits, Order, sort};
+pub(crate) use top_k::top_k;
 pub use workers::Chunk;
 pub(crate) use workers::{Chunks, Sharing};

@@ -154,6 +154,15 @@ impl<'a, 'u> Batch<'a, 'u> {
         self.transfer(bytes, |queue| unsafe { queue.copy(to, from, bytes) })
     }
 
+    /// Sets a range of device memory to zero.
+    ///
+    /// # Safety
+    /// It is the batch's own memory, or within its slices as declared.
+    pub(crate) unsafe fn clear(&mut self, address: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise is passed on.
+        self.transfer(bytes, |queue| unsafe { queue.zero(address, bytes) })
+    }
+
     /// Puts a copy on the queue, unless it is empty.
     pub(super) fn transfer(
         &mut self,

@@ -177,6 +177,22 @@ impl Shape {
         Self::fitted(budget, plan, longest_run(plan.inputs()), weight)
     }
 
+    /// For a pass that ends in an atomic for each item, by blocks of this shape.
+    pub(super) fn for_histogram(
+        target: &Target,
+        plan: &Plan<'_>,
+        threads: u32,
+        resident_blocks: u32,
+    ) -> Self {
+        let budget = Budget { threads, resident_blocks, ..row(target).reduce };
+        Self::fitted(
+            budget,
+            plan,
+            longest_run(plan.inputs()),
+            if plan.inputs().next().is_some() { 2 } else { 8 },
+        )
+    }
+
     pub(super) fn for_compact(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
         let budget = match plan.scans().next() {
             Some(_) => scan_budget(target, plan, row(target).scan_and_compact),

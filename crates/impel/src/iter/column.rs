@@ -49,6 +49,12 @@ impl<T> Column<'_, T, OnHost> {
 }
 
 impl<'a, T: Data<M>, M> Column<'a, T, M> {
+    /// `len` items in the allocation of `bytes`, which has room for them and to align them.
+    pub(super) fn within(bytes: DeviceSlice<'a, u8>, len: usize) -> Self {
+        let start = DevicePtr::from_address(bytes.address().next_multiple_of(align_of::<T>() as u64));
+        Self { usage: bytes.usage(Access::Read), start, len, mode: PhantomData }
+    }
+
     pub(super) fn device(&self) -> &'a Device {
         self.usage.device
     }
@@ -70,6 +76,12 @@ impl<'a, T: Data<M>, M> Column<'a, T, M> {
 /// The items of a slice, by value.
 #[must_use = "a chain does nothing until it is consumed"]
 pub struct Iter<'a, T, M = OnDevice>(Column<'a, T, M>, PhantomData<&'a [T]>);
+
+impl<'a, T, M> Iter<'a, T, M> {
+    pub(super) fn of(column: Column<'a, T, M>) -> Self {
+        Self(column, PhantomData)
+    }
+}
 
 impl<T, M> Copy for Iter<'_, T, M> {}
 

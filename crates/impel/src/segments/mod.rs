@@ -15,5 +15,6 @@ pub use captured::SegmentsView;
 pub(crate) use cuts::Cuts;
 pub use expand::Expand;
 pub use layout::Segments;
+pub(crate) use reduce::least_of_chunks;
 pub use scan::SegmentedRev;
 pub use views::{InSegments, InSegmentsMut, Segmented, SegmentedMut};

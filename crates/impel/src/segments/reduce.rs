@@ -6,7 +6,7 @@ use super::{Cuts, Segmented};
 use crate::cpu::{self, Chunk};
 use crate::iter::{self, Collection, Cursor, Data, Deferred, Mode, Repeat, Sink, Stored, Vector};
 use crate::plan::{Part, Plan, Window};
-use crate::{Chain, Device, ExactChain, IndexedChain, Key, Number, Op2, Result, gpu};
+use crate::{Chain, Device, DeviceVec, ExactChain, IndexedChain, Key, Number, OnDevice, Op2, Result, gpu};
 
 /// Each reduction is a chain with one item for each segment, empty ones too, and none waits. `collect`, `unzip` and
 /// `write_to` take the totals straight from the pass. Any other use stores them first.
@@ -31,15 +31,9 @@ where
     /// ```
     #[doc(alias("DeviceSegmentedReduce", "segmented_reduce"))]
     pub fn reduce_or(self, empty: T, op: impl Op2<T, T, T, M>) -> impl IndexedChain<M, Item = T> {
-        let reduction = Reduction { chain: self.chain, cuts: self.cuts, empty, op, mode: PhantomData };
-        Totals(Deferred::new(reduction, |reduction| {
-            let mut totals = M::Vec::<T>::empty(reduction.chain.runner());
-            let vector = &mut totals;
-            reduction.write(move |len| vector.slots(len))?;
-            // SAFETY: the pass has written that many.
-            unsafe { totals.assume_filled(reduction.len()) };
-            Ok(Stored::new(totals))
-        }))
+        let reduction =
+            Reduction { chain: self.chain, cuts: self.cuts, empty: Some(empty), op, mode: PhantomData };
+        Totals(Deferred::new(reduction, |reduction| reduction.collect().map(Stored::new)))
     }
 
     /// Yields each segment's sum. Integers wrap.
@@ -123,10 +117,18 @@ where
     }
 }
 
+/// The first of the least keys in every `each`.
+pub(crate) fn least_of_chunks<K: Key>(keys: impl ExactChain<Item = K>, each: usize) -> Result<DeviceVec<K>> {
+    let op = iter::choosing::<false, K>();
+    Reduction { chain: keys, cuts: Cuts::Every(each), empty: None, op, mode: PhantomData::<fn() -> OnDevice> }
+        .collect()
+}
+
 struct Reduction<'s, C, F, T, M> {
     chain: C,
     cuts: Cuts<'s>,
-    empty: T,
+    /// The total of a segment that has no items, if there may be one.
+    empty: Option<T>,
     op: F,
     mode: PhantomData<fn() -> M>,
 }
@@ -134,6 +136,15 @@ struct Reduction<'s, C, F, T, M> {
 impl<M: Mode, T: Data<M>, C: ExactChain<M, Item = T>, F: Op2<T, T, T, M>> Reduction<'_, C, F, T, M> {
     fn len(&self) -> usize {
         self.cuts.count(self.chain.len())
+    }
+
+    fn collect<V: Collection<T, M>>(&self) -> Result<V> {
+        let mut totals = V::empty(self.chain.runner());
+        let vector = &mut totals;
+        self.write(move |len| vector.slots(len))?;
+        // SAFETY: the pass has written that many.
+        unsafe { totals.assume_filled(self.len()) };
+        Ok(totals)
     }
 
     /// Writes the totals to the sink that `open` gives for their number, once the input has been checked.
@@ -145,7 +156,7 @@ impl<M: Mode, T: Data<M>, C: ExactChain<M, Item = T>, F: Op2<T, T, T, M>> Reduct
         let (operator, marks) = (plan.operator(M::describe::<T, T, T>(op)?), cuts.describe(items, &mut plan));
         let sink = open(self.len())?;
         sink.describe(self.len(), Part::default(), &mut plan)?;
-        if cuts.has_empty_segments() {
+        if let Some(empty) = empty.filter(|_| cuts.has_empty_segments()) {
             iter::write(&Repeat::<T, M>::new(dev, empty, self.len()), sink, None)?;
             plan.write_in_part();
         }

@@ -190,6 +190,14 @@ pub trait Reindex<M: Mode = OnDevice>: Chain<M> {
 
 impl<M: Mode, C: Chain<M>> Reindex<M> for C {}
 
+/// A [`gather`](Reindex::gather) whose indices come in runs, which memory serves well as they are.
+pub(super) fn gather_runs<C: IndexedChain + Clone, I: Chain<Item: Position>>(
+    base: C,
+    indices: I,
+) -> Gather<C, I> {
+    LookUp { may_be_scattered: false, ..base.gather(indices) }
+}
+
 const TOO_LONG: &str = "a chain of 2^64 items or more";
 
 /// The items of `base` where `route` leads from each of `len` positions. In place of that may be what is wrong.

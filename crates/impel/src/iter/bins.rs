@@ -1,0 +1,216 @@
+//! The ways to divide items among the bins of a [histogram](super::Histogram).
+
+use std::marker::PhantomData;
+use std::ops::{Bound, RangeBounds};
+
+use super::edges::Edges;
+use super::reread::Reread;
+use super::{Data, ExactChain, IntoChain, Iter, Mode};
+use crate::{Error, Integer, Key, Number, OnDevice, Op, Position, Result, op};
+
+/// Bins for items of type `T`: what [`even`], [`by_edges`] or [`by_index`] gives, or a reference to that.
+pub trait Bins<T, M = OnDevice>: Sealed {
+    /// The number of bins.
+    fn count(&self) -> usize;
+
+    /// Gives a number, and whether that is the item's bin. If it is, it is below the count.
+    #[doc(hidden)]
+    fn locate(&self) -> impl Op<T, (usize, bool)>;
+}
+
+use sealed::Sealed;
+
+mod sealed {
+    /// The back ends trust a bin's number, so no other crate may make one.
+    pub trait Sealed {}
+
+    impl<B: Sealed> Sealed for &B {}
+    impl<T> Sealed for super::Even<T> {}
+    impl<T, M> Sealed for super::ByEdges<T, M> {}
+    impl Sealed for super::ByIndex {}
+}
+
+impl<T, M, B: Bins<T, M>> Bins<T, M> for &B {
+    fn count(&self) -> usize {
+        B::count(self)
+    }
+
+    fn locate(&self) -> impl Op<T, (usize, bool)> {
+        B::locate(self)
+    }
+}
+
+/// See [`even`].
+#[derive(Clone, Copy, Debug)]
+pub struct Even<T> {
+    count: usize,
+    first: T,
+    /// The greatest item that is in a bin.
+    last: T,
+    /// The bins for each unit of a float.
+    scale: f64,
+    /// The same for an integer: a whole number, and two digits after the point.
+    ratio: (u64, u64, u64),
+}
+
+/// `count` bins of equal width that cover `range`, which is `low..high` or `low..=high`.
+///
+/// An integer `x` is in bin `(x - low) * count / width`, rounded down from the exact value, where `width` is the number
+/// of integers in the range, at most 2^64. For floats the same is worked out in `f64`, alike on every device.
+///
+/// ```
+/// use impel::{bins, prelude::*};
+///
+/// let v = Device::best()?.upload(&[0.0f32, 0.3, 0.5, 1.0, f32::NAN])?;
+/// assert_eq!(v.iter().histogram::<u32>(bins::even(0.0..1.0, 2)?)?.to_vec()?, [2, 1]);
+/// assert_eq!(v.iter().histogram::<u32>(bins::even(0.0..=1.0, 2)?)?.to_vec()?, [2, 2]);
+/// # Ok::<(), impel::Error>(())
+/// ```
+#[doc(alias("HistogramEven", "histogram_even", "histc"))]
+pub fn even<T: Number>(range: impl RangeBounds<T>, count: usize) -> Result<Even<T>> {
+    let (first, high, is_closed) = match (range.start_bound(), range.end_bound()) {
+        (Bound::Included(&low), Bound::Included(&high)) => (low, high, true),
+        (Bound::Included(&low), Bound::Excluded(&high)) => (low, high, false),
+        _ => return Err(Error::InvalidArgument("bins need a range with both its ends".into())),
+    };
+    let refuse = |flaw: &str| {
+        let dots = if is_closed { "..=" } else { ".." };
+        Err(Error::InvalidArgument(format!("{count} bins over {first:?}{dots}{high:?}: {flaw}")))
+    };
+    if count == 0 {
+        return refuse("there must be at least one");
+    }
+    if !(first < high || first == high && is_closed && T::IS_EXACT) {
+        return refuse("the range has no width");
+    }
+    if T::IS_EXACT {
+        let last = if is_closed { high } else { high - T::ONE };
+        let Ok(span) = u64::try_from(u128::cast_from(last).wrapping_sub(u128::cast_from(first))) else {
+            return refuse("the range has more than 2^64 integers");
+        };
+        return Ok(Even { count, first, last, scale: 0.0, ratio: ratio::<T>(count, u128::from(span) + 1) });
+    }
+    let (bins, width) = (count as f64, f64::cast_from(high) - f64::cast_from(first));
+    let scale = bins / width;
+    if !width.is_finite() || !scale.is_finite() {
+        return refuse("an `f64` cannot hold their width");
+    }
+    // Rounded up, so that an item on an edge is in the bin that starts there.
+    let scale = if scale.mul_add(width, -bins) < 0.0 { scale.next_up() } else { scale };
+    let last = match T::BITS_OF_KEY {
+        _ if is_closed => high,
+        32 => T::cast_from(f32::cast_from(high).next_down()),
+        _ => T::cast_from(f64::cast_from(high).next_down()),
+    };
+    Ok(Even { count, first, last, scale, ratio: (0, 0, 0) })
+}
+
+/// `count / width`, rounded up after two digits that are each as wide as an offset from the range's start. An offset
+/// times the excess is then less than `1 / width`, so it never carries a product over a whole number.
+fn ratio<T: Number>(count: usize, width: u128) -> (u64, u64, u64) {
+    let digit_bits = if T::BITS_OF_KEY <= 32 { 32 } else { 64 };
+    let first_rest = (count as u128 % width) << digit_bits;
+    let second_rest = (first_rest % width) << digit_bits;
+    ((count as u128 / width) as u64, (first_rest / width) as u64, second_rest.div_ceil(width) as u64)
+}
+
+impl<T: Number, M> Bins<T, M> for Even<T> {
+    fn count(&self) -> usize {
+        self.count
+    }
+
+    fn locate(&self) -> impl Op<T, (usize, bool)> {
+        let Self { count, first, last, scale, ratio: (whole, high, low) } = *self;
+        let (last_bin, narrow) = (count - 1, (high as u32, low as u32));
+        op!(|item: T| {
+            let bin = if !T::IS_EXACT {
+                (((f64::cast_from(item) - f64::cast_from(first)) * scale) as usize).min(last_bin) as u64
+            } else if T::BITS_OF_KEY <= 32 {
+                let offset = u32::cast_from(item).wrapping_sub(u32::cast_from(first)) as u64;
+                let carry = offset.wrapping_mul(narrow.1 as u64) >> 32;
+                let part = offset.wrapping_mul(narrow.0 as u64).wrapping_add(carry) >> 32;
+                offset.wrapping_mul(whole).wrapping_add(part)
+            } else {
+                let offset = u64::cast_from(item).wrapping_sub(u64::cast_from(first));
+                let carry = (offset as u128).wrapping_mul(low as u128) >> 64;
+                let part = (offset as u128).wrapping_mul(high as u128).wrapping_add(carry) >> 64;
+                offset.wrapping_mul(whole).wrapping_add(part as u64)
+            };
+            (bin as usize, (first <= item) & (item <= last))
+        })
+    }
+}
+
+/// See [`by_edges`].
+pub struct ByEdges<T, M = OnDevice> {
+    edges: Edges<T>,
+    mode: PhantomData<fn() -> M>,
+}
+
+/// A bin from each of the `edges` up to the next, in the [default order](Key). No bin has its upper edge, not even the
+/// last.
+///
+/// The edges are a vector or a slice, and are copied. There must be at least two. One that comes before its
+/// predecessor is a fault, which on a GPU poisons the histograms, so that nothing has to wait.
+///
+/// ```
+/// use impel::{bins, prelude::*};
+///
+/// let dev = Device::best()?;
+/// let ages = bins::by_edges(&dev.upload(&[0, 18, 65, 200])?)?;
+/// assert_eq!(dev.upload(&[17, 18, 40, 70, -1])?.iter().histogram::<u32>(&ages)?.to_vec()?, [1, 2, 1]);
+/// # Ok::<(), impel::Error>(())
+/// ```
+#[doc(alias("HistogramRange", "digitize"))]
+pub fn by_edges<'a, T: Key + Data<M>, M: Mode, Via>(
+    edges: impl IntoChain<M, Via, Chain = Iter<'a, T, M>>,
+) -> Result<ByEdges<T, M>> {
+    let edges = edges.into_chain();
+    if edges.len() < 2 {
+        return Err(Error::InvalidArgument(format!("bins need at least 2 edges, not {}", edges.len())));
+    }
+    Ok(ByEdges { edges: Edges::new(Reread::of_slice(&edges))?, mode: PhantomData })
+}
+
+impl<T: Key, M> Bins<T, M> for ByEdges<T, M> {
+    fn count(&self) -> usize {
+        self.edges.len() - 1
+    }
+
+    fn locate(&self) -> impl Op<T, (usize, bool)> {
+        let (edges_through, count) = (self.edges.counter(), self.edges.len() - 1);
+        op!(move |item: T| {
+            let bin = edges_through(item).wrapping_sub(1);
+            (bin, bin < count)
+        })
+    }
+}
+
+/// See [`by_index`].
+#[derive(Clone, Copy, Debug)]
+pub struct ByIndex(usize);
+
+/// `count` bins for integers that are their own bins' numbers. To compute the numbers, [`map`](crate::Chain::map) first.
+///
+/// ```
+/// use impel::{bins, prelude::*};
+///
+/// let words = ["to", "be", "or", "not", "question"];
+/// assert_eq!(words.par().map(|word| word.len()).histogram::<u64>(bins::by_index(4))?, [0, 0, 3, 1]);
+/// # Ok::<(), impel::Error>(())
+/// ```
+#[doc(alias = "bincount")]
+pub fn by_index(count: usize) -> ByIndex {
+    ByIndex(count)
+}
+
+impl<I: Integer + Position, M> Bins<I, M> for ByIndex {
+    fn count(&self) -> usize {
+        self.0
+    }
+
+    fn locate(&self) -> impl Op<I, (usize, bool)> {
+        let count = self.0;
+        op!(|index: I| (usize::cast_from(index), usize::cast_from(index) < count))
+    }
+}

@@ -1,0 +1,175 @@
+//! Finds the items that a stable sort would put at given ranks.
+//!
+//! A sorted sample gives a narrow band of keys around each rank. One pass counts the items between the bands, another
+//! collects those inside, and only these are sorted. Positions settle ties, so a band is narrow however many keys are
+//! equal. The counts show whether a band has missed its rank, in which rare case everything is sorted.
+
+use super::tournament::is_worth_narrowing;
+use crate::iter::bins;
+use crate::iter::edges::Edges;
+use crate::iter::reread::{Reread, Spill};
+use crate::iter::{Collection, Data, Mode, Target, compact_to};
+use crate::key::key_precedes;
+use crate::prelude::*;
+use crate::{Error, Result, SortColumn, sort};
+
+/// How far a band goes to each side of its rank, in standard deviations of the rank's place in the sample.
+const MARGIN: f64 = 4.5;
+
+/// The items at the ranks that `ranks_of` gives for the number of items.
+pub(super) fn at_ranks<M: Mode, K: Key + Data<M>>(
+    chain: &impl Chain<M, Item = K>,
+    ranks_of: impl FnOnce(usize) -> Result<Vec<usize>>,
+) -> Result<Vec<K>> {
+    if let Some(keys) = Reread::of(chain)? {
+        return find(keys, &ranks_of(keys.len())?);
+    }
+    let spill = Spill::of(chain)?;
+    let keys = spill.iter();
+    find(Reread::of_slice(&keys), &ranks_of(keys.len())?)
+}
+
+fn find<K: Key>(keys: impl IndexedChain<Item = K> + Copy, ranks: &[usize]) -> Result<Vec<K>> {
+    if let Some(&index) = ranks.iter().find(|&&rank| rank >= keys.len()) {
+        return Err(Error::IndexOutOfRange { index, len: keys.len() });
+    }
+    if ranks.is_empty() {
+        return Ok(Vec::new());
+    }
+    if is_worth_narrowing(&keys)
+        && let Some(bands) = Bands::around(ranks, keys.len())
+        // The CPU sorts in less time than it searches the edges of several bands.
+        && (bands.edges.len() <= 2 || !keys.runner().is_host())
+        && let Some(found) = bands.search(keys, ranks)?
+    {
+        return Ok(found);
+    }
+    read_at(&keys.sorted()?, ranks)
+}
+
+fn read_at<T: Element>(items: &DeviceVec<T>, indices: &[usize]) -> Result<Vec<T>> {
+    match *indices {
+        [only] => Ok(vec![items.read(only)?]),
+        _ => items.iter().gather(&items.device().upload(indices)?).collect()?.to_vec(),
+    }
+}
+
+/// Stretches of a sorted sample. They cut the items into regions, of which every other one is a band.
+struct Bands {
+    samples: usize,
+    /// Where in the sample each region starts, but for the first.
+    edges: Vec<usize>,
+    /// The number of the first region that is a band: 0 or 1.
+    first: usize,
+    /// More items than the bands are likely to have.
+    room: usize,
+}
+
+impl Bands {
+    /// `None` if they would have too many of the `len` items to be of use.
+    fn around(ranks: &[usize], len: usize) -> Option<Self> {
+        // This makes the sample and the bands together smallest.
+        let samples = ((len as f64 * ranks.len() as f64).powf(2.0 / 3.0) as usize).min(len / 8);
+        let mut ranks = ranks.to_vec();
+        ranks.sort_unstable();
+        let mut stretches = Vec::<[usize; 2]>::new();
+        for rank in ranks {
+            let share = rank as f64 / len as f64;
+            let middle = share * samples as f64;
+            let reach = MARGIN * ((middle * (1.0 - share)).sqrt() + 2.0);
+            let (start, end) = ((middle - reach) as usize, ((middle + reach) as usize).min(samples));
+            match stretches.last_mut() {
+                Some(last) if start <= last[1] => last[1] = end.max(last[1]),
+                _ => stretches.push([start, end]),
+            }
+        }
+        let covered: usize = stretches.iter().map(|[start, end]| end - start).sum();
+        let room = (covered as f64 + MARGIN * ((covered as f64).sqrt() + 2.0)) * len as f64 / samples as f64;
+        let edges = stretches.concat().into_iter().filter(|edge| (1..samples).contains(edge)).collect();
+        let first = usize::from(stretches[0][0] > 0);
+        (covered < samples / 2).then_some(Self { samples, edges, first, room: room as usize })
+    }
+
+    /// `None` if the sample has misled.
+    fn search<K: Key>(
+        &self,
+        keys: impl IndexedChain<Item = K> + Copy,
+        ranks: &[usize],
+    ) -> Result<Option<Vec<K>>> {
+        let (device, len, samples) = (keys.runner(), keys.len(), self.samples);
+        let stride = len as f64 / samples as f64;
+        let positions =
+            device.range(0..samples).map(op!(|i| (((i as f64 + jitter(i)) * stride) as usize).min(len - 1)));
+        let shift = shift_for(len);
+        let places = positions.clone().map(op!(|position| (position >> shift) as u32));
+        let mut sample = keys.gather(positions).zip(places).unzip()?;
+        sort::by_first_column(sample.0.column(), sample.1.column(), sort::Terms::STABLE)?;
+        let indices = device.upload(&self.edges)?;
+        let edges = sample.0.iter().zip(&sample.1).gather(&indices);
+        if edges.len() > 2 {
+            return self.search_regions(keys, ranks, Edges::new(edges)?.counter());
+        }
+        // As captured values, the edges of one band need no loads and no loop.
+        let (count, edges) = (edges.len() as u32, edges.collect()?.to_vec()?);
+        let (low, high) = (edges[0], edges[edges.len() - 1]);
+        let region = op!(|entry: (K, u32)| {
+            (!key_precedes(&entry, &low) as u32 + !key_precedes(&entry, &high) as u32).min(count) as usize
+        });
+        self.search_regions(keys, ranks, region)
+    }
+
+    fn search_regions<K: Key>(
+        &self,
+        keys: impl IndexedChain<Item = K> + Copy,
+        ranks: &[usize],
+        region: impl Op<(K, u32), usize>,
+    ) -> Result<Option<Vec<K>>> {
+        let (first, shift) = (self.first, shift_for(keys.len()));
+        let entries =
+            keys.enumerate().map(op!(|(position, key): (usize, K)| (key, (position >> shift) as u32)));
+        let regions = entries.map(&region);
+        let counts = regions.histogram::<usize>(bins::by_index(self.edges.len() + 1))?;
+        let inside = entries.filter(op!(|entry| region(entry) % 2 == first));
+        let mut kept = DeviceVec::new(keys.runner());
+        let len = match compact_to(&inside.map(op!(|(key, _)| key)), kept.slots(self.room)?, Target::Blank) {
+            Err(Error::LengthMismatch { .. }) => return Ok(None),
+            len => len?,
+        };
+        // SAFETY: the pass has written that many.
+        unsafe { kept.set_len(len) };
+        kept.sort()?;
+        match self.among_kept(&counts.to_vec()?, ranks) {
+            Some(indices) => read_at(&kept, &indices).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Each rank among the items of the bands alone, given the items of each region. `None` if one is in no band.
+    fn among_kept(&self, counts: &[usize], ranks: &[usize]) -> Option<Vec<usize>> {
+        let (mut end, mut dropped) = (0, 0);
+        let ends: Vec<_> = (counts.iter().enumerate())
+            .map(|(region, &count)| {
+                end += count;
+                dropped += if region % 2 == self.first { 0 } else { count };
+                (end, dropped)
+            })
+            .collect();
+        let index_of = |&rank: &usize| {
+            let region = ends.partition_point(|&(end, _)| end <= rank);
+            (region % 2 == self.first).then(|| rank - ends[region].1)
+        };
+        ranks.iter().map(index_of).collect()
+    }
+}
+
+/// Positions settle ties well enough with this many low bits dropped, and then have 32.
+fn shift_for(len: usize) -> u32 {
+    (len.ilog2() + 1).saturating_sub(u32::BITS)
+}
+
+/// A fraction that looks random, so that the sample follows no period of the input.
+#[device]
+fn jitter(index: usize) -> f64 {
+    let bits = (index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    ((bits ^ (bits >> 32)).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 32) as f64 / 4_294_967_296.0
+}

@@ -1,0 +1,142 @@
+//! Keeps the first few items by a key, of a chain or of each of its segments.
+
+use super::Quota;
+use super::tournament::first_positions;
+use crate::device::Gpu;
+use crate::iter::reread::{Reread, Spill};
+use crate::iter::{Collection, Data, Mode, Sink, gpu_of, order, pass};
+use crate::key::KeyType;
+use crate::plan::Part;
+use crate::prelude::*;
+use crate::segments::Cuts;
+use crate::{Integer, OnDevice, Position, Result, cpu, gpu};
+
+/// The `k` first items of each segment in the order of `key`, each as `finish` makes it of the item and its position.
+/// Both operators are the library's own, and may run any number of times.
+pub(super) fn first_k<M: Mode, C: Chain<M, Item: Data<M>>, K: Key, R, V: Collection<R, M>>(
+    chain: &C,
+    (cuts, k): (Option<Cuts<'_>>, usize),
+    key: impl Op<C::Item, K>,
+    finish: impl Op<(C::Item, usize), R>,
+) -> Result<V> {
+    let device = chain.runner();
+    let quota = Quota::new(device, pass::describe(chain)?.most_items(), cuts, k)?;
+    let mut result = V::empty(device);
+    let len = match gpu_of::<M>(device) {
+        Some(gpu) if const { !M::IS_HOST } => on_gpu(gpu, chain, &quota, (&key, &finish), &mut result)?,
+        _ => {
+            let (mut plan, sink) = (pass::describe(chain)?, result.slots(quota.total)?);
+            // A stage that totals runs has one position more than it can have items.
+            let whole = Cuts::Every(plan.len.max(1));
+            let quota = Quota { cuts: cuts.unwrap_or(whole), ..quota };
+            sink.describe(quota.total, Part::default(), &mut plan)?;
+            let key = |item| OnDevice::value::<K>(key(OnDevice::argument(item)));
+            // SAFETY: each index of the result is given once.
+            let place = |index, item, position| unsafe {
+                sink.write(index, OnDevice::value::<R>(finish(OnDevice::argument((item, position)))))
+            };
+            pass::on_host::<M, _>(device, &plan, None, |chunks| {
+                cpu::top_k(chunks, chain, &quota, key, place)
+            })?
+        }
+    };
+    // SAFETY: the pass has written that many, or poisoned them all.
+    unsafe { result.assume_filled(len) };
+    pass::trimmed(result, len)
+}
+
+/// Counts the items that it puts in the slots of `result`.
+fn on_gpu<M: Mode, T: Data<M>, K: Key, R>(
+    gpu: Gpu<'_>,
+    chain: &impl Chain<M, Item = T>,
+    quota: &Quota<'_>,
+    operators: (&impl Op<T, K>, &impl Op<(T, usize), R>),
+    result: &mut impl Collection<R, M>,
+) -> Result<usize> {
+    if let Some(len) = on_chip(gpu, chain, quota, operators, result)? {
+        return Ok(len);
+    }
+    if let Some(items) = Reread::of(chain)? {
+        return by_sorting(items, quota, operators, result);
+    }
+    let spill = Spill::of(chain)?;
+    let items = spill.iter();
+    let shorter =
+        (items.len() < chain.positions()).then(|| Quota::new(chain.runner(), items.len(), None, quota.k));
+    let shorter = shorter.transpose()?;
+    let quota = shorter.as_ref().unwrap_or(quota);
+    match on_chip(gpu, &items, quota, operators, result)? {
+        Some(len) => Ok(len),
+        None => by_sorting(Reread::of_slice(&items), quota, operators, result),
+    }
+}
+
+/// `None` if the back end's own selection cannot take this chain or quota.
+fn on_chip<M: Mode, T, C: Chain<M, Item = T>, K: Key, R>(
+    gpu: Gpu<'_>,
+    chain: &C,
+    quota: &Quota<'_>,
+    (key, finish): (&impl Op<T, K>, &impl Op<(T, usize), R>),
+    result: &mut impl Collection<R, M>,
+) -> Result<Option<usize>> {
+    let mut plan = pass::describe(chain)?;
+    let Some(shape) = gpu::TopKShape::new(gpu.target(), &plan, quota, KeyType::of::<K>()) else {
+        return Ok(None);
+    };
+    result.slots(quota.total)?.describe(quota.total, Part::default(), &mut plan)?;
+    let ranking = gpu::Ranking {
+        ty: KeyType::of::<K>(),
+        key: plan.operator(OnDevice::describe::<T, (), K>(|item, _| key(item))?),
+        finish: plan.operator(OnDevice::describe::<(T, usize), (), R>(|pair, _| finish(pair))?),
+    };
+    let counter = C::IS_FILTERED.then(|| DeviceVec::from_elem(chain.runner(), 0u32, 1)).transpose()?;
+    gpu::top_k(gpu, plan, quota, (shape, ranking), counter.as_ref())?;
+    counter.map_or(Ok(quota.total), |counter| Ok(counter.read(0)? as usize)).map(Some)
+}
+
+fn by_sorting<M, T: Copy, K: Key, R>(
+    items: impl IndexedChain<Item = T> + Copy,
+    quota: &Quota<'_>,
+    (key, finish): (&impl Op<T, K>, &impl Op<(T, usize), R>),
+    result: &mut impl Collection<R, M>,
+) -> Result<usize> {
+    match u32::try_from(items.len()) {
+        _ if quota.total == 0 => Ok(()),
+        Ok(_) => store(items, &kept_positions::<K, u32>(items.map(key), quota)?, finish, result),
+        Err(_) => store(items, &kept_positions::<K, usize>(items.map(key), quota)?, finish, result),
+    }?;
+    Ok(quota.total)
+}
+
+fn store<M, T, I: Integer + Position, R>(
+    items: impl IndexedChain<Item = T> + Copy,
+    positions: &DeviceVec<I>,
+    finish: &impl Op<(T, usize), R>,
+    result: &mut impl Collection<R, M>,
+) -> Result<()> {
+    let kept =
+        items.gather(positions).zip(positions.iter().map(op!(|position: I| usize::cast_from(position))));
+    pass::write(&kept.map(finish), result.slots(positions.len())?, None)
+}
+
+/// The positions of the keys that the quota keeps, which are not none.
+fn kept_positions<K: Key, I: Integer>(
+    keys: impl IndexedChain<Item = K> + Clone,
+    quota: &Quota<'_>,
+) -> Result<DeviceVec<I>> {
+    let (indices, k) = (keys.runner().range(0..quota.total), quota.k);
+    if quota.cuts.count(keys.len()) == 1 {
+        return first_positions(keys, k);
+    }
+    let order = order::argsort::<OnDevice, K, I>(keys, Some(quota.cuts))?;
+    let (Cuts::At(segments), Some(ends)) = (quota.cuts, &quota.ends) else {
+        let each = quota.cuts.longest(order.len());
+        return indices.map(op!(|index| order[index / k * each + index % k])).collect();
+    };
+    let (offsets, ends) = (segments.offsets(), ends.as_slice());
+    let positions = indices.map(op!(|index| {
+        let segment = ends.partition_point(|&end| end <= index);
+        order[offsets[segment] + index - if segment > 0 { ends[segment - 1] } else { 0 }]
+    }));
+    positions.collect()
+}
