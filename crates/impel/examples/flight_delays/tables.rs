@@ -22,7 +22,7 @@ pub fn group_by<G: Integer, T: Integer>(
     groups: usize,
 ) -> Result<DeviceVec<Summary<T>>> {
     let rows = group_of.iter().zip(values).zip(are_known);
-    let rows = rows.filter(op!(|(_, is_known)| is_known)).map(op!(|(row, _)| row)).sorted()?;
+    let rows = rows.filter_map(op!(|(row, is_known)| is_known.then_some(row))).sorted()?;
     let groups = Segments::from_sorted_ids(rows.iter().map(op!(|(group, _)| group)), groups)?;
     let sums = rows.iter().map(op!(|(_, value)| i64::cast_from(value))).segments(&groups).sum();
     let summaries = sums.enumerate().map(op!(|(group, sum)| {
