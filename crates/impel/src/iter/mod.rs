@@ -63,7 +63,8 @@ pub use map::Map;
 pub use multiply::Multiply;
 pub use neighbours::Neighbours;
 pub(crate) use pass::{
-    Reduction, Target, adding, choosing, compact_to, describe, gpu_of, on_host, partition, trimmed, write,
+    Reduction, Target, adding, check_room, choosing, compact_to, describe, gpu_of, on_host, partition,
+    trimmed, write,
 };
 pub use range::Range;
 pub(crate) use reindex::item_at;

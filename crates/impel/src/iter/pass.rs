@@ -112,7 +112,7 @@ pub(crate) enum Target {
 }
 
 impl Target {
-    fn describe<'a>(self, sink: impl Sink + 'a, plan: &mut Plan<'a>) -> Result<()> {
+    pub(crate) fn describe<'a>(self, sink: impl Sink + 'a, plan: &mut Plan<'a>) -> Result<()> {
         sink.describe(sink.room(), Part::default(), plan)?;
         plan.compacts_in_place |= self == Self::Source;
         if self != Self::Blank {
@@ -150,7 +150,7 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
     Ok((check_room(counts[0], rooms[0])?, check_room(counts[1], rooms[1])?))
 }
 
-fn check_room(count: usize, room: usize) -> Result<usize> {
+pub(crate) fn check_room(count: usize, room: usize) -> Result<usize> {
     if count <= room { Ok(count) } else { Err(Error::LengthMismatch { left: count, right: room }) }
 }
 

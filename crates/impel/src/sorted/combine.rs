@@ -287,6 +287,31 @@ where
     }
 }
 
+impl<M: Mode, T: Data<M>, C, O, B> Combined<Sorted<C, O, M>, B, SetOperation>
+where
+    C: IndexedChain<M, Item = T> + Clone,
+    O: Order<T, M>,
+    B: IndexedChain<M, Item = T> + Clone,
+{
+    /// Stores the items at the start of `destination` and counts them, as [`Split::compact_to`](crate::Split::compact_to)
+    /// does for a chain.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut common = vec![9; 3];
+    /// assert_eq!([1, 3].par().assume_sorted().intersection([3].par()).compact_to(&mut common[1..])?, 1);
+    /// assert_eq!(common, [9, 3, 9]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn compact_to(self, mut destination: impl Destination<T, M>) -> Result<usize> {
+        let ((mut plan, inputs), sink) = (self.describe()?, destination.sink());
+        iter::Target::Filled.describe(sink, &mut plan)?;
+        // SAFETY: `run` writes each position below the room at most once, and only on the CPU.
+        let write = move |position, item| unsafe { sink.write(position, item) };
+        iter::check_room(self.run(plan, inputs, sink.room(), write)?, sink.room())
+    }
+}
+
 /// A tuple of two.
 #[diagnostic::on_unimplemented(message = "only pairs can be unzipped, not items of type `{Self}`")]
 pub trait Pair {

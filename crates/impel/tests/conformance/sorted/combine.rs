@@ -1,5 +1,5 @@
-use impel::Result;
 use impel::prelude::*;
+use impel::{Error, Result};
 use proptest::test_runner::{Config, RngSeed};
 use proptest::{prop_oneof, proptest};
 
@@ -71,6 +71,27 @@ fn empty_lopsided_and_disjoint_inputs() -> Result<()> {
             assert_combines(&dev, a, b)?;
         }
         assert_combines(&dev, &many[2000..], &many[..2001])?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_set_operation_fills_the_start_of_a_slice_and_nothing_past_its_end() -> Result<()> {
+    let (a, b) = (tagged(&ascending(3000, 2000, 1), 0), tagged(&ascending(2500, 2000, 2), 1 << 30));
+    let [_, union, ..] = expected(&a, &b);
+    for dev in devices() {
+        let (first, second) = (dev.upload(&a)?, dev.upload(&b)?);
+        for room in [0, 1500, union.len(), union.len() + 5] {
+            let mut out = dev.upload(&vec![(7, 7); 6000])?;
+            let first = first.iter().assume_sorted_by_key(op!(|(key, _)| key));
+            let too_many = Error::LengthMismatch { left: union.len(), right: room };
+            let outcome = if room < union.len() { Err(too_many) } else { Ok(union.len()) };
+            assert_eq!(first.union(&second).compact_to(out.slice_mut(..room)), outcome);
+
+            let mut expected = union[..room.min(union.len())].to_vec();
+            expected.resize(6000, (7, 7));
+            assert_same(&out.to_vec()?, &expected);
+        }
     }
     Ok(())
 }
