@@ -7,7 +7,8 @@ use crate::{Element, OnDevice, OnHost, Op, Op2, op};
 /// [`PartialEq`] type. So a NaN equals nothing, and `-0.0` equals `0.0`.
 #[diagnostic::on_unimplemented(
     message = "a chain cannot compare items of type `{Self}` with `==`",
-    note = "give the comparison as an operator, to the method's `_by` form or to `position`"
+    note = "on a struct of your own, put `#[device]` above its `#[derive(PartialEq)]`",
+    note = "or give the comparison as an operator, to the method's `_by` form or to `position`"
 )]
 pub trait Equate<M: Mode = OnDevice>: Data<M> {
     #[doc(hidden)]
