@@ -73,8 +73,8 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     /// assert_eq!(v.iter().map(op!(|b| b as u32)).sum()?, 301);
     /// # Ok::<(), impel::Error>(())
     /// ```
-    #[doc(alias("transform", "transform_iterator", "tabulate"))]
-    #[doc(alias("transform_output_iterator", "generate"))]
+    #[doc(alias("transform", "transform_n", "transform_iterator", "tabulate"))]
+    #[doc(alias("transform_output_iterator", "generate", "generate_n"))]
     fn map<R, F: Op<Self::Item, R, M>>(self, op: F) -> Map<Self, F, R> {
         Map::new(self, op)
     }
@@ -239,6 +239,7 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     #[doc(alias(
         "for_each_n",
         "transform_if",
+        "transform_if_n",
         "tabulate_output_iterator",
         "transform_input_output_iterator"
     ))]

@@ -146,6 +146,7 @@ macro_rules! reading_methods {
         }
 
         /// Copies the items to a new vector on their device.
+        #[doc(alias("uninitialized_copy", "uninitialized_copy_n"))]
         pub fn to_device_vec(&self) -> Result<DeviceVec<T>> {
             let mut copy = DeviceVec::with_capacity(self.device(), self.len())?;
             copy.extend_from_device_slice(self)?;

@@ -55,6 +55,7 @@ impl<T: Element> DeviceVec<T> {
     }
 
     /// An empty vector with room for `capacity` items.
+    #[doc(alias("no_init", "default_init"))]
     pub fn with_capacity(device: &Device, capacity: usize) -> Result<Self> {
         Self::with_capacity_in(device, capacity, Memory::Device)
     }
@@ -89,6 +90,7 @@ impl<T: Element> DeviceVec<T> {
     }
 
     /// A vector of `len` copies of `value`, like `vec![value; len]`.
+    #[doc(alias("uninitialized_fill", "uninitialized_fill_n"))]
     pub fn from_elem(device: &Device, value: T, len: usize) -> Result<Self> {
         device.repeat(value, len).collect()
     }

@@ -15,7 +15,7 @@ pub trait InPlace<T: Data<M>, M: Mode = OnDevice> {
     /// assert_eq!(v.to_vec()?, [1, 0, 0]);
     /// # Ok::<(), impel::Error>(())
     /// ```
-    #[doc(alias("fill_n", "uninitialized_fill"))]
+    #[doc(alias = "fill_n")]
     fn fill(&mut self, value: T) -> Result<()> {
         let mut items = self.items_mut();
         let (old, place) = items.in_place();
