@@ -6,7 +6,7 @@ use impel_driver::{Compiler, Vendor, available_or_skip};
 
 fn compile_for(architectures: &[&str]) {
     if let Some(compiler) = available_or_skip("nvrtc", Compiler::load(Vendor::Nvidia)) {
-        suite_kernels::compile_all(&compiler, architectures, |_, _| None);
+        suite_kernels::compile_all(&compiler, "conformance", architectures, |_, _| None);
     }
 }
 

@@ -1,4 +1,4 @@
-//! Compiles the kernels of the conformance suite, which it gets by running the suite on a simulator that dumps them.
+//! Compiles the kernels of a suite of tests, which it gets by running the suite on a simulator that dumps them.
 
 use std::path::Path;
 use std::process::Command;
@@ -17,15 +17,16 @@ pub struct Kernel<'a> {
     pub architecture: &'a str,
 }
 
-/// Runs the suite as tuned for the first of `architectures`, and compiles each kernel for one of them. Like kernels
+/// Runs `suite` as tuned for the first of `architectures`, and compiles each kernel for one of them. Like kernels
 /// are dealt out in turn. `find_flaw` says what is wrong with a kernel that did compile.
 pub fn compile_all(
     compiler: &Compiler,
+    suite: &str,
     architectures: &[&str],
     find_flaw: fn(&Kernel<'_>, &Binary) -> Option<String>,
 ) {
     let folder = tempfile::tempdir().unwrap();
-    run_suite(architectures[0], folder.path());
+    run_suite(suite, architectures[0], folder.path());
     let sources = sources(folder.path(), if compiler.vendor() == Vendor::Amd { "hip" } else { "cu" });
     for part in EXPECTED {
         let count = sources.iter().filter(|(name, _)| name.contains(part)).count();
@@ -46,9 +47,9 @@ pub fn compile_all(
     assert!(flaws.is_empty(), "{}\nThe sources are in {}", flaws.join("\n"), folder.keep().display());
 }
 
-fn run_suite(architecture: &str, dump: &Path) {
+fn run_suite(suite: &str, architecture: &str, dump: &Path) {
     let output = Command::new(env!("CARGO"))
-        .args(["test", "--test", "conformance"])
+        .args(["test", "--test", suite])
         .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."))
         .env("IMPEL_TEST_DEVICES", format!("sim:{architecture}"))
         .env("IMPEL_DUMP", dump)
