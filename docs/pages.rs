@@ -14,5 +14,6 @@ pages! {
     architecture: "architecture.md",
     contracts: "contracts.md",
     performance: "performance.md",
+    porting: "porting-from-thrust.md",
     settings: "settings.md",
 }
