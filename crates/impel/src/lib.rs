@@ -22,6 +22,7 @@
 //! | search, or take extremes and products | [`Find`], [`Extremes`], [`Multiply`] |
 //! | count by bin, or select by rank | [`Histogram`], [`bins`], [`Select`] |
 //! | work on neighbours and runs of keys | [`Neighbours`], [`Runs`](iter::Runs) |
+//! | work within segments or rows, or make many items of one | [`Segments`], [`Segmented`], [`SegmentedMut`], [`Expand`] |
 //! | remove items, or partition them | [`Compact`], [`Split`] |
 //! | search, merge and combine sorted data | [`AssumeSorted`], [`Sorted`] |
 //! | run them on ordinary slices | [`Par`] |

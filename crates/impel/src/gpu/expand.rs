@@ -18,6 +18,8 @@ use crate::Result;
 use crate::device::Gpu;
 use crate::plan::{Plan, Type};
 
+type Counted = Registers<Maybe<(Item, u64)>>;
+
 /// The plan yields `(item, count)`, a `ty`, and its outputs have room for all. Gives how many it wrote, and the sum of
 /// the counts, which saturates.
 pub(crate) fn place_counted(gpu: Gpu<'_>, plan: &Plan<'_>, ty: Type) -> Result<[usize; 2]> {
@@ -37,7 +39,7 @@ pub(crate) fn place_counted(gpu: Gpu<'_>, plan: &Plan<'_>, ty: Type) -> Result<[
 }
 
 #[kernel]
-fn place(work: Compaction, produce: fn(Tile) -> Registers<Maybe<(Item, u64)>>) {
+fn place(work: Compaction, produce: fn(Tile) -> Counted) {
     let (tile, items) = (work.tile, produce(work.tile));
     let counts = registers(tile.count(), |k| {
         present(if items[k].is_present & tile.has(k) { items[k].value.1 } else { 0 })

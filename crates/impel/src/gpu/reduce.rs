@@ -163,25 +163,34 @@ fn reduce_tiles(
     op: Combine<Item>,
     finish: fn(Maybe<Item>),
 ) {
-    let total_stretch = |tile: Tile| {
-        let items = tile.guard(produce(tile), false);
-        // The gap that a fault leaves may make `op` fail too, which must not be reported first.
-        report_fault();
-        let item = |k| if identity.is_present { present(items[k].or(identity.value)) } else { items[k] };
-        let run_total = |row| tree(registers(tile.run, |k| item(row * tile.run + k)), op);
-        let rows = registers(tile.rows, |row| warp_reduce(run_total(row), warp_width(), op));
-        speculate(lane() == 0, || tree(rows, op), rows[0])
-    };
-    fold_tiles(walk, identity, |tile| specialise(tile, !walk.is_ordered, total_stretch), op, finish);
+    let total = |tile| total_stretch(tile, produce, identity, op);
+    fold_tiles(walk, identity, |tile| specialise(tile, !walk.is_ordered, total), op, finish);
 }
 
-/// Totals what `total_stretch` gives the first lane of each warp of each tile, which is like `model`. Unless `op` is
+/// Gives the warp's first lane the total of its items.
+#[kernel]
+pub(super) fn total_stretch(
+    tile: Tile,
+    produce: fn(Tile) -> Items,
+    identity: Maybe<Item>,
+    op: Combine<Item>,
+) -> Maybe<Item> {
+    let items = tile.guard(produce(tile), false);
+    // The gap that a fault leaves may make `op` fail too, which must not be reported first.
+    report_fault();
+    let item = |k| if identity.is_present { present(items[k].or(identity.value)) } else { items[k] };
+    let run_total = |row| tree(registers(tile.run, |k| item(row * tile.run + k)), op);
+    let rows = registers(tile.rows, |row| warp_reduce(run_total(row), warp_width(), op));
+    speculate(lane() == 0, || tree(rows, op), rows[0])
+}
+
+/// Totals what `warp_total` gives the first lane of each warp of each tile, which is like `model`. Unless `op` is
 /// harmless, it is called just once for each two totals that it joins.
 #[kernel]
 pub(super) fn fold_tiles<T: Copy>(
     Walk { grid, tiling, parameters, is_ordered, most_tiles }: Walk,
     model: Maybe<T>,
-    total_stretch: impl Fn(Tile) -> Maybe<T>,
+    warp_total: impl Fn(Tile) -> Maybe<T>,
     op: Combine<T>,
     finish: impl Fn(Maybe<T>),
 ) {
@@ -191,7 +200,7 @@ pub(super) fn fold_tiles<T: Copy>(
     let tiles =
         (grid.len.div_ceil(tiling.tile_items() as u64) - first_tile).min(parameters.tiles_each as u64) as u32;
     for step in 0..tiles {
-        let total = total_stretch(tile(grid, tiling, ticket, first_tile + step as u64));
+        let total = warp_total(tile(grid, tiling, ticket, first_tile + step as u64));
         if lane() == 0 {
             warp_totals.add(step * warps() + warp()).write(total);
         }
@@ -228,7 +237,7 @@ pub(super) fn combine_blocks<T: Copy>(
     let (mut index, mut count) = (number, blocks());
     let warp_totals = shared(own, warps());
     loop {
-        let total = block_reduce(own, warp_totals, op);
+        let total = reduce_warps(warp_reduce(own, warp_width(), op), warp_totals, op);
         report_fault();
         if count == 1 {
             barrier();
@@ -256,10 +265,13 @@ pub(super) fn combine_blocks<T: Copy>(
     }
 }
 
-/// Gives thread 0 the total of the block's values.
+/// Gives thread 0 the total of what the first lane of each warp has.
 #[kernel]
-fn block_reduce<T: Copy>(own: Maybe<T>, warp_totals: Pointer<Maybe<T>>, op: Combine<T>) -> Maybe<T> {
-    let total = warp_reduce(own, warp_width(), op);
+pub(super) fn reduce_warps<T: Copy>(
+    total: Maybe<T>,
+    warp_totals: Pointer<Maybe<T>>,
+    op: Combine<T>,
+) -> Maybe<T> {
     if lane() == 0 {
         warp_totals.add(warp()).write(total);
     }

@@ -7,6 +7,7 @@
 use impel_ir::trace::Value;
 use impel_macros::kernel;
 
+use super::few_segments::{are_few, total_few};
 use super::intrinsics::*;
 use super::launch::Mailbox;
 use super::marks::Marks;
@@ -21,12 +22,23 @@ use super::tuning::Shape;
 use super::warp::{lane, warp, warps};
 use crate::Result;
 use crate::device::Gpu;
-use crate::plan::{Argument, Operator, Plan, Type};
+use crate::plan::{Operator, Plan, Type};
+use crate::segments::Cuts;
 
+/// More than this to a block were slower on an H100.
+const MAX_TILES_EACH: u32 = 2;
 /// The spans of larger items would take too much shared memory, several tiles to a block.
-const MAX_BATCHED_BYTES: usize = 16;
+const MAX_BATCHED_BYTES: usize = 64;
 /// After so many runs, a run's room is left free. The lanes then meet in no bank, whichever way they go.
 const RUNS_BETWEEN_GAPS: u32 = 8;
+
+/// A reduction of items of `ty` within each segment.
+#[derive(Clone, Copy)]
+pub(crate) struct BySegment<'s> {
+    pub(crate) ty: Type,
+    pub(crate) operator: Operator,
+    pub(crate) cuts: Cuts<'s>,
+}
 
 /// What positions in a row add to the segments that reach beyond them.
 #[derive(Clone, Copy)]
@@ -48,21 +60,20 @@ struct Totaller {
     store: fn(u64, Item),
 }
 
-/// Writes the total of each segment that has items, at its number in the outputs.
-pub(crate) fn total_segments(
-    gpu: Gpu<'_>,
-    plan: &Plan<'_>,
-    ty: Type,
-    operator: Operator,
-    (marks, is_even): (Argument, bool),
-) -> Result<()> {
+/// Writes the total of each segment that has items, at its number in the outputs. The cuts fit the plan.
+pub(crate) fn total_segments<'p>(gpu: Gpu<'_>, plan: &mut Plan<'p>, reduction: BySegment<'p>) -> Result<()> {
     if plan.len == 0 {
         return gpu.submit(&plan.uses(), |_| Ok(()));
     }
-    let (target, board_words) = (gpu.target(), scan_words(plan));
+    let BySegment { ty, operator, cuts } = reduction;
+    if are_few(gpu, plan, ty, cuts) {
+        return total_few(gpu, plan, reduction);
+    }
+    let marks = cuts.describe(plan.len, plan);
+    let (target, board_words, is_even) = (gpu.target(), scan_words(plan), cuts.is_even());
     let is_batched = board_words.is_none() && ty.size <= MAX_BATCHED_BYTES;
     let (shape, most_tiles) =
-        (Shape::for_segment_totals(target, plan, ty), if is_batched { target.warp_width } else { 1 });
+        (Shape::for_segment_totals(target, plan, ty), if is_batched { MAX_TILES_EACH } else { 1 });
     let variant = ("total_segments", (ty, operator, marks, is_even));
     let pass = Pass::new::<Parameters>(gpu, plan, variant, shape, |inputs| {
         let totaller = Value::record(&[

@@ -90,6 +90,13 @@ pub(super) fn tile(grid: Grid, tiling: Tiling, ticket: Ticket, number: u64) -> T
     Tile { grid, ticket, run, rows, lead, is_overwritten: false, is_full: left >= size, first, reach }
 }
 
+/// A tile of as many of the positions `start..end` as it holds. They need not be aligned, so it is never full.
+#[kernel]
+pub(super) fn tile_between(grid: Grid, tiling: Tiling, start: u64, end: u64) -> Tile {
+    let alone = tile(Grid { len: end - start, ..grid }, tiling, Ticket { number: 0, epoch: 1 }, 0);
+    Tile { grid, first: start + alone.first, is_full: false, ..alone }
+}
+
 /// A tile in which the thread has nothing but this position, which is real.
 #[kernel]
 pub(super) fn tile_of_one(position: u64) -> Tile {

@@ -29,6 +29,8 @@ struct Row {
     long_compact: Budget,
     scan_and_compact: Budget,
     segment_totals: Budget,
+    few_segments: Budget,
+    long_segment_scan: Budget,
     /// These two are for any pass with such a stage in it.
     run_scan: Budget,
     run_totals: Budget,
@@ -50,6 +52,8 @@ const TABLE: [Row; 4] = [
         long_compact: budget(512, 128, 2, 4096),
         scan_and_compact: budget(512, 128, 2, 4096),
         segment_totals: budget(256, 128, 0, 0),
+        few_segments: budget(256, 32, 0, 0),
+        long_segment_scan: budget(256, 128, 3, 4096),
         run_scan: budget(256, 128, 4, 4096),
         run_totals: budget(256, 256, 3, 4096),
     },
@@ -69,6 +73,8 @@ const PORTABLE: Row = Row {
     long_compact: budget(256, 64, 0, 0),
     scan_and_compact: budget(256, 64, 0, 0),
     segment_totals: budget(256, 64, 0, 0),
+    few_segments: budget(256, 32, 0, 0),
+    long_segment_scan: budget(256, 64, 0, 0),
     run_scan: budget(256, 64, 0, 0),
     run_totals: budget(256, 64, 0, 0),
 };
@@ -80,7 +86,7 @@ const MAX_RUN_BYTES: usize = 48;
 const REGISTER_BYTES: usize = 4;
 const MAX_ITEMS: u32 = 64;
 /// From this many items on, fewer tiles gain more than larger ones cost in latency.
-const LONG_COMPACTION: usize = 1 << 23;
+const LONG_PASS: usize = 1 << 23;
 
 /// How a GPU cuts work into blocks. See [`Device::parallel_for_with`](crate::Device::parallel_for_with).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -196,7 +202,7 @@ impl Shape {
     pub(super) fn for_compact(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
         let budget = match plan.scans().next() {
             Some(_) => scan_budget(target, plan, row(target).scan_and_compact),
-            None if plan.len >= LONG_COMPACTION => row(target).long_compact,
+            None if plan.len >= LONG_PASS => row(target).long_compact,
             None => row(target).compact,
         };
         // Each row of a keyed stage costs a scan across the warp, which outweighs loads that are further apart.
@@ -214,14 +220,18 @@ impl Shape {
         )
     }
 
+    /// No access is wide, so longer runs would spread each over more cache lines.
+    pub(super) fn for_few_segments(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
+        Self::fitted(row(target).few_segments, plan, 4, ty.size.max(REGISTER_BYTES))
+    }
+
     /// As many items as the budget holds. Each takes `weight` bytes, or more if the plan's stages need that.
     fn fitted(budget: Budget, plan: &Plan<'_>, run: u32, weight: usize) -> Self {
         let loaded: usize = plan.inputs().map(|column| column.ty.size).sum();
         // A keyed stage holds a key beside each value.
-        let least = if plan.nodes.iter().any(Node::is_keyed) { 2 * REGISTER_BYTES } else { REGISTER_BYTES };
-        // Segments have no keys, whose registers would be free again once the heads are known.
-        let has_no_keys = plan.nodes.iter().any(|node| matches!(node, Node::SegmentHeads { .. }));
-        let scanned = plan.scans().map(|ty| (ty.size << u32::from(has_no_keys)).max(least));
+        let has_keys = plan.nodes.iter().any(Node::is_keyed) && !is_long_segment_scan(plan);
+        let least = if has_keys { 2 * REGISTER_BYTES } else { REGISTER_BYTES };
+        let scanned = plan.scans().map(|ty| ty.size.max(least));
         let weight = scanned.fold(weight.max(loaded).max(1), usize::max);
         // A look-up's loads wait for its indices, so only half of a thread's are under way at a time.
         let bytes =
@@ -247,10 +257,15 @@ fn row(target: &Target) -> &'static Row {
 /// The budget of the plan's last keyed stage, or else `plain`.
 fn scan_budget(target: &Target, plan: &Plan<'_>, plain: Budget) -> Budget {
     match plan.nodes.iter().rfind(|node| node.is_keyed()) {
+        Some(Node::RunScan { .. }) if is_long_segment_scan(plan) => row(target).long_segment_scan,
         Some(Node::RunScan { .. }) => row(target).run_scan,
         Some(_) => row(target).run_totals,
         None => plain,
     }
+}
+
+fn is_long_segment_scan(plan: &Plan<'_>) -> bool {
+    plan.len >= LONG_PASS && plan.nodes.iter().any(|node| matches!(node, Node::SegmentHeads { .. }))
 }
 
 /// The longest run that is not too long for any column, and whole wide accesses for the widest.

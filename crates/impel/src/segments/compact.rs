@@ -44,12 +44,28 @@ impl<M: Mode, T: Data<M>, D: Compact<T, M> + ?Sized> SegmentedMut<'_, D, T, M> {
 
     /// Removes each item for which `is_same(previous, item)` is true, unless it is the first of its segment. Even then,
     /// the operator is given the two.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = [1, 2, 3, 4, 7, 8];
+    /// let rows = v.par_mut().chunks_mut(3).dedup_by(|a, b| b == a + 1)?;
+    /// assert_eq!(v[..rows.items()], [1, 4, 7]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn dedup_by(self, is_same: impl Op2<T, T, bool, M>) -> Result<Segments> {
         let mask = firsts(Table::<_, M>::new(self.data.rows())?, self.cuts, is_same)?;
         self.keep(mask)
     }
 
     /// Keeps the first of each run of items within a segment for which `key` gives [equal](Equate) results.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = Device::best()?.upload(&[11, 12, 25, 26, 27, 38])?;
+    /// v.chunks_mut(3).dedup_by_key(op!(|n| n / 10))?;
+    /// assert_eq!(v.to_vec()?, [11, 25, 26, 38]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn dedup_by_key<K: Equate<M>>(self, key: impl Op<T, K, M>) -> Result<Segments> {
         let mask = firsts(Table::<_, M>::new(self.data.rows())?.map(key), self.cuts, K::equal())?;
         self.keep(mask)

@@ -50,8 +50,7 @@ impl<'s> Cuts<'s> {
         match self {
             Self::Every(each) => device.range(0..len).map(op!(|i| i / each)).collect(),
             Self::At(segments) => {
-                let positions = device.range(0..len).zip(segments.positions());
-                positions.map(op!(|(_, (segment, _))| segment)).collect()
+                device.range(0..len).zip(segments.positions()).map(op!(|(_, (segment, _))| segment)).collect()
             }
         }
     }
@@ -59,10 +58,12 @@ impl<'s> Cuts<'s> {
     /// What a pass that follows them reads.
     pub(crate) fn uses(self) -> impl Iterator<Item = Use<'s>> {
         let segments = if let Self::At(segments) = self { Some(segments) } else { None };
-        segments.into_iter().flat_map(|s| [s.offsets().usage(Access::Read), s.heads().usage(Access::Read)])
+        segments
+            .into_iter()
+            .flat_map(|s| s.index().uses().into_iter().chain([s.offsets().usage(Access::Read)]))
     }
 
-    pub(super) fn is_even(self) -> bool {
+    pub(crate) fn is_even(self) -> bool {
         matches!(self, Self::Every(_))
     }
 
@@ -71,17 +72,15 @@ impl<'s> Cuts<'s> {
     }
 
     /// Adds them to the plan of a pass over `len` items, as `Marks`.
-    pub(super) fn describe<'p>(self, len: usize, plan: &mut Plan<'p>) -> Argument
+    pub(crate) fn describe<'p>(self, len: usize, plan: &mut Plan<'p>) -> Argument
     where
         's: 'p,
     {
         let marks = match self {
             Self::Every(each) => Marks::every(each, len),
-            Self::At(segments) => {
-                segments.index().uses().into_iter().for_each(|usage| plan.touch(usage));
-                segments.index().marks()
-            }
+            Self::At(segments) => segments.index().marks(),
         };
+        self.uses().for_each(|usage| plan.touch(usage));
         plan.arguments.push(&marks)
     }
 

@@ -22,9 +22,9 @@ pub trait Expand<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
     /// Yields `(item, rank)` for each rank below `count(item)`, in order. The work on them is shared out evenly,
     /// whatever the counts.
     ///
-    /// The chain so far runs once, in a pass of its own, when the result is first run or asked its length. That waits once,
-    /// and takes memory for the items and a word each, and three bits for each pair. If it fails, as it does for a
-    /// negative count, the length is 0 and running the result gives the error.
+    /// The chain so far runs once, in a pass of its own, when the result is first run or asked its length. That waits
+    /// once. It takes memory for an item and a word at each of the source's positions, and three bits for each pair. If
+    /// it fails, as it does for a negative count, the length is 0 and running the result gives the error.
     ///
     /// ```
     /// # use impel::prelude::*;

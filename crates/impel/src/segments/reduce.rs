@@ -153,7 +153,7 @@ impl<M: Mode, T: Data<M>, C: ExactChain<M, Item = T>, F: Op2<T, T, T, M>> Reduct
         let (dev, items) = (chain.runner(), chain.len());
         let mut plan = iter::describe(chain)?;
         cuts.check(dev, items)?;
-        let (operator, marks) = (plan.operator(M::describe::<T, T, T>(op)?), cuts.describe(items, &mut plan));
+        let operator = plan.operator(M::describe::<T, T, T>(op)?);
         let sink = open(self.len())?;
         sink.describe(self.len(), Part::default(), &mut plan)?;
         if let Some(empty) = empty.filter(|_| cuts.has_empty_segments()) {
@@ -161,7 +161,7 @@ impl<M: Mode, T: Data<M>, C: ExactChain<M, Item = T>, F: Op2<T, T, T, M>> Reduct
             plan.write_in_part();
         }
         match iter::gpu_of::<M>(dev) {
-            Some(gpu) => gpu::total_segments(gpu, &plan, T::TYPE, operator, (marks, cuts.is_even())),
+            Some(gpu) => gpu::total_segments(gpu, &mut plan, gpu::BySegment { ty: T::TYPE, operator, cuts }),
             None => iter::on_host::<M, _>(dev, &plan, Some(0), |chunks| {
                 let combine = |a, b| M::value::<T>(op(M::argument::<T>(a), M::argument::<T>(b)));
                 cpu::total_segments(chunks, chain, cuts, &combine, sink)
@@ -170,7 +170,9 @@ impl<M: Mode, T: Data<M>, C: ExactChain<M, Item = T>, F: Op2<T, T, T, M>> Reduct
     }
 }
 
-struct Totals<'s, C, F, T, M: Mode>(Deferred<Reduction<'s, C, F, T, M>, Stored<M::Vec<T>, M>>);
+type StoredTotals<T, M> = Stored<<M as Mode>::Vec<T>, M>;
+
+struct Totals<'s, C, F, T, M: Mode>(Deferred<Reduction<'s, C, F, T, M>, StoredTotals<T, M>>);
 
 impl<M: Mode, T: Data<M>, C: ExactChain<M, Item = T>, F: Op2<T, T, T, M>> Chain<M> for Totals<'_, C, F, T, M>
 where

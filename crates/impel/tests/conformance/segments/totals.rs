@@ -79,11 +79,14 @@ fn totals_of_lazy_sources_are_a_chain() -> Result<()> {
 #[test]
 fn large_items_are_totalled() -> Result<()> {
     fn check<const N: usize>(dev: &Device) -> Result<()> {
+        // The second has too many segments for a block each.
         let rows = items(300, words::<N>);
-        let segments = Segments::from_offsets(&dev.upload(&[0, 1, 3, 3, 64, 290, 300])?, 300)?;
-        let lasts =
-            dev.upload(&rows)?.iter().segments(&segments).reduce_or([0; N], op!(|_, b| b)).collect()?;
-        assert_same(&lasts.to_vec()?, &[rows[0], rows[2], [0; N], rows[63], rows[289], rows[299]]);
+        for empty in [1, 3000] {
+            let offsets = [vec![0; empty], vec![0, 1, 3, 64, 290, 300]].concat();
+            let (v, segments) = (dev.upload(&rows)?, Segments::from_offsets(&dev.upload(&offsets)?, 300)?);
+            let lasts = v.iter().segments(&segments).reduce_or([0; N], op!(|_, b| b)).collect()?.to_vec()?;
+            assert_same(&lasts[empty - 1..], &[[0; N], rows[0], rows[2], rows[63], rows[289], rows[299]]);
+        }
         Ok(())
     }
     devices().try_for_each(|dev| check::<3>(&dev).and(check::<16>(&dev)).and(check::<1024>(&dev)))
@@ -103,9 +106,13 @@ fn a_misfit_writes_nothing_and_a_fault_is_reported() -> Result<()> {
         assert!(matches!(v.iter().chunks(0).sum().sum(), Err(Error::Unsupported(_))));
         assert_eq!(sums.to_vec()?, [9; 3]);
 
-        let quotients = v.iter().map(op!(|n| 8 / n)).chunks(2).reduce_or(0, op!(|a, b| a + b));
-        let Err(Error::Fault(fault)) = quotients.sum() else { panic!("8 / 0 is no fault") };
-        assert_eq!(fault.cause, "attempt to divide by zero");
+        for len in [4, 9000] {
+            let quotients = dev.range(0..len).map(op!(|n| 8 / (n ^ 2))).chunks(2);
+            let outcome = quotients.reduce_or(0, op!(|a, b| a + b)).sum();
+            assert!(
+                matches!(outcome, Err(Error::Fault(fault)) if fault.cause == "attempt to divide by zero")
+            );
+        }
     }
     Ok(())
 }
