@@ -25,7 +25,11 @@ fn read_table<const N: usize>(
     names: [&str; N],
     mut visit: impl FnMut([&str; N]) -> Outcome,
 ) -> Outcome {
-    let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_path(path).map_err(in_file(path))?;
+    let mut reader = csv::ReaderBuilder::new()
+        .trim(csv::Trim::All)
+        .flexible(true)
+        .from_path(path)
+        .map_err(in_file(path))?;
     let (header, mut columns) = (reader.headers().map_err(in_file(path))?, [0; N]);
     for (column, name) in columns.iter_mut().zip(names) {
         let found = header.iter().position(|title| title.eq_ignore_ascii_case(name));
@@ -33,13 +37,16 @@ fn read_table<const N: usize>(
             || format!("no column is named `{name}` in the first line, which must be a header with commas");
         *column = found.ok_or_else(complaint).map_err(in_file(path))?;
     }
+    let width = header.len();
     for row in reader.records() {
         let row = row.map_err(in_file(path))?;
-        if row.iter().any(|field| !field.is_empty()) {
-            let line = row.position().map_or(0, csv::Position::line);
-            visit(columns.map(|column| &row[column]))
-                .map_err(|e| in_file(path)(format!("line {line}: {e}")))?;
-        }
+        let outcome = match row.len() {
+            _ if row.iter().all(str::is_empty) => Ok(()),
+            len if len == width => visit(columns.map(|column| &row[column])),
+            len => Err(format!("it has {len} fields, and the header {width}").into()),
+        };
+        let line = row.position().map_or(0, csv::Position::line);
+        outcome.map_err(|error| in_file(path)(format!("line {line}: {error}")))?;
     }
     Ok(())
 }
@@ -49,10 +56,9 @@ fn non_null(field: &str) -> Option<&str> {
 }
 
 fn whole_number<T: FromStr<Err: std::fmt::Display>>(field: &str) -> Outcome<Option<T>> {
-    Ok(non_null(field)
-        .map(str::parse)
-        .transpose()
-        .map_err(|error| format!("`{field}` is not usable: {error}"))?)
+    // pandas writes a column that has nulls as floats.
+    let parse = |field: &str| field.strip_suffix(".0").unwrap_or(field).parse::<T>();
+    Ok(non_null(field).map(parse).transpose().map_err(|error| format!("`{field}` is not usable: {error}"))?)
 }
 
 /// Numbers names in the order in which they are first seen.
@@ -70,7 +76,9 @@ fn run(flights: &Path, planes: &Path, out: &mut impl Write) -> Outcome {
     let (mut route_names, mut tail_numbers) = (Names::default(), Names::default());
     let (mut routes, mut delays, mut flown_by) = (vec![], (vec![], vec![]), vec![]);
     read_table(flights, ["origin", "dest", "arr_delay", "tailnum"], |[origin, destination, delay, tail]| {
-        let route = route_names.number(&format!("{origin}-{destination}"));
+        let ends =
+            non_null(origin).zip(non_null(destination)).ok_or("the origin or the destination is missing")?;
+        let route = route_names.number(&format!("{}-{}", ends.0, ends.1));
         routes.push(u16::try_from(route).map_err(|_| "there are over 65,536 routes")?);
         let delay = whole_number::<i16>(delay)?;
         delays.extend([(delay.unwrap_or(0), delay.is_some())]);
@@ -121,7 +129,7 @@ fn main() -> ExitCode {
 fn a_small_airline() -> Outcome {
     let (folder, mut out) = (tempfile::tempdir()?, Vec::new());
     let (flights, planes) = (folder.path().join("flights"), folder.path().join("planes"));
-    let rows = "origin,dest,tailnum,arr_delay\nB,C,N2,NA\nA,B,N1,7\nA,B,NA,-3\nA,B,N3,20\nA,B,N2,1\n";
+    let rows = "origin,dest,tailnum,arr_delay\nB,C,N2,NA\nA,B,N1,7\nA,B,NA,-3\nA,B,N3,20.0\n \nA,B,N2,1\n";
     std::fs::write(&flights, rows)?;
     std::fs::write(&planes, "seats,tailnum\n100,N2\n10,N1\n5,NA\n")?;
     run(&flights, &planes, &mut out)?;
