@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize};
 
-use super::method::{Method, assign, methods, name};
+use super::method::{assign, methods};
 use super::variant::{has_value, inside, option, result, some};
 use crate::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 use crate::trace::{Flow, VALUE, Value, block, branch, repeat, unsupported, when};
@@ -15,29 +15,32 @@ const LEAST_SAFE_ADDEND: f32 = f32::MIN_POSITIVE * (1 << 26) as f32;
 /// An atomic type that every device has.
 pub trait Atomic {}
 
-macro_rules! atomics {
-    ($($atomic:ty),*) => {$(
-        atomics!(@ $atomic);
-        atomics!(@ &$atomic);
-    )*};
+/// Gives these types, and references to them, the methods of an [`Atomic`].
+#[doc(hidden)]
+#[macro_export]
+macro_rules! atomic_types {
     (@ $receiver:ty) => {
-        impl Atomic for $receiver {}
+        impl $crate::language::Atomic for $receiver {}
 
         // Slices have a `swap` too, and only one of the two can be written for a bound.
         #[diagnostic::do_not_recommend]
-        impl Method<{ name("swap") }> for $receiver {
-            fn receiver(place: Value) -> Value {
+        impl $crate::language::Method<{ $crate::language::name("swap") }> for $receiver {
+            fn receiver(place: $crate::trace::Value) -> $crate::trace::Value {
                 place.target()
             }
 
-            fn trace(arguments: &[Value]) -> Flow {
-                Some(exchange(arguments[0], arguments[1], arguments[2]))
+            fn trace(arguments: &[$crate::trace::Value]) -> $crate::trace::Flow {
+                Some($crate::language::exchange(arguments[0], arguments[1], arguments[2]))
             }
         }
     };
+    ($($atomic:ty),*) => {$(
+        $crate::atomic_types!(@ $atomic);
+        $crate::atomic_types!(@ &$atomic);
+    )*};
 }
 
-atomics!(AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize);
+atomic_types!(AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize);
 
 methods! {
     for T: Atomic, Value::target;

@@ -3,9 +3,6 @@
 use std::sync::atomic::Ordering::{self, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use impel_ir::language::{Atomic, Method, exchange, name};
-use impel_ir::trace::{Flow, Value};
-
 macro_rules! atomic_float {
     ($name:ident, $float:ty, $bits:ty) => {
         #[doc = concat!("An item of the [`Atomics`](crate::Atomics) of an `", stringify!($float), "` vector.")]
@@ -68,8 +65,7 @@ macro_rules! atomic_float {
             atomic_float!(@combine $float, fetch_max, <$float>::max, "Keeps the greater, ignoring a NaN.");
         }
 
-        atomic_float!(@twins $name);
-        atomic_float!(@twins &$name);
+        impel_ir::atomic_types!($name);
     };
     (@exchange $float:ty, $method:ident, $summary:literal) => {
         #[doc = $summary]
@@ -85,20 +81,6 @@ macro_rules! atomic_float {
         pub fn $method(&self, value: $float, order: Ordering) -> $float {
             let change = |bits| $operation(<$float>::from_bits(bits), value).to_bits();
             <$float>::from_bits(self.0.update(order, Relaxed, change))
-        }
-    };
-    (@twins $receiver:ty) => {
-        impl Atomic for $receiver {}
-
-        #[diagnostic::do_not_recommend]
-        impl Method<{ name("swap") }> for $receiver {
-            fn receiver(place: Value) -> Value {
-                place.target()
-            }
-
-            fn trace(arguments: &[Value]) -> Flow {
-                Some(exchange(arguments[0], arguments[1], arguments[2]))
-            }
         }
     };
 }
