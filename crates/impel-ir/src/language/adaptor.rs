@@ -57,13 +57,15 @@ fn copied(items: Value) -> Value {
 }
 
 fn rev(items: Value) -> Value {
-    if let Some(sequence) = Sequence::of(items) {
-        return sequence.rev().value();
+    match Sequence::of(items) {
+        Some(sequence) if !sequence.hides_effects => sequence.rev().value(),
+        None if items.field("own").find_field("reversible").is_some() => {
+            Value::record(&[("inner", rev(items.field("inner")))]).completed_by(items)
+        }
+        _ => unsupported(
+            "`rev` cannot follow `chain`, nor a `skip`, `step_by`, `take` or `zip` that follows `map`",
+        ),
     }
-    if items.field("own").find_field("reversible").is_none() {
-        unsupported("`rev` cannot follow `chain`, nor a `skip` or `step_by` that follows `map`");
-    }
-    Value::record(&[("inner", rev(items.field("inner")))]).completed_by(items)
 }
 
 fn enumerate(items: Value) -> Value {

@@ -10,7 +10,7 @@ use super::method::{by_value, methods, methods_of};
 use super::overload::returned;
 use super::variant::{has_value, inside, option};
 use super::{Operands, Operator, Slot, operate};
-use crate::trace::{Flow, Value, block, branch, select, when};
+use crate::trace::{Flow, Value, block, branch, select, unsupported, when};
 use crate::{Binary, Member, Scalar};
 
 /// Arrays up to this long are compared with no loop.
@@ -48,7 +48,10 @@ pub trait Ordered: Equatable {
 }
 
 /// A type whose `cmp`, `min` and `max` follow from its `<`.
-pub trait Ranked: Ordered {}
+pub trait Ranked: Ordered {
+    /// Whether it is a `&mut`.
+    const IS_EXCLUSIVE: bool = false;
+}
 
 /// An [`Equatable::equal`].
 pub type Equal = fn(Value, Value) -> Flow;
@@ -186,6 +189,7 @@ macro_rules! compared {
         equal($a:ident, $b:ident) = $equal:expr;
         less($or_equal:ident) = $less:expr;
         $(ordering = $ordering:expr;)?
+        $(is_exclusive = $is_exclusive:expr;)?
     ) => {
         #[diagnostic::do_not_recommend]
         impl<$($item: Equatable $(+ ?$sized)?,)* $($constant)*> Equatable for $ty {
@@ -207,7 +211,9 @@ macro_rules! compared {
             })?
         }
 
-        impl<$($item: Ranked $(+ ?$sized)?,)* $($constant)*> Ranked for $ty {}
+        impl<$($item: Ranked $(+ ?$sized)?,)* $($constant)*> Ranked for $ty {
+            $(const IS_EXCLUSIVE: bool = $is_exclusive;)?
+        }
     };
 }
 
@@ -243,17 +249,18 @@ scalars!(
 );
 
 macro_rules! references {
-    ($($ty:ty),*) => {$(
+    ($($ty:ty: $is_exclusive:literal),*) => {$(
         compared! {
             [T: ?Sized] [] $ty, T::Model;
             equal(a, b) = T::equal(a, b);
             less(or_equal) = T::less(a, b, or_equal);
             ordering = T::ordering(a, b);
+            is_exclusive = $is_exclusive;
         }
     )*};
 }
 
-references!(&T, &mut T);
+references!(&T: false, &mut T: true);
 
 macro_rules! tuple {
     ($($name:ident $index:tt),*) => {
@@ -300,11 +307,15 @@ methods! {
 
 methods_of! {
     [T: Ranked] T, by_value;
-    min(a, b) = extreme(Binary::Min, T::less, a, b)?;
-    max(a, b) = extreme(Binary::Max, T::less, a, b)?;
+    min(a, b) = extreme(Binary::Min, T::less, T::IS_EXCLUSIVE, a, b)?;
+    max(a, b) = extreme(Binary::Max, T::less, T::IS_EXCLUSIVE, a, b)?;
 }
 
-fn extreme(operation: Binary, less: Less, a: Value, b: Value) -> Flow {
+fn extreme(operation: Binary, less: Less, is_exclusive: bool, a: Value, b: Value) -> Flow {
+    // The result is a copy, so a write through it would be lost. A `&mut f32` also comes here, but with a number.
+    if is_exclusive && b.is_reference() {
+        unsupported("`min` and `max` cannot choose between `&mut` references; use `if`");
+    }
     let (a, b) = (by_value(a), by_value(b));
     if a.is_scalar() && a.ty() != Scalar::Bool {
         return Some(a.binary(operation, b));

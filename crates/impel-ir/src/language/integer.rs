@@ -6,7 +6,7 @@ use super::operators::{forbid_overflow, overflows, scalar};
 use super::variant::{option, result};
 use super::{Integer, Operator, operate};
 use crate::trace::{Checks, Value, checks, fail_if, select};
-use crate::{Binary, Unary};
+use crate::{Binary, Scalar, Unary};
 
 methods! {
     for T: Integer, by_value;
@@ -41,6 +41,7 @@ methods! {
     checked_ilog2(x) = option(x.gt(0), -x.unary(Unary::LeadingZeros) + (width(x) - 1));
     checked_pow(x, exponent) = checked_pow(x, exponent);
     try_from(x) = {
+        let x = if x.ty() == Scalar::Bool { x.convert(Scalar::U8) } else { x };
         let converted = x.convert(scalar::<T>());
         result(converted.convert(x.ty()).eq(x) & converted.lt(0).eq(x.lt(0)), converted, Value::unit())
     };

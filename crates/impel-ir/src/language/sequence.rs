@@ -20,11 +20,14 @@ pub(super) struct Sequence {
     item: Value,
     /// Whether making an item runs a user's closure, which must see the skipped ones too.
     pub(super) has_effects: bool,
+    /// Whether such items may have been cut off the end, where going backwards would have to make them first.
+    pub(super) hides_effects: bool,
 }
 
 impl Sequence {
     fn new(any: Value, last: Value, item: impl Fn(Value) -> Flow + 'static) -> Self {
-        Self { any, last, item: Value::closure(move |arguments| item(arguments[0])), has_effects: false }
+        let item = Value::closure(move |arguments| item(arguments[0]));
+        Self { any, last, item, has_effects: false, hides_effects: false }
     }
 
     /// `len` items.
@@ -36,8 +39,8 @@ impl Sequence {
     pub(super) fn of(iterable: Value) -> Option<Self> {
         let field = |name: &'static str| iterable.find_field(name).map(Value::read);
         if let Some(item) = field("item") {
-            let has_effects = field("effects").is_some();
-            let whole = Self { any: field("any")?, last: field("last")?, item, has_effects };
+            let [has_effects, hides_effects] = ["effects", "hidden"].map(|flag| field(flag).is_some());
+            let whole = Self { any: field("any")?, last: field("last")?, item, has_effects, hides_effects };
             return Some(whole.starting_at(whole.any, field("first")?));
         }
         if field("step").is_some() {
@@ -61,15 +64,16 @@ impl Sequence {
 
     /// As an iterator, whose `first` moves on with each step.
     pub(super) fn value(self) -> Value {
-        let Self { any, last, item, has_effects } = self;
+        let Self { any, last, item, has_effects, hides_effects } = self;
         let fields = [
             ("any", any),
             ("first", last.zeroed()),
             ("last", last),
             ("item", item),
             ("effects", Value::unit()),
+            ("hidden", Value::unit()),
         ];
-        Value::record(&fields[..4 + usize::from(has_effects)])
+        Value::record(&fields[..4 + usize::from(has_effects) + usize::from(hides_effects)])
     }
 
     pub(super) fn get(self, index: Value) -> Flow {
@@ -78,7 +82,7 @@ impl Sequence {
 
     /// As many items, each made from its index.
     pub(super) fn with_items(self, item: impl Fn(Value) -> Flow + 'static) -> Self {
-        Self { has_effects: self.has_effects, ..Self::new(self.any, self.last, item) }
+        Self { item: Value::closure(move |arguments| item(arguments[0])), ..self }
     }
 
     fn starting_at(self, any: Value, first: Value) -> Self {
@@ -94,7 +98,9 @@ impl Sequence {
     /// No item after the one at `last`, and none at all unless `any`.
     fn cut(self, any: Value, last: Value) -> Self {
         let (own, other) = self.widened(last);
-        Self { any: self.any & any, last: own.binary(Binary::Min, other).convert(self.last.ty()), ..self }
+        let any = self.any & any;
+        let last = own.binary(Binary::Min, other).convert(self.last.ty());
+        Self { any, last, hides_effects: self.has_effects, ..self }
     }
 
     pub(super) fn rev(self) -> Self {
@@ -113,10 +119,8 @@ impl Sequence {
     pub(super) fn zip(self, other: Self) -> Self {
         let ty = other.last.ty();
         let pair = move |index| Some(Value::tuple(&[self.get(index)?, other.get(index.convert(ty))?]));
-        Self {
-            has_effects: self.has_effects | other.has_effects,
-            ..self.cut(other.any, other.last).with_items(pair)
-        }
+        let has_effects = self.has_effects | other.has_effects;
+        Self { has_effects, ..self }.cut(other.any, other.last).with_items(pair)
     }
 
     pub(super) fn step_by(self, step: Value) -> Self {

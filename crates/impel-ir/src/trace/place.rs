@@ -130,6 +130,11 @@ impl Value {
         self.referent().unwrap_or(self)
     }
 
+    /// Whether it is a reference, or a variable that holds one.
+    pub(crate) fn is_reference(self) -> bool {
+        self.referent().is_some()
+    }
+
     /// What is behind every reference.
     pub fn target(self) -> Self {
         self.referent().map_or(self, Self::target)

@@ -160,6 +160,29 @@ fn what_no_kernel_can_express_is_an_error() {
 }
 
 #[test]
+fn what_a_kernel_would_lose_is_an_error() {
+    for dev in gpus() {
+        let write = op!(|mut items: [u32; 2]| {
+            let (front, back) = items.split_at_mut(1);
+            *front.first_mut().unwrap().max(back.first_mut().unwrap()) += 10;
+            items[1]
+        });
+        let taken = op!(|n: usize| (0..5).map(|v| 12 / (4 - v)).take(n).rev().sum::<u32>());
+        let zipped = op!(|n: u32| (0..n)
+            .zip((0..5).map(|v| 12 / (4 - v)))
+            .rev()
+            .fold(0, |total, (a, b)| total + a * b));
+        for (outcome, cause) in [
+            (mapped(&dev, &[[1, 2]], write), "`&mut`"),
+            (mapped(&dev, &[1], taken), "`rev`"),
+            (mapped(&dev, &[1], zipped), "`rev`"),
+        ] {
+            assert!(matches!(&outcome, Err(Error::Unsupported(what)) if what.contains(cause)), "{outcome:?}");
+        }
+    }
+}
+
+#[test]
 fn names_shadow_and_references_alias() {
     agree!(below(4) => |v| {
         let first = v;

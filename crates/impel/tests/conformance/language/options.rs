@@ -135,6 +135,7 @@ fn checked_arithmetic_gives_none() {
                 flat((a as i32).checked_abs().map(|v| v as $ty), 0),
                 flat((a as u16).checked_add_signed(b as i16).map(|v| v as $ty), 0),
                 flat(u8::try_from(a).ok().map(|v| v as $ty), 0),
+                flat(u8::try_from(a > b).ok().map(|v| v as $ty), 0),
                 flat(i64::try_from(a).ok().map(|v| v as $ty), 0),
             ]);
         )*};
