@@ -1,15 +1,17 @@
 //! Where the segments of a sequence lie.
 
+use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Mutex;
 
 use super::index::Index;
 use crate::prelude::*;
-use crate::{Error, Integer, IntoChain, OnDevice, Result};
+use crate::{Error, Integer, IntoChain, OnDevice, Result, lock};
 
 /// A division of a sequence into consecutive segments, any of which may be empty.
 ///
-/// Making one checks it, and waits for the device. Using it does neither. It takes a word of the device's memory for
-/// each segment, or two if some are empty, and three bits for each item. For ordinary slices, make it on
+/// Making one checks it, and waits for the device. It is not checked again. It takes a word of the device's memory
+/// for each segment, or two if some are empty, and three bits for each item. For ordinary slices, make it on
 /// [`Device::cpu`]. An operator can capture it, as a [`SegmentsView`](super::SegmentsView).
 ///
 /// ```
@@ -26,8 +28,12 @@ use crate::{Error, Integer, IntoChain, OnDevice, Result};
 pub struct Segments {
     offsets: DeviceVec<usize>,
     index: Index,
-    has_empty: bool,
+    /// How many segments have items, and the length of the shortest of those.
+    occupied: usize,
+    shortest: usize,
     longest: usize,
+    /// What [`items_up_to`](Self::items_up_to) has had to ask the device.
+    counted: Mutex<BTreeMap<usize, usize>>,
 }
 
 impl Segments {
@@ -133,10 +139,13 @@ impl Segments {
             let is_wrong =
                 offset < before || offset > items || i == 0 && offset > 0 || i == last && offset < items;
             let len = offset.wrapping_sub(before);
-            (if is_wrong { i } else { NOT_A_POSITION }, if i > 0 { len } else { usize::MAX }, len)
+            let shortest = if len > 0 { len } else { usize::MAX };
+            (if is_wrong { i } else { NOT_A_POSITION }, (len > 0) as usize, shortest, len)
         }));
-        let (position, shortest, longest) = findings
-            .fold((NOT_A_POSITION, usize::MAX, 0), op!(|a, b| (a.0.min(b.0), a.1.min(b.1), a.2.max(b.2))))?;
+        let (position, occupied, shortest, longest) = findings.fold(
+            (NOT_A_POSITION, 0, usize::MAX, 0),
+            op!(|a, b| (a.0.min(b.0), a.1.wrapping_add(b.1), a.2.min(b.2), a.3.max(b.3))),
+        )?;
         if position != NOT_A_POSITION {
             let flaw = match offsets.read(position)? {
                 NOT_A_POSITION => "is negative or too large",
@@ -148,15 +157,14 @@ impl Segments {
             return Err(Error::NotSegments { what: "offset", position, flaw });
         }
 
-        let has_empty = shortest == 0;
-        let index = if has_empty {
-            let occupied = dev.range(0..last).filter(op!(|i| offsets[i] < offsets[i + 1]));
-            let (numbers, starts) = occupied.map(op!(|i| (i, offsets[i]))).unzip()?;
+        let index = if occupied < last {
+            let numbers = dev.range(0..last).filter(op!(|i| offsets[i] < offsets[i + 1]));
+            let (numbers, starts) = numbers.map(op!(|i| (i, offsets[i]))).unzip()?;
             Index::new(starts.as_slice(), numbers, items)?
         } else {
             Index::new(offsets.slice(..last), DeviceVec::new(dev), items)?
         };
-        Ok(Self { offsets, index, longest, has_empty })
+        Ok(Self { offsets, index, occupied, shortest, longest, counted: Mutex::default() })
     }
 
     /// The number of segments.
@@ -198,7 +206,20 @@ impl Segments {
     }
 
     pub(super) fn has_empty(&self) -> bool {
-        self.has_empty
+        self.occupied < self.len()
+    }
+
+    /// The number of items that are among the first `k` of their segments. Where that depends on each one's length,
+    /// `count` gives it, the first time.
+    pub(crate) fn items_up_to(&self, k: usize, count: impl FnOnce() -> Result<usize>) -> Result<usize> {
+        if k >= self.longest {
+            return Ok(self.items());
+        }
+        if k <= self.shortest {
+            return Ok(k * self.occupied);
+        }
+        let known = lock(&self.counted).get(&k).copied();
+        known.map_or_else(|| count().inspect(|&items| _ = lock(&self.counted).insert(k, items)), Ok)
     }
 }
 

@@ -11,8 +11,9 @@ use crate::{Integer, Result, Segmented};
 /// Each does to every segment what its namesake in [`Select`] does to the whole, and puts the results side by side.
 /// Positions count from the start of the chain, so they can gather from it.
 ///
-/// A segment of fewer than `k` items gives all that it has. Over [`Segments`] these therefore wait for the length of
-/// the result, and [`Segments::truncated`] says where each segment's items are in it. Over chunks they do not wait.
+/// A segment of fewer than `k` items gives all that it has, and [`Segments::truncated`] says where each segment's items
+/// are in the result. Nothing waits, with one exception: if some [`Segments`] are longer than `k`, and others shorter
+/// but not empty, the first selection over them with that `k` waits for its length.
 impl<M: Mode, C: ExactChain<M>> Segmented<'_, C, M> {
     /// The `k` greatest items of each segment.
     ///

@@ -28,7 +28,8 @@ impl<'s> Quota<'s> {
             Cuts::At(segments) => {
                 let lengths = kept_lengths(segments.offsets().on(device)?, k);
                 let ends = lengths.inclusive_scan(op!(|a, b| a + b)).collect()?;
-                Ok(Self { cuts, k, total: ends.last()?.unwrap_or(0), ends: Some(ends) })
+                let total = segments.items_up_to(k, || ends.read(ends.len() - 1))?;
+                Ok(Self { cuts, k, total, ends: Some(ends) })
             }
         }
     }

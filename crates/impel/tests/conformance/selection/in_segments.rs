@@ -6,7 +6,7 @@ use impel::prelude::*;
 use impel::{Error, Result};
 
 use super::greatest;
-use crate::devices::{devices, is_real_gpu};
+use crate::devices::{devices, gpus, is_real_gpu};
 use crate::inputs::{items, word};
 use crate::segments::layouts;
 
@@ -39,6 +39,28 @@ fn segments_of_any_length_agree_with_a_sort() -> Result<()> {
             let (top, positions) = v.iter().segments(&layout.segments).top_k_with_positions::<u32>(5)?;
             assert!((top.to_vec()?, positions.to_vec()?) == expected(&keys, layout.ranges.clone(), 5));
             assert_eq!(layout.segments.truncated(5)?.items(), top.len());
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn only_a_new_k_between_the_lengths_waits() -> Result<()> {
+    for dev in gpus() {
+        let v = dev.upload(&[1u32, 2, 3, 4, 5, 6, 7])?;
+        let segments = Segments::from_lengths(&dev.upload(&[2, 0, 5])?)?;
+        for (k, waits, top) in [
+            (0, false, &[][..]),
+            (2, false, &[2, 1, 7, 6]),
+            (9, false, &[2, 1, 7, 6, 5, 4, 3]),
+            (3, true, &[2, 1, 7, 6, 5]),
+            (4, true, &[2, 1, 7, 6, 5, 4]),
+            (3, false, &[2, 1, 7, 6, 5]),
+        ] {
+            let before = dev.counters().waits;
+            let found = v.iter().segments(&segments).top_k(k)?;
+            assert_eq!(dev.counters().waits > before, waits, "for the top {k}");
+            assert_eq!(found.to_vec()?, top);
         }
     }
     Ok(())
