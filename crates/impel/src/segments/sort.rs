@@ -37,7 +37,8 @@ where
 
 /// Each sort does to every segment what its namesake in [`Sort`] does to the whole.
 ///
-/// A comparator may be given items of different segments. On a GPU it takes several times as long as a key.
+/// A comparator may be given items of different segments. On a GPU it takes several times as long as a key, and
+/// about 32 bytes of scratch for each item, or a copy of the widest column and 4 bytes if that is more.
 ///
 /// ```
 /// # use impel::prelude::*;
