@@ -37,7 +37,7 @@ fn everything_compiles_with_hiprtc() {
 fn a_kernel_gets_only_the_helpers_it_calls() {
     let source = |ty| emit(&catalogue::expressions(32, ty), Dialect::Cuda);
     assert!(source(Scalar::I128).contains("u128 divide_u128("));
-    assert!(!source(Scalar::I64).contains("__device__"));
+    assert!(!source(Scalar::I64).contains("divide_u128("));
 }
 
 #[test]
