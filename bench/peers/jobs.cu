@@ -71,7 +71,7 @@ struct Expansion {
   }
 };
 
-constexpr u32 routes = 224, planes = 3322, bias = 1 << 15;
+constexpr u32 routes = 224, bias = 1 << 15;
 
 struct Summary {
   i64 count, sum, quantiles[4];
@@ -134,7 +134,7 @@ struct Joined {
   u32 count = 0;
 };
 
-Joined join(Pool& pool, const u32* left, u32 n, const u32* right) {
+Joined join(Pool& pool, const u32* left, u32 n, const u32* right, u32 planes) {
   auto sorted = pool.room<u32>(planes), order = pool.room<u32>(planes);
   auto lower = pool.room<u32>(n), upper = pool.room<u32>(n);
   thrust::copy_n(pool.policy(), right, planes, sorted.get());
@@ -162,20 +162,21 @@ struct DrawIsKnown {
 };
 
 struct DrawPlane {
-  __device__ u32 operator()(u64 i) const { return i * 7 % planes; }
+  u32 planes;
+  __device__ u32 operator()(u64 i) const { return i * 1000000007 % planes; }
 };
 
-void flights(const Case& c) {
+void flights(const Case& c, u32 planes) {
   auto route = generate<u16>(c.n, DrawRoute{});
   auto delay = generate<i16>(c.n, DrawDelay{});
   auto is_known = generate<bool>(c.n, DrawIsKnown{});
-  auto flown_by = draw<u32>(c.n, 6, planes * 6 / 5), fleet = generate<u32>(planes, DrawPlane{});
+  auto flown_by = draw<u32>(c.n, 6, planes * 6 / 5), fleet = generate<u32>(planes, DrawPlane{planes});
   auto summaries = room_for<Summary>(routes);
   Pool pool;
   Joined joined;
   c.time("thrust", [&] {
     group_by(pool, raw(route), raw(delay), raw(is_known), c.n, raw(summaries));
-    joined = join(pool, raw(flown_by), c.n, raw(fleet));
+    joined = join(pool, raw(flown_by), c.n, raw(fleet), planes);
   }, [&] { joined = {}; });
   c.digest(summaries);
   c.digest(joined.left.get(), joined.count);
@@ -268,7 +269,8 @@ void product(const Case& c) {
 }
 
 const Family family(Calls{15, 5}, {
-    {"job group by and join", flights},
+    {"job group by and join", [](const Case& c) { flights(c, (c.n + 99) / 100); }},
+    {"job group by and join few planes", [](const Case& c) { flights(c, 3322); }},
     {"job sparse product", product},
 });
 

@@ -12,21 +12,26 @@ use self::sparse::Matrix;
 use self::tables::{group_by, inner_join};
 use crate::harness::{Case, Entry, Outcome, draw};
 
-pub const CASES: [Entry; 2] = [("job group by and join", flights), ("job sparse product", product)];
+pub const CASES: [Entry; 3] = [
+    // The real tables have a plane for every 100 flights, and 3,322 in all.
+    ("job group by and join", |case| flights(case, case.n.div_ceil(100) as u64)),
+    ("job group by and join few planes", |case| flights(case, 3322)),
+    ("job sparse product", product),
+];
 
 const ROUTES: u64 = 224;
-const PLANES: u64 = 3322;
 /// A row has from 1 to this many entries.
 const LONGEST_ROW: u64 = 15;
 
 /// There are `n` flights. One in 36 has no delay, and one in 6 an unknown plane.
-fn flights(case: &Case) -> Outcome {
+fn flights(case: &Case, fleet_len: u64) -> Outcome {
     let numbers = || case.dev.range(0..case.n as u64);
     let routes = numbers().map(op!(|i| draw(i, 1, ROUTES).min(draw(i, 2, ROUTES)) as u16)).collect()?;
     let delay = op!(|i: u64| ((draw(i, 4, 1280) >> draw(i, 5, 6)) as i16 - 60, draw(i, 3, 36) > 0));
     let (delays, are_known) = numbers().map(delay).unzip()?;
-    let flown_by = numbers().map(op!(|i| draw(i, 6, PLANES * 6 / 5) as u32)).collect()?;
-    let fleet = case.dev.range(0..PLANES).map(op!(|i| (i * 7 % PLANES) as u32)).collect()?;
+    let flown_by = numbers().map(op!(|i| draw(i, 6, fleet_len * 6 / 5) as u32)).collect()?;
+    let fleet =
+        case.dev.range(0..fleet_len).map(op!(|i| (i * 1_000_000_007 % fleet_len) as u32)).collect()?;
     let (summaries, (flights, planes)) = case.time_value(|| {
         let results =
             (group_by(&routes, (&delays, &are_known), ROUTES as usize)?, inner_join(&flown_by, &fleet)?);
@@ -39,7 +44,7 @@ fn flights(case: &Case) -> Outcome {
     case.digest(figures.collect()?.as_slice())?;
     case.digest(flights.as_slice())?;
     case.digest(planes.as_slice())?;
-    let known = flown_by.iter().filter(op!(|plane| u64::from(plane) < PLANES)).count()?;
+    let known = flown_by.iter().filter(op!(|plane| u64::from(plane) < fleet_len)).count()?;
     let matching =
         flights.iter().zip(&planes).filter(op!(|(flight, plane)| flown_by[flight] == fleet[plane]));
     case.check_value((matching.count()?, flights.len()), || (known, known), PartialEq::eq)

@@ -34,7 +34,8 @@ pub fn group_by<G: Integer, T: Integer>(
     summaries.collect()
 }
 
-/// Every pair of a row of `left` and a row of `right` that have equal keys, in the order of `left`.
+/// Every pair of a row of `left` and a row of `right` that have equal keys, in the order of `left`. Neither may
+/// have 2^32 rows.
 pub fn inner_join<K: Key>(
     left: &DeviceVec<K>,
     right: &DeviceVec<K>,
@@ -42,6 +43,7 @@ pub fn inner_join<K: Key>(
     let order = right.argsort::<u32>()?;
     let sorted = right.iter().gather(&order).collect()?;
     let matches: DeviceVec<(u32, u32)> = sorted.iter().assume_sorted().equal_ranges(left).collect()?;
-    let pairs = matches.iter().enumerate().expand(op!(|(_, (start, end))| end - start));
-    pairs.map(op!(|((row, (start, _)), rank)| (row as u32, order[start as usize + rank]))).unzip()
+    let rows = left.device().range(0..left.len() as u32);
+    let pairs = rows.zip(&matches).expand(op!(|(_, (start, end))| end - start));
+    pairs.map(op!(|((row, (start, _)), rank)| (row, order[start as usize + rank]))).unzip()
 }

@@ -1,6 +1,7 @@
 //! Finds the segment of any position in a few steps, and the chains that do so for each.
 
 use std::borrow::{Borrow, Cow};
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::Cuts;
 use crate::Result;
@@ -30,17 +31,13 @@ impl Index {
         numbers: DeviceVec<usize>,
         items: usize,
     ) -> Result<Self> {
-        let words = starts.device().range(0..items / 32 + 2).map(op!(|word| {
-            let first = word * 32;
-            let earlier = starts.partition_point(|&start| start < first);
-            let (mut heads, mut next) = (((word == items / 32) as u32) << (items % 32), earlier);
-            while next < starts.len() && starts[next] - first < 32 {
-                heads |= 1 << (starts[next] - first);
-                next += 1;
-            }
-            (heads, earlier)
-        }));
-        let (heads, heads_before) = words.unzip()?;
+        let end = op!(|word: usize| ((word == items / 32) as u32) << (items % 32));
+        let mut heads = starts.device().range(0..items / 32 + 2).map(end).collect()?;
+        let (words, bits) = (heads.as_atomic(), starts.iter().map(op!(|start| 1u32 << (start % 32))));
+        let gathered = starts.iter().map(op!(|start| start / 32)).runs().reduce(bits, op!(|a, b| a | b));
+        gathered.for_each(op!(|(word, bits)| _ = words[word].fetch_or(bits, Relaxed)))?;
+        let counts = heads.iter().map(op!(|word| word.count_ones() as usize));
+        let heads_before = counts.exclusive_scan(0, op!(|a, b| a.wrapping_add(b))).collect()?;
         Ok(Self { heads, heads_before, numbers, items })
     }
 

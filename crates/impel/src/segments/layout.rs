@@ -114,15 +114,23 @@ impl Segments {
     ) -> Result<Self> {
         let ids = ids.into_chain().map(op!(|id| position_of(id)));
         let (dev, items) = (ids.runner().clone(), ids.len());
-        let (positions, ids) = ids.enumerate().dedup_by(op!(|(_, a), (_, b)| a == b)).unzip()?;
-        let is_wrong = op!(|run: usize| ids[run] >= segments || run > 0 && ids[run] < ids[run - 1]);
+        let count = segments.checked_add(1).ok_or(Error::OutOfMemory { bytes: usize::MAX })?;
+        // If there are more runs than this, one of these is wrong.
+        let (firsts, room) = (ids.enumerate().dedup_by(op!(|(_, a), (_, b)| a == b)), count.min(items));
+        let (mut positions, mut ids) =
+            (DeviceVec::from_elem(&dev, 0, room)?, DeviceVec::from_elem(&dev, 0, room)?);
+        let runs = match firsts.compact_to((&mut positions, &mut ids)) {
+            Err(Error::LengthMismatch { left, right }) if left.min(right) == count => room,
+            runs => runs?,
+        };
+        let (positions, ids) = (positions.slice(..runs), ids.slice(..runs));
+        let is_wrong = op!(|run: usize| ids[run] >= segments || run > 0 && ids[run] <= ids[run - 1]);
         if let Some(run) = dev.range(0..ids.len()).position(is_wrong)? {
             let flaw = if ids.read(run)? >= segments { "is not a segment's number" } else { FALLS };
             return Err(Error::NotSegments { what: "id", position: positions.read(run)?, flaw });
         }
-        let count = segments.checked_add(1).ok_or(Error::OutOfMemory { bytes: usize::MAX })?;
         let mut offsets = DeviceVec::from_elem(&dev, items, count)?;
-        ids.iter().zip(&positions).scatter(&mut offsets)?;
+        ids.iter().zip(positions).scatter(&mut offsets)?;
         // A segment that has no items starts where the next does.
         let backwards =
             offsets.iter().rev().inclusive_scan(op!(|later, start| later.min(start))).collect()?;

@@ -62,6 +62,7 @@ fn the_first_wrong_number_is_named() -> Result<()> {
         assert_eq!(complaint(lengths), ("length", 2, "is negative or too large"));
         let ids = |ids: &[i32]| complaint(Segments::from_sorted_ids(&dev.upload(ids).unwrap(), 3));
         assert_eq!(ids(&[0, 2, 2, 1]), ("id", 3, "is less than the one before it"));
+        assert_eq!(ids(&[0, 1, 2, 0, 1, 2]), ("id", 3, "is less than the one before it"));
         assert_eq!(ids(&[0, 0, 3]), ("id", 2, "is not a segment's number"));
     }
     Ok(())
