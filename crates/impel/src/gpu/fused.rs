@@ -46,7 +46,9 @@ pub(super) fn scan_and_compact(work: Compaction, produce: fn(Tile) -> Items, Sca
 #[kernel]
 pub(super) fn total_and_compact(work: Compaction, produce: fn(Tile) -> Keyed, op: Combine<Item>) {
     let (tile, input) = (work.tile, produce(work.tile.shortened(1)));
-    let (keys, ends) = (registers(tile.count(), |k| present(input[k].value.0.0)), end_bits(tile, input));
+    let keys = registers(tile.count(), |k| present(input[k].value.0.0));
+    // A head in the padding would have nothing before it, as one that begins the stretch has.
+    let ends = end_bits(tile, input) & tile.real_bits();
     let (ranks, slots) = (rank_bits(tile, ends), tile.count() * warp_width() + 1);
     let first_keys = shared(keys[0].value, warps() * slots).add(warp() * slots);
     let totals = work.stage(values(input));

@@ -49,6 +49,20 @@ fn reductions_and_scans_keep_the_operands_order() {
     check_inclusive_scan(&LENGTHS.map(affine_rows));
 }
 
+/// An operator that can fault is kept from padding, which leaves gaps after the last item.
+#[test]
+fn a_run_may_reach_into_a_stretch_that_ends_in_padding() -> Result<()> {
+    for dev in devices() {
+        for len in (5..13).flat_map(|order| [2, 9].map(|more| (1u32 << order) + more)) {
+            let (keys, ones) = (dev.range(0..len).map(op!(|i| i / 3)), dev.repeat(1u32, len as usize));
+            let (_, lengths) = keys.runs().reduce(ones, op!(|a, b| a.checked_add(b).unwrap())).unzip()?;
+            let expected = Vec::from_iter((0..len).step_by(3).map(|first| 3.min(len - first)));
+            assert_same(&lengths.to_vec()?, &expected);
+        }
+    }
+    Ok(())
+}
+
 /// The middle run has over 64 tiles, so some tiles need the totals of whole groups, of which one has a head.
 #[test]
 fn a_run_may_span_groups_of_tiles() {
