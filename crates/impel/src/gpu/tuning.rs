@@ -151,6 +151,9 @@ impl Shape {
         let is_narrow =
             is_indexed || columns().next().is_none() || columns().any(|column| !column.is_aligned);
         let weight = if columns().next().is_none() { 2 * REGISTER_BYTES } else { written };
+        // A multiprocessor takes scattered reads slowly, so a few are spread over as many as can be.
+        let is_few = plan.has_look_up() && plan.len < 4096 * target.multiprocessors as usize;
+        let weight = if is_few { weight.max(PORTABLE.write.bytes as usize) } else { weight };
         Self::fitted(row(target).write, plan, if is_narrow { 1 } else { longest_run(columns()) }, weight)
     }
 
