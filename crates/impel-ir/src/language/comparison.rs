@@ -10,7 +10,7 @@ use super::method::{by_value, methods, methods_of};
 use super::overload::returned;
 use super::variant::{has_value, inside, option};
 use super::{Operands, Operator, Slot, operate};
-use crate::trace::{Flow, Value, block, branch, select, unsupported, when};
+use crate::trace::{Flow, Value, block, branch, fail_if, select, unsupported, when};
 use crate::{Binary, Member, Scalar};
 
 /// Arrays up to this long are compared with no loop.
@@ -309,14 +309,26 @@ methods_of! {
     [T: Ranked] T, by_value;
     min(a, b) = extreme(Binary::Min, T::less, T::IS_EXCLUSIVE, a, b)?;
     max(a, b) = extreme(Binary::Max, T::less, T::IS_EXCLUSIVE, a, b)?;
+    clamp(x, low, high) = {
+        let (low, high) = (chosen(T::IS_EXCLUSIVE, low), by_value(high));
+        let is_float = x.is_scalar() && x.ty().is_float();
+        fail_if(!T::less(low, high, true)?, if is_float { "min > max, or either was NaN" } else { "min > max" }, &[]);
+        let capped = branch(T::less(high, x, false)?, &|| Some(high), &|| Some(x))?;
+        branch(T::less(x, low, false)?, &|| Some(low), &|| Some(capped))?
+    };
+}
+
+/// The value of an argument that a method may give as its result.
+fn chosen(is_exclusive: bool, argument: Value) -> Value {
+    // The result is a copy, so a write through it would be lost. A `&mut f32` also comes here, but with a number.
+    if is_exclusive && argument.is_reference() {
+        unsupported("`min`, `max` and `clamp` cannot choose between `&mut` references; use `if`");
+    }
+    by_value(argument)
 }
 
 fn extreme(operation: Binary, less: Less, is_exclusive: bool, a: Value, b: Value) -> Flow {
-    // The result is a copy, so a write through it would be lost. A `&mut f32` also comes here, but with a number.
-    if is_exclusive && b.is_reference() {
-        unsupported("`min` and `max` cannot choose between `&mut` references; use `if`");
-    }
-    let (a, b) = (by_value(a), by_value(b));
+    let (a, b) = (by_value(a), chosen(is_exclusive, b));
     if a.is_scalar() && a.ty() != Scalar::Bool {
         return Some(a.binary(operation, b));
     }

@@ -4,7 +4,7 @@ use super::comparison::order_of;
 use super::method::{by_value, methods, methods_of};
 use super::operators::scalar;
 use super::{Character, Operator, Primitive, float, integer, negate, operate};
-use crate::trace::{Value, block, branch, fail_if, repeat, select, when};
+use crate::trace::{Value, block, branch, repeat, select, when};
 use crate::{Binary, Layout, Scalar, Unary};
 
 methods! {
@@ -18,10 +18,6 @@ methods! {
     cast_from(x) = x.convert(scalar::<T>());
     lesser(a, b) = a.binary(Binary::Min, b);
     greater(a, b) = a.binary(Binary::Max, b);
-    clamp(x, low, high) = {
-        fail_if(!low.le(high), if x.ty().is_float() { "min > max, or either was NaN" } else { "min > max" }, &[]);
-        select(x.lt(low), low, select(x.gt(high), high, x))
-    };
     abs(x) = if x.ty().is_float() { x.unary(Unary::Abs) } else { select(x.lt(0), negate(x), x) };
     signum(x) = if x.ty().is_float() { float::signum(x) } else { ordering(x, x.zeroed()).convert(x.ty()) };
     rem_euclid(a, b) = {

@@ -167,6 +167,11 @@ fn what_a_kernel_would_lose_is_an_error() {
             *front.first_mut().unwrap().max(back.first_mut().unwrap()) += 10;
             items[1]
         });
+        let clamped = op!(|mut items: [u32; 3]| {
+            let [item, low, high] = &mut items;
+            *item.clamp(low, high) += 10;
+            items[1]
+        });
         let taken = op!(|n: usize| (0..5).map(|v| 12 / (4 - v)).take(n).rev().sum::<u32>());
         let zipped = op!(|n: u32| (0..n)
             .zip((0..5).map(|v| 12 / (4 - v)))
@@ -174,6 +179,7 @@ fn what_a_kernel_would_lose_is_an_error() {
             .fold(0, |total, (a, b)| total + a * b));
         for (outcome, cause) in [
             (mapped(&dev, &[[1, 2]], write), "`&mut`"),
+            (mapped(&dev, &[[0, 1, 2]], clamped), "`&mut`"),
             (mapped(&dev, &[1], taken), "`rev`"),
             (mapped(&dev, &[1], zipped), "`rev`"),
         ] {
