@@ -55,6 +55,7 @@ template <u64 mean> void sum(const Case& c) {
     return cub::DeviceSegmentedReduce::Sum(scratch, bytes, raw(input), raw(sums), int(sums.size()), raw(offsets),
                                            raw(offsets) + 1);
   });
+  c.digest(sums);
 }
 
 // Thrust is given each item's segment for its key, off the clock.

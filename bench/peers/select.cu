@@ -60,6 +60,7 @@ template <u64 values> void weighted(const Case& c) {
     thrust::fill(sums.begin(), sums.end(), 0.0f);
     thrust::for_each_n(thrust::counting_iterator<size_t>(0), c.n, AddWeight{raw(samples), raw(weights), raw(sums)});
   });
+  c.digest(sums);
 }
 
 // CUB leaves the keys in any order. They are sorted off the clock, for the digest.

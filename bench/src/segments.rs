@@ -52,6 +52,7 @@ fn sum(case: &Case, mean: u64) -> Outcome {
     let (segments, mut sums) =
         (segments(case, &offsets)?, DeviceVec::from_elem(case.dev, 0.0, offsets.len() - 1)?);
     case.time(|| input.iter().segments(&segments).sum().write_to(&mut sums))?;
+    case.digest(sums.as_slice())?;
     case.may_differ("Repeatability");
     let mut drawn = f32::on_host(case.n, f32::SEED).map(f64::from);
     let exact = lengths(&offsets).map(|len| drawn.by_ref().take(len).sum::<f64>());

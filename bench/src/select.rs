@@ -76,6 +76,7 @@ fn edges(case: &Case) -> Outcome {
 fn weighted(case: &Case, values: u64) -> Outcome {
     let (samples, weights) = (indices(case, values)?, f32::on_device(case.dev, case.n, 2)?);
     let sums = time(case, || samples.iter().zip(&weights).weighted_histogram(bins::by_index(256)))?;
+    case.digest(sums.as_slice())?;
     case.may_differ("Repeatability");
     let expected = std::iter::once_with(|| {
         let (mut expected, weights) = (vec![0.0; 256], f32::on_host(case.n, 2));
