@@ -13,6 +13,8 @@ pages! {
     amd: "amd.md",
     architecture: "architecture.md",
     contracts: "contracts.md",
+    every_algorithm: "every-algorithm.md",
+    examples: "examples.md",
     performance: "performance.md",
     porting: "porting-from-thrust.md",
     settings: "settings.md",

@@ -2,7 +2,7 @@
 //!
 //! A block [finishes](finish) up to a tile of records alone. More are sorted [from the top digit](top_down) if their
 //! keys are wide and evenly spread, and else [from the bottom](bottom_up). Where that depends on the keys, both are
-//! launched: the second way samples the keys, and either sorts them or leaves them to the first.
+//! launched: the sort from the bottom samples the keys, and either sorts them or leaves them to the other.
 //!
 //! Segments are sorted [on chip](segmented), and those that are too long for that from the top.
 
