@@ -144,13 +144,22 @@ macro_rules! tuple_destinations {
     )*};
 }
 
-tuple_destinations! {
-    (T A 0, U B 1)
-    (T A 0, U B 1, V C 2)
-    (T A 0, U B 1, V C 2, W D 3)
-    (T A 0, U B 1, V C 2, W D 3, X E 4)
-    (T A 0, U B 1, V C 2, W D 3, X E 4, Y F 5)
+/// Gives a macro each tuple of columns, as the types of each one's item and of itself, and its index.
+macro_rules! with_column_tuples {
+    ($all:ident) => {
+        $all! {
+            (T A 0, U B 1)
+            (T A 0, U B 1, V C 2)
+            (T A 0, U B 1, V C 2, W D 3)
+            (T A 0, U B 1, V C 2, W D 3, X E 4)
+            (T A 0, U B 1, V C 2, W D 3, X E 4, Y F 5)
+        }
+    };
 }
+
+pub(crate) use with_column_tuples;
+
+with_column_tuples!(tuple_destinations);
 
 /// A vector, or a pair of them, that a chain of `T` can be collected into.
 pub trait Collection<T, M = OnDevice>: Sized {

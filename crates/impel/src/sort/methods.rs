@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::pass::{self, Terms};
 use super::rows::Rows;
-use crate::iter::{Column, Data, IterMut, Mode};
+use crate::iter::{Column, Data, IterMut, Mode, with_column_tuples};
 use crate::{DeviceSliceMut, DeviceVec, Element, IntoChain, Key, OnDevice, OnHost, Op, Op2, Result};
 
 /// Sorts a vector, a mutable slice, or a tuple of those whose items move together.
@@ -192,10 +192,4 @@ macro_rules! tuple_sorts {
     )*};
 }
 
-tuple_sorts! {
-    (T A 0, U B 1)
-    (T A 0, U B 1, V C 2)
-    (T A 0, U B 1, V C 2, W D 3)
-    (T A 0, U B 1, V C 2, W D 3, X E 4)
-    (T A 0, U B 1, V C 2, W D 3, X E 4, Y F 5)
-}
+with_column_tuples!(tuple_sorts);
