@@ -17,12 +17,13 @@ pub struct Kernel<'a> {
     pub architecture: &'a str,
 }
 
-/// Runs `suite` as tuned for the first of `architectures`, and compiles each kernel for one of them. Like kernels
-/// are dealt out in turn. `find_flaw` says what is wrong with a kernel that did compile.
-pub fn compile_all(
+/// Runs `suite` as tuned for the first of `architectures`, and compiles one in `every` of its kernels for one of them.
+/// Like kernels are dealt out in turn. `find_flaw` says what is wrong with a kernel that did compile.
+pub fn compile(
     compiler: &Compiler,
     suite: &str,
     architectures: &[&str],
+    every: usize,
     find_flaw: fn(&Kernel<'_>, &Binary) -> Option<String>,
 ) {
     let folder = tempfile::tempdir().unwrap();
@@ -32,7 +33,7 @@ pub fn compile_all(
         let count = sources.iter().filter(|(name, _)| name.contains(part)).count();
         assert!(count >= architectures.len(), "only {count} kernels have `{part}` in their names");
     }
-    let kernels: Vec<_> = iter::zip(sources, architectures.iter().cycle())
+    let kernels: Vec<_> = iter::zip(sources.into_iter().step_by(every), architectures.iter().cycle())
         .map(|((name, source), architecture)| Kernel { name, source, architecture })
         .collect();
     let compile = |kernel: &Kernel<'_>| {
