@@ -313,6 +313,9 @@ methods_of! {
         let (low, high) = (chosen(T::IS_EXCLUSIVE, low), by_value(high));
         let is_float = x.is_scalar() && x.ty().is_float();
         fail_if(!T::less(low, high, true)?, if is_float { "min > max, or either was NaN" } else { "min > max" }, &[]);
+        if x.is_scalar() && x.ty() != Scalar::Bool {
+            return Some(select(x.lt(low), low, select(x.gt(high), high, x)));
+        }
         let capped = branch(T::less(high, x, false)?, &|| Some(high), &|| Some(x))?;
         branch(T::less(x, low, false)?, &|| Some(low), &|| Some(capped))?
     };
