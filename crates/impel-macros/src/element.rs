@@ -34,9 +34,7 @@ pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
             )
         })
         .unzip();
-    for parameter in input.generics.type_params_mut() {
-        parameter.bounds.push(parse_quote!(::impel::Element));
-    }
+    crate::bound_each(&mut input.generics, parse_quote!(::impel::Element));
     let name = &input.ident;
     let (generics, arguments, bounds) = input.generics.split_for_impl();
     Ok(quote! {

@@ -17,9 +17,7 @@ pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
         let (ty, traced) = (&field.ty, member(&name));
         quote!(#name, #traced, #ty;)
     });
-    for parameter in input.generics.type_params_mut() {
-        parameter.bounds.push(parse_quote!(::impel::Key));
-    }
+    crate::bound_each(&mut input.generics, parse_quote!(::impel::Key));
     let name = &input.ident;
     let (generics, arguments, bounds) = input.generics.split_for_impl();
     Ok(quote! {

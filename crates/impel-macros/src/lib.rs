@@ -79,3 +79,8 @@ fn attribute(kind: Kind, arguments: TokenStream, item: TokenStream) -> TokenStre
 fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
     expansion.unwrap_or_else(syn::Error::into_compile_error).into()
 }
+
+/// Asks of each type parameter what a derive needs of the fields.
+fn bound_each(generics: &mut syn::Generics, bound: syn::TypeParamBound) {
+    generics.type_params_mut().for_each(|parameter| parameter.bounds.push(bound.clone()));
+}
