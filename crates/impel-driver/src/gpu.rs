@@ -97,6 +97,7 @@ impl Gpu {
 
     /// Waits for the work on every stream, other libraries' too.
     pub fn synchronize(&self) -> Result<()> {
+        let _no_capture = crate::graph::hold_captures_off();
         // SAFETY: the call has no arguments.
         unsafe { call_on!(self, synchronize) }
     }

@@ -1,7 +1,10 @@
 //! Queues of work, and the events that order one after another.
 
-use std::ffi::c_void;
+use std::ffi::{c_uint, c_void};
 use std::ptr;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::time::Duration;
 
 use crate::api::{self, Handle};
 use crate::gpu::call_on;
@@ -17,7 +20,10 @@ pub const MAX_ARGUMENT_BYTES: usize = 4096;
 #[derive(Debug)]
 pub struct Stream {
     gpu: Gpu,
-    handle: Handle,
+    /// Where work goes.
+    current: AtomicPtr<c_void>,
+    /// The one that it was made with.
+    first: Handle,
     owned: bool,
 }
 
@@ -27,7 +33,7 @@ impl Stream {
         let mut handle = Handle::NULL;
         // SAFETY: `handle` is valid for the write.
         unsafe { call_on!(gpu, stream_create, &mut handle, api::STREAM_NON_BLOCKING) }?;
-        Ok(Stream { gpu: gpu.clone(), handle, owned: true })
+        Ok(Stream { gpu: gpu.clone(), current: handle.0.into(), first: handle, owned: true })
     }
 
     /// Borrows another library's `CUstream` or `hipStream_t`. Null is the default stream.
@@ -36,12 +42,35 @@ impl Stream {
     ///
     /// `raw` must be a stream of this GPU's primary context, and outlive the result.
     pub unsafe fn from_raw(gpu: &Gpu, raw: *mut c_void) -> Stream {
-        Stream { gpu: gpu.clone(), handle: Handle(raw), owned: false }
+        Stream { gpu: gpu.clone(), current: raw.into(), first: Handle(raw), owned: false }
+    }
+
+    /// The one name of a `CUstream` or `hipStream_t`, which for the legacy default stream is null. It is `None` for
+    /// the per-thread default stream, which is a different one on each thread.
+    pub fn canonical(raw: *mut c_void) -> Option<*mut c_void> {
+        match raw.addr() {
+            api::STREAM_LEGACY => Some(ptr::null_mut()),
+            api::STREAM_PER_THREAD => None,
+            _ => Some(raw),
+        }
+    }
+
+    /// Sends later work to another library's stream, or with `None` to the first one again. It orders nothing.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be a stream of this GPU's primary context, and outlive every call that is sent to it.
+    pub unsafe fn redirect(&self, raw: Option<*mut c_void>) {
+        self.current.store(raw.unwrap_or(self.first.0), Release);
+    }
+
+    pub(crate) fn handle(&self) -> Handle {
+        Handle(self.as_raw())
     }
 
     /// The `CUstream` or `hipStream_t`.
     pub fn as_raw(&self) -> *mut c_void {
-        self.handle.0
+        self.current.load(Acquire)
     }
 
     /// The GPU that it runs on.
@@ -56,7 +85,7 @@ impl Stream {
     /// Both ranges must be valid for `bytes` bytes, and free of conflicting access, until the copy is done.
     pub unsafe fn upload(&self, to: u64, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
-        unless_empty(bytes, || unsafe { call_on!(self.gpu, upload, to, from.cast(), bytes, self.handle) })
+        unless_empty(bytes, || unsafe { call_on!(self.gpu, upload, to, from.cast(), bytes, self.handle()) })
     }
 
     /// Queues a copy from the device to the host.
@@ -66,7 +95,7 @@ impl Stream {
     /// As for [`upload`](Self::upload).
     pub unsafe fn download(&self, to: *mut u8, from: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
-        unless_empty(bytes, || unsafe { call_on!(self.gpu, download, to.cast(), from, bytes, self.handle) })
+        unless_empty(bytes, || unsafe { call_on!(self.gpu, download, to.cast(), from, bytes, self.handle()) })
     }
 
     /// Queues a copy within device memory.
@@ -76,7 +105,7 @@ impl Stream {
     /// As for [`upload`](Self::upload), and the ranges must not overlap.
     pub unsafe fn copy(&self, to: u64, from: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
-        unless_empty(bytes, || unsafe { call_on!(self.gpu, copy, to, from, bytes, self.handle) })
+        unless_empty(bytes, || unsafe { call_on!(self.gpu, copy, to, from, bytes, self.handle()) })
     }
 
     /// Queues the setting of `bytes` bytes of device memory to `value`.
@@ -86,7 +115,7 @@ impl Stream {
     /// The range must be valid, and free of other access, until it is filled.
     pub unsafe fn fill(&self, to: u64, value: u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
-        unless_empty(bytes, || unsafe { call_on!(self.gpu, fill, to, value, bytes, self.handle) })
+        unless_empty(bytes, || unsafe { call_on!(self.gpu, fill, to, value, bytes, self.handle()) })
     }
 
     /// Queues a kernel. `arguments` is its one parameter, and is copied before this returns.
@@ -108,7 +137,7 @@ impl Stream {
     ) -> Result<()> {
         debug_assert!(arguments.len() <= MAX_ARGUMENT_BYTES, "{} bytes of arguments", arguments.len());
         let mut parameter = arguments.as_ptr().cast_mut().cast();
-        let (kernel, stream, extra) = (function.handle, self.handle, ptr::null_mut());
+        let (kernel, stream, extra) = (function.handle, self.handle(), ptr::null_mut());
         // SAFETY: the caller's promise. The driver only reads through `parameter`.
         unless_empty(blocks as usize, || unsafe {
             call_on!(
@@ -137,19 +166,19 @@ impl Stream {
     pub fn wait_for(&self, event: &Event) -> Result<()> {
         assert_eq!(self.gpu.vendor(), event.gpu.vendor(), "the event is of another vendor's GPU");
         // SAFETY: both handles are alive, and are this driver's.
-        unsafe { call_on!(self.gpu, stream_wait, self.handle, event.handle, 0) }
+        unsafe { call_on!(self.gpu, stream_wait, self.handle(), event.handle, 0) }
     }
 
     /// Waits until everything queued is done.
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: the stream is alive.
-        unsafe { call_on!(self.gpu, stream_synchronize, self.handle) }
+        self.gpu.despite_captures(|| unsafe { call_on!(self.gpu, stream_synchronize, self.handle()) })
     }
 
     /// Whether everything queued is done.
     pub fn is_done(&self) -> Result<bool> {
         // SAFETY: the stream is alive.
-        unsafe { query(&self.gpu, self.gpu.driver().api.stream_query, self.handle) }
+        unsafe { query(&self.gpu, self.gpu.driver().api.stream_query, self.handle()) }
     }
 }
 
@@ -157,7 +186,7 @@ impl Drop for Stream {
     fn drop(&mut self) {
         if self.owned {
             // SAFETY: we own the stream, and the driver keeps it until its work is done.
-            let _ = unsafe { call_on!(self.gpu, stream_destroy, self.handle) };
+            let _ = unsafe { call_on!(self.gpu, stream_destroy, self.first) };
         }
     }
 }
@@ -172,9 +201,18 @@ pub struct Event {
 impl Event {
     /// Makes an event. It keeps no time, which makes it cheaper to record.
     pub fn new(gpu: &Gpu) -> Result<Event> {
+        Self::with_flags(gpu, api::EVENT_WITHOUT_TIMING)
+    }
+
+    /// Makes an event that keeps the time, and for which a thread waits asleep.
+    pub fn timed(gpu: &Gpu) -> Result<Event> {
+        Self::with_flags(gpu, api::EVENT_BLOCKING)
+    }
+
+    fn with_flags(gpu: &Gpu, flags: c_uint) -> Result<Event> {
         let mut handle = Handle::NULL;
         // SAFETY: `handle` is valid for the write.
-        unsafe { call_on!(gpu, event_create, &mut handle, api::EVENT_WITHOUT_TIMING) }?;
+        unsafe { call_on!(gpu, event_create, &mut handle, flags) }?;
         Ok(Event { gpu: gpu.clone(), handle })
     }
 
@@ -186,19 +224,32 @@ impl Event {
     pub fn record(&self, stream: &Stream) -> Result<()> {
         assert_eq!(self.gpu, stream.gpu, "an event is recorded on its own GPU");
         // SAFETY: both handles are alive, and are this GPU's.
-        unsafe { call_on!(self.gpu, event_record, self.handle, stream.handle) }
+        unsafe { call_on!(self.gpu, event_record, self.handle, stream.handle()) }
     }
 
     /// Waits until the work before the event is done.
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: the event is alive.
-        unsafe { call_on!(self.gpu, event_synchronize, self.handle) }
+        self.gpu.despite_captures(|| unsafe { call_on!(self.gpu, event_synchronize, self.handle) })
     }
 
     /// Whether the work before the event is done.
     pub fn is_done(&self) -> Result<bool> {
         // SAFETY: the event is alive.
         unsafe { query(&self.gpu, self.gpu.driver().api.event_query, self.handle) }
+    }
+
+    /// The time from `earlier` to this event, or zero if it came later. Both must be [timed](Self::timed) and done.
+    ///
+    /// # Panics
+    ///
+    /// If they are of different GPUs.
+    pub fn duration_since(&self, earlier: &Event) -> Result<Duration> {
+        assert_eq!(self.gpu, earlier.gpu, "each GPU has its own clock");
+        let mut milliseconds = 0.0;
+        // SAFETY: both events are alive, and `milliseconds` is valid for the write.
+        unsafe { call_on!(self.gpu, event_elapsed, &mut milliseconds, earlier.handle, self.handle) }?;
+        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 }
 
@@ -224,5 +275,5 @@ unsafe fn query(
     handle: Handle,
 ) -> Result<bool> {
     // SAFETY: the caller's promise.
-    gpu.while_current(|driver| driver.is_ready(entry.name, unsafe { (entry.function)(handle) }))
+    gpu.despite_captures(|| gpu.driver().is_ready(entry.name, unsafe { (entry.function)(handle) }))
 }

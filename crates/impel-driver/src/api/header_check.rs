@@ -36,6 +36,9 @@ fn in_cpp(rust: &str) -> String {
     let name = match rust {
         "c_int" | "Status" => "int",
         "c_uint" => "unsigned",
+        "c_ulonglong" => "unsigned long long",
+        "f32" => "float",
+        "Callback" => "void (*)(void*)",
         "c_char" => "char",
         "c_void" => "void",
         "u8" => "unsigned char",
@@ -75,6 +78,10 @@ fn numbers() -> Vec<String> {
         "hipErrorIllegalAddress" == ILLEGAL_ADDRESS,
         "hipErrorLaunchFailure" == LAUNCH_FAILED,
         "hipStreamNonBlocking" == STREAM_NON_BLOCKING,
+        "hipEventBlockingSync" == EVENT_BLOCKING,
+        "hipStreamCaptureStatusNone" == CAPTURE_NONE,
+        "hipStreamCaptureModeRelaxed" == CAPTURE_MODE_RELAXED,
+        "hipUserObjectNoDestructorSync" == OBJECT_WITHOUT_SYNC,
         "hipEventDisableTiming" == EVENT_WITHOUT_TIMING,
         "hipMemAttachGlobal" == MANAGED_FOR_ALL_STREAMS,
         "(HIP_VERSION - HIP_VERSION_MINOR * 100000 - HIP_VERSION_PATCH) / HIP_VERSION_MAJOR"

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod header_check;
 
-use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_ulonglong, c_void};
 use std::ptr;
 
 use crate::Vendor;
@@ -25,6 +25,8 @@ impl Handle {
 
 /// An integer in CUDA and a pointer in HIP, which 64-bit targets pass alike.
 type Address = u64;
+
+type Callback = unsafe extern "C" fn(*mut c_void);
 
 function_table! {
     /// What the CUDA driver and the HIP runtime have in common.
@@ -66,6 +68,23 @@ function_table! {
         event_record: "cuEventRecord" | "hipEventRecord" (Handle, Handle);
         event_query: "cuEventQuery" | "hipEventQuery" (Handle);
         event_synchronize: "cuEventSynchronize" | "hipEventSynchronize" (Handle);
+        event_elapsed: "cuEventElapsedTime" | "hipEventElapsedTime" (*mut f32, Handle, Handle);
+
+        capture_begin: "cuStreamBeginCapture_v2" | "hipStreamBeginCapture" (Handle, c_int);
+        capture_end: "cuStreamEndCapture" | "hipStreamEndCapture" (Handle, *mut Handle);
+        capture_info: "cuStreamGetCaptureInfo_v2" | "hipStreamGetCaptureInfo_v2"
+            (Handle, *mut c_int, *mut c_ulonglong, *mut Handle, *mut *const Handle, *mut usize);
+        exchange_capture_mode: "cuThreadExchangeStreamCaptureMode" | "hipThreadExchangeStreamCaptureMode"
+            (*mut c_int);
+        graph_destroy: "cuGraphDestroy" | "hipGraphDestroy" (Handle);
+        graph_instantiate: "cuGraphInstantiateWithFlags" | "hipGraphInstantiateWithFlags"
+            (*mut Handle, Handle, c_ulonglong);
+        graph_retain: "cuGraphRetainUserObject" | "hipGraphRetainUserObject" (Handle, Handle, c_uint, c_uint);
+        executable_launch: "cuGraphLaunch" | "hipGraphLaunch" (Handle, Handle);
+        executable_destroy: "cuGraphExecDestroy" | "hipGraphExecDestroy" (Handle);
+        object_create: "cuUserObjectCreate" | "hipUserObjectCreate"
+            (*mut Handle, *mut c_void, Callback, c_uint, c_uint);
+        object_release: "cuUserObjectRelease" | "hipUserObjectRelease" (Handle, c_uint);
 
         module_load: "cuModuleLoadData" | "hipModuleLoadData" (*mut Handle, *const c_void);
         module_unload: "cuModuleUnload" | "hipModuleUnload" (Handle);
@@ -152,7 +171,13 @@ pub(crate) const NOT_READY: Status = 600;
 pub(crate) const ILLEGAL_ADDRESS: Status = 700;
 pub(crate) const LAUNCH_FAILED: Status = 719;
 pub(crate) const STREAM_NON_BLOCKING: c_uint = 1;
+pub(crate) const STREAM_LEGACY: usize = 1;
+pub(crate) const STREAM_PER_THREAD: usize = 2;
+pub(crate) const EVENT_BLOCKING: c_uint = 1;
 pub(crate) const EVENT_WITHOUT_TIMING: c_uint = 2;
+pub(crate) const CAPTURE_NONE: c_int = 0;
+pub(crate) const CAPTURE_MODE_RELAXED: c_int = 2;
+pub(crate) const OBJECT_WITHOUT_SYNC: c_uint = 1;
 pub(crate) const MANAGED_FOR_ALL_STREAMS: c_uint = 1;
 
 // CUDA alone.

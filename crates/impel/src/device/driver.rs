@@ -39,6 +39,10 @@ pub(super) trait Queue: Send + Sync {
     fn follow(&self, event: &dyn Event) -> Result<()>;
     /// Blocks the host until the work so far has run.
     fn wait(&self) -> Result<()>;
+    /// The vendor's stream behind it, unless it is simulated.
+    fn native(&self) -> Option<&impel_driver::Stream> {
+        None
+    }
 }
 
 pub(super) trait Event: Any + Send {

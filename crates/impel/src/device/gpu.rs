@@ -7,6 +7,7 @@ use impel_ir::Program;
 use super::counters::Tally;
 use super::driver::{Driver, Queue};
 use super::kernels::{KernelCache, LoadedKernel};
+use super::raw_stream::SharedStreams;
 use super::stream::Stream;
 use super::target::Target;
 use super::{Batch, Device, Use};
@@ -20,6 +21,7 @@ pub(super) struct Context {
     kernels: KernelCache,
     /// One for each of [`Memory::ALL`].
     blocks: [BlockCache; 3],
+    pub(super) shared_streams: SharedStreams,
     pub(super) driver: Box<dyn Driver>,
 }
 
@@ -28,7 +30,14 @@ impl Context {
         let blocks = Memory::ALL.map(|memory| {
             BlockCache::new(if memory == Memory::Pinned { HostHeap::CAPACITY } else { target.total_memory })
         });
-        Self { name, target, kernels: KernelCache::default(), blocks, driver }
+        Self {
+            name,
+            target,
+            kernels: KernelCache::default(),
+            blocks,
+            shared_streams: SharedStreams::default(),
+            driver,
+        }
     }
 
     /// The cache of blocks of this kind, and the heap behind it.

@@ -7,6 +7,7 @@ use super::Device;
 use super::batch::Areas;
 use super::counters::Tally;
 use super::gpu::Context;
+use super::raw_stream::Tenancy;
 use super::stream::Stream;
 use crate::memory::{BlockCache, Heap, HostHeap};
 use crate::{Allocator, DevicePtr, Memory, Pool, Result, lock};
@@ -55,6 +56,8 @@ pub(crate) struct Handle {
     /// Whether the CPU may use more than the calling thread.
     pub(super) is_parallel: bool,
     pub(super) areas: Mutex<Areas>,
+    /// Keeps the work going to another library's stream.
+    _tenancy: Option<Arc<Tenancy>>,
 }
 
 impl Handle {
@@ -72,8 +75,15 @@ impl Handle {
     }
 
     fn device(stream: Option<Arc<Stream>>, allocator: Arc<dyn Allocator>, is_parallel: bool) -> Device {
+        let tenancy = stream.as_ref().and_then(|stream| lock(&stream.tenancy).upgrade());
         let placement = Placement { stream, tally: Tally::default() };
-        Device(Arc::new(Self { placement, allocator, is_parallel, areas: Mutex::default() }))
+        Device(Arc::new(Self {
+            placement,
+            allocator,
+            is_parallel,
+            areas: Mutex::default(),
+            _tenancy: tenancy,
+        }))
     }
 
     pub(crate) fn allocate(&self, layout: Layout) -> Result<u64> {

@@ -207,6 +207,10 @@ impl Queue for raw::Stream {
     fn wait(&self) -> Result<()> {
         self.synchronize().map_err(convert)
     }
+
+    fn native(&self) -> Option<&raw::Stream> {
+        Some(self)
+    }
 }
 
 impl Event for raw::Event {

@@ -1,5 +1,6 @@
 //! What has happened to a buffer: which streams used it, and which runs its contents depend on.
 
+use std::mem;
 use std::sync::{Arc, Mutex};
 
 use super::Device;
@@ -32,6 +33,7 @@ pub(crate) struct Use<'a> {
 pub(crate) struct History(Mutex<Record>);
 
 struct Record {
+    /// On a GPU, the first is that of the stream which owns the memory.
     visits: Vec<Visit>,
     /// The contents are poisoned if any of these has faulted.
     runs: Vec<Arc<Run>>,
@@ -70,7 +72,7 @@ impl History {
     /// Whether the contents are sound, and the host has seen the end of all work that conflicts with `access`.
     pub(super) fn is_settled(&self, access: Access) -> bool {
         let has_ended = |visit: &Visit| visit.timeline.has_completed(visit.last_conflict(access));
-        self.is_sound() && lock(&self.0).visits.iter().all(has_ended)
+        self.is_sound() && lock(&self.0).note_foreign_work(None).visits.iter().all(has_ended)
     }
 
     /// Notes that the host has seen the end of that work. It holds a borrow that has let no more of it start.
@@ -116,7 +118,7 @@ pub(super) fn begin(device: &Device, uses: &[Use<'_>]) -> Result<Vec<Arc<Run>>> 
         let Some(history) = usage.history else { continue };
         let mut record = lock(&history.0);
         if let Some(stream) = &device.placement().stream {
-            for visit in &record.visits {
+            for visit in &record.note_foreign_work(Some(&stream.timeline)).visits {
                 stream.timeline.follow(&visit.timeline, visit.last_conflict(usage.access))?;
             }
         }
@@ -161,13 +163,27 @@ pub(super) fn poison(uses: &[Use<'_>], fault: &Fault) {
 }
 
 impl Record {
+    /// Where the owner's stream is shared, takes it that all which others have put there writes this memory. The
+    /// `observer`'s own work needs no such note.
+    fn note_foreign_work(&mut self, observer: Option<&Arc<Timeline>>) -> &Self {
+        if let Some(home) = self.visits.first_mut()
+            && home.timeline.is_shared()
+            && observer.is_none_or(|observer| !Arc::ptr_eq(observer, &home.timeline))
+        {
+            home.used = home.timeline.issue();
+            home.written = home.used;
+        }
+        self
+    }
+
     fn visit(&mut self, timeline: &Arc<Timeline>, ticket: u64, access: Access) {
         let written = if access == Access::Read { 0 } else { ticket };
         if let Some(visit) = self.visits.iter_mut().find(|visit| Arc::ptr_eq(&visit.timeline, timeline)) {
             visit.written = visit.written.max(written);
-            visit.used = ticket;
+            visit.used = visit.used.max(ticket);
         } else {
-            self.visits.retain(|visit| !visit.timeline.has_completed(visit.used));
+            let mut is_home = true;
+            self.visits.retain(|visit| mem::take(&mut is_home) || !visit.timeline.has_completed(visit.used));
             self.visits.push(Visit { timeline: timeline.clone(), written, used: ticket });
         }
     }

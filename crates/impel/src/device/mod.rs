@@ -48,6 +48,7 @@ mod hardware;
 mod heaps;
 mod history;
 mod kernels;
+mod raw_stream;
 mod select;
 mod simulated;
 mod stream;

@@ -1,13 +1,14 @@
 //! A stream of a GPU, and what the host learns by waiting for it.
 
 use std::alloc::Layout;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use super::answer::Mailbox;
 use super::counters::Tally;
 use super::driver::Event;
 use super::faults::{Ledger, Run};
 use super::gpu::Context;
+use super::raw_stream::Tenancy;
 use super::timeline::Timeline;
 use crate::{Error, Memory, Result};
 
@@ -19,6 +20,8 @@ pub(super) struct Stream {
     /// Held while a batch is put on the stream.
     pub(super) desk: Mutex<Desk>,
     pub(super) idle_mailboxes: Mutex<Vec<Arc<Mailbox>>>,
+    /// Set while the work goes to another library's stream.
+    pub(super) tenancy: Mutex<Weak<Tenancy>>,
     claim: u64,
     pub(super) context: Arc<Context>,
 }
@@ -54,6 +57,7 @@ impl Stream {
             ledger,
             desk: Mutex::default(),
             idle_mailboxes: Mutex::default(),
+            tenancy: Mutex::default(),
             claim,
             context,
         };

@@ -1,8 +1,8 @@
 //! The order of work within a stream, and between streams.
 
 use std::ptr;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::driver::Queue;
@@ -17,11 +17,24 @@ pub(super) struct Timeline {
     completed: AtomicU64,
     /// The tickets of other timelines that later work here already comes after.
     followed: Mutex<Vec<(Weak<Timeline>, u64)>>,
+    /// Whether others may put work on the queue, which has no tickets.
+    is_shared: AtomicBool,
+    /// Held to use the queue with no handle of its own, and to send its work elsewhere.
+    pub(super) routing: Mutex<()>,
 }
 
 impl Timeline {
     pub(super) fn new(queue: Box<dyn Queue>) -> Self {
-        Self { queue, issued: AtomicU64::new(0), completed: AtomicU64::new(0), followed: Mutex::default() }
+        let (issued, completed, followed, is_shared, routing) = Default::default();
+        Self { queue, issued, completed, followed, is_shared, routing }
+    }
+
+    pub(super) fn share(&self) {
+        self.is_shared.store(true, Release);
+    }
+
+    pub(super) fn is_shared(&self) -> bool {
+        self.is_shared.load(Acquire)
     }
 
     pub(super) fn issue(&self) -> u64 {
@@ -56,7 +69,11 @@ impl Timeline {
             return Ok(());
         }
         let through = other.latest();
-        self.queue.follow(&*other.queue.record()?)?;
+        let event = {
+            let _routing = lock(&other.routing);
+            other.queue.record()?
+        };
+        self.queue.follow(&*event)?;
         let mut followed = lock(&self.followed);
         followed.retain(|(known, _)| known.as_ptr() != Arc::as_ptr(other) && known.strong_count() > 0);
         followed.push((Arc::downgrade(other), through));
