@@ -13,6 +13,7 @@ mod scatter;
 mod search;
 mod segment_totals;
 mod shuffle;
+pub(crate) mod simd;
 mod sort;
 mod spares;
 mod top_k;

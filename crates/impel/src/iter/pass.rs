@@ -74,12 +74,17 @@ fn write_planned<'a, M: Mode, C: Chain<M>>(
     }
     on_host::<M, _>(chain.runner(), &plan, None, |chunks| {
         chunks.for_each(&|chunk| {
-            // SAFETY: the chain is described, and the chunk is one of this pass.
-            let (cursor, sink, start) = (unsafe { chain.cursor(chunk) }, sink, chunk.start);
-            for index in 0..chunk.len {
-                // SAFETY: each index comes once, and the sink is as long as the chain.
-                unsafe { cursor.item(index).map(|item| sink.write(start + index, item)) };
-            }
+            cpu::simd::widened(
+                #[inline(always)]
+                || {
+                    // SAFETY: the chain is described, and the chunk is one of this pass.
+                    let (cursor, sink, start) = (unsafe { chain.cursor(chunk) }, sink, chunk.start);
+                    for index in 0..chunk.len {
+                        // SAFETY: each index comes once, and the sink is as long as the chain.
+                        unsafe { cursor.item(index).map(|item| sink.write(start + index, item)) };
+                    }
+                },
+            )
         })
     })
 }
