@@ -5,14 +5,10 @@
 #include <thrust/device_vector.h>
 #include <thrust/tabulate.h>
 
-#include <cstdint>
 #include <functional>
 #include <string>
 
-using u8 = std::uint8_t;
-using u16 = std::uint16_t;
-using u32 = std::uint32_t;
-using u64 = std::uint64_t;
+#include "draw.h"
 
 template <class T> using Vector = thrust::device_vector<T>;
 
@@ -65,19 +61,6 @@ struct Family {
 
   Family(std::initializer_list<Entry> entries, const char* file = __builtin_FILE()) : Family(Calls{}, entries, file) {}
   Family(Calls calls, std::initializer_list<Entry> entries, const char* file = __builtin_FILE());
-};
-
-// Item `index` of a stream of SplitMix64 values, reduced by `modulus` unless that is zero.
-template <class T> struct Draw {
-  u64 seed, modulus;
-
-  __host__ __device__ T operator()(u64 index) const {
-    u64 bits = (seed << 40) + index + 0x9e3779b97f4a7c15;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    bits ^= bits >> 31;
-    return static_cast<T>(modulus == 0 ? bits : bits % modulus);
-  }
 };
 
 template <class T> Vector<T> room_for(size_t n) { return Vector<T>(n, thrust::no_init); }

@@ -2,6 +2,7 @@
 //! With `--digests` it prints a digest of each output in place of the time, for `differ` to compare.
 
 mod core;
+mod draw;
 mod harness;
 mod jobs;
 mod keys;
