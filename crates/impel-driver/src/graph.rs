@@ -1,6 +1,6 @@
 //! Graphs of work that are launched as one, and the capture of a stream's work into a graph.
 
-use std::ffi::c_void;
+use std::ffi::{c_int, c_void};
 use std::marker::PhantomData;
 use std::ptr;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
@@ -22,7 +22,7 @@ impl Gpu {
     /// would refuse those calls and be spoilt by them, even if it is another library's.
     pub(crate) fn despite_captures<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.while_current(|driver| {
-            let (exchange, mut mode) = (driver.api.exchange_capture_mode, api::CAPTURE_MODE_RELAXED);
+            let (exchange, mut mode) = (driver.api.exchange_capture_mode, CaptureMode::Relaxed as c_int);
             // SAFETY: `mode` is valid for the read and the write.
             unsafe { call!(driver, exchange, &mut mode) }?;
             let result = work();
@@ -31,6 +31,17 @@ impl Gpu {
             result
         })
     }
+}
+
+/// Which threads a capture forbids to allocate, free or wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CaptureMode {
+    /// All of them.
+    Global = 0,
+    /// The one that began it.
+    ThreadLocal = 1,
+    /// None.
+    Relaxed = 2,
 }
 
 /// Copies and launches that run in order, and cost the host a single call.
@@ -45,14 +56,23 @@ impl Graph {
     ///
     /// `work` must not wait for that stream, or for the whole GPU.
     pub fn capture<E>(gpu: &Gpu, work: impl FnOnce(&Stream) -> Result<(), E>) -> Result<Result<Graph, E>> {
-        let (stream, mut graph, mut executable) = (Stream::new(gpu)?, Handle::NULL, Handle::NULL);
-        let capturing = CAPTURING.write().unwrap_or_else(PoisonError::into_inner);
+        let stream = Stream::new(gpu)?;
+        let _capturing = CAPTURING.write().unwrap_or_else(PoisonError::into_inner);
+        Self::capture_on(&stream, CaptureMode::Relaxed, || work(&stream))
+    }
+
+    /// As [`capture`](Self::capture), of a stream that exists. A wait for the whole GPU on any thread spoils it.
+    pub fn capture_on<E>(
+        stream: &Stream,
+        mode: CaptureMode,
+        work: impl FnOnce() -> Result<(), E>,
+    ) -> Result<Result<Graph, E>> {
+        let (gpu, mut graph, mut executable) = (stream.gpu(), Handle::NULL, Handle::NULL);
         // SAFETY: the stream is alive.
-        unsafe { call_on!(gpu, capture_begin, stream.handle(), api::CAPTURE_MODE_RELAXED) }?;
-        let queued = work(&stream);
+        unsafe { call_on!(gpu, capture_begin, stream.handle(), mode as c_int) }?;
+        let queued = work();
         // SAFETY: the stream is alive, and `graph` is valid for the write.
         let ended = unsafe { call_on!(gpu, capture_end, stream.handle(), &mut graph) };
-        drop(capturing);
         // SAFETY: the capture made the graph, and `executable` is valid for the write.
         let instantiate = || unsafe { call_on!(gpu, graph_instantiate, &mut executable, graph, 0) };
         let made = match queued {

@@ -52,7 +52,7 @@ pub use cache::{Cache, Origin};
 pub use compiler::{Binary, Compiler};
 pub use error::{Error, Result};
 pub use gpu::{Gpu, Properties};
-pub use graph::{Capture, Graph};
+pub use graph::{Capture, CaptureMode, Graph};
 pub use memory::PinnedMemory;
 pub use module::{Function, Module};
 pub use stream::{Event, MAX_ARGUMENT_BYTES, Stream};

@@ -11,7 +11,8 @@ impl Gpu {
     pub fn allocate(&self, bytes: usize) -> Result<u64> {
         let mut address = 0;
         // SAFETY: `address` is valid for the write. The vendors disagree about zero bytes, so they get one.
-        unsafe { call_on!(self, allocate, &mut address, bytes.max(1)) }.map_err(with_size(bytes))?;
+        unsafe { self.despite_captures(|| call_on!(self, allocate, &mut address, bytes.max(1))) }
+            .map_err(with_size(bytes))?;
         Ok(address)
     }
 
@@ -20,8 +21,12 @@ impl Gpu {
     pub fn allocate_managed(&self, bytes: usize) -> Result<u64> {
         let mut address = 0;
         // SAFETY: `address` is valid for the write.
-        unsafe { call_on!(self, allocate_managed, &mut address, bytes.max(1), MANAGED_FOR_ALL_STREAMS) }
-            .map_err(with_size(bytes))?;
+        unsafe {
+            self.despite_captures(|| {
+                call_on!(self, allocate_managed, &mut address, bytes.max(1), MANAGED_FOR_ALL_STREAMS)
+            })
+        }
+        .map_err(with_size(bytes))?;
         Ok(address)
     }
 
@@ -33,7 +38,7 @@ impl Gpu {
     /// and no unfinished or later work may use it.
     pub unsafe fn free(&self, address: u64) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { call_on!(self, free, address) }
+        unsafe { self.despite_captures(|| call_on!(self, free, address)) }
     }
 
     /// How many bytes of device memory are unallocated at this moment.
@@ -74,7 +79,7 @@ impl PinnedMemory {
     pub fn new(gpu: &Gpu, bytes: usize) -> Result<PinnedMemory> {
         let (mut host, flags) = (ptr::null_mut(), gpu.vendor().constants().pinned_flags);
         // SAFETY: `host` is valid for the write.
-        unsafe { call_on!(gpu, allocate_pinned, &mut host, bytes.max(1), flags) }
+        unsafe { gpu.despite_captures(|| call_on!(gpu, allocate_pinned, &mut host, bytes.max(1), flags)) }
             .map_err(with_size(bytes))?;
         let mut memory = PinnedMemory { gpu: gpu.clone(), host: host.cast(), device_address: 0, bytes };
         // SAFETY: `host` was just allocated as mapped memory.
@@ -101,6 +106,6 @@ impl PinnedMemory {
 impl Drop for PinnedMemory {
     fn drop(&mut self) {
         // SAFETY: we own the allocation, and whoever queued work on it promised that it would outlive that.
-        let _ = unsafe { call_on!(self.gpu, free_pinned, self.host.cast()) };
+        let _ = unsafe { self.gpu.despite_captures(|| call_on!(self.gpu, free_pinned, self.host.cast())) };
     }
 }

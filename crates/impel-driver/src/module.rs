@@ -29,7 +29,9 @@ impl Module {
     pub fn load(gpu: &Gpu, binary: &Binary) -> Result<Module> {
         let (mut handle, image) = (Handle::NULL, binary.clone());
         // SAFETY: a `Binary` is a whole ELF image from a compiler, so the sizes in its header are true.
-        unsafe { call_on!(gpu, module_load, &mut handle, image.bytes().as_ptr().cast()) }?;
+        unsafe {
+            gpu.despite_captures(|| call_on!(gpu, module_load, &mut handle, image.bytes().as_ptr().cast()))
+        }?;
         Ok(Module(Arc::new(Loaded { gpu: gpu.clone(), handle, _image: image })))
     }
 
@@ -38,7 +40,9 @@ impl Module {
         let Loaded { gpu, handle: module, .. } = &*self.0;
         let (mut handle, name) = (Handle::NULL, c_string(name));
         // SAFETY: the module is loaded, `handle` is valid for the write, and the name ends in a NUL.
-        unsafe { call_on!(gpu, module_function, &mut handle, *module, name.as_ptr()) }?;
+        unsafe {
+            gpu.despite_captures(|| call_on!(gpu, module_function, &mut handle, *module, name.as_ptr()))
+        }?;
         if let OwnApi::Cuda(cuda) = &gpu.driver().own
             && max_shared_bytes > DEFAULT_SHARED_BYTES
         {

@@ -216,6 +216,11 @@ impl Event {
         Ok(Event { gpu: gpu.clone(), handle })
     }
 
+    /// The GPU that it is of.
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
     /// Moves the event to the end of what `stream` has queued so far.
     ///
     /// # Panics

@@ -89,6 +89,9 @@ pub enum Error {
     /// An argument makes no sense, such as a range with no width or a quantile above 1.
     #[error("invalid argument: {0}")]
     InvalidArgument(String),
+    /// The calls cannot go into a [`Graph`](crate::Graph) or a stream's capture, or the graph does not fit its data.
+    #[error("not possible with a graph: {0}")]
+    Graph(String),
     /// The request is beyond a limit of the library or the device.
     #[error("not supported: {0}")]
     Unsupported(String),

@@ -25,6 +25,7 @@
 //! | work within segments or rows, or make many items of one | [`Segments`], [`Segmented`], [`SegmentedMut`], [`Expand`] |
 //! | remove items, or partition them | [`Compact`], [`Split`] |
 //! | search, merge and combine sorted data | [`AssumeSorted`], [`Sorted`] |
+//! | wait for work, or record it once and replay it | [`Event`], [`Graph`] |
 //! | run them on ordinary slices | [`Par`] |
 
 // The macros name this crate, and its kernels use them.
@@ -49,7 +50,7 @@ pub mod sorted;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use device::{Counters, Device, Placement};
+pub use device::{Counters, Device, Event, Graph, GraphData, Placement};
 pub use error::{Error, Fault, Result};
 pub use float::Float;
 pub use gpu::Shape;

@@ -7,7 +7,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use super::*;
-use crate::available_or_skip;
+use crate::{CaptureMode, available_or_skip};
 
 /// `Abi<T>` is `T` less what a call does not depend on: `const`, and the names of enums and opaque structs.
 const PRELUDE: &str = r"
@@ -80,7 +80,9 @@ fn numbers() -> Vec<String> {
         "hipStreamNonBlocking" == STREAM_NON_BLOCKING,
         "hipEventBlockingSync" == EVENT_BLOCKING,
         "hipStreamCaptureStatusNone" == CAPTURE_NONE,
-        "hipStreamCaptureModeRelaxed" == CAPTURE_MODE_RELAXED,
+        "hipStreamCaptureModeGlobal" == CaptureMode::Global as c_int,
+        "hipStreamCaptureModeThreadLocal" == CaptureMode::ThreadLocal as c_int,
+        "hipStreamCaptureModeRelaxed" == CaptureMode::Relaxed as c_int,
         "hipUserObjectNoDestructorSync" == OBJECT_WITHOUT_SYNC,
         "hipEventDisableTiming" == EVENT_WITHOUT_TIMING,
         "hipMemAttachGlobal" == MANAGED_FOR_ALL_STREAMS,

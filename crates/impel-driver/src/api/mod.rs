@@ -176,7 +176,6 @@ pub(crate) const STREAM_PER_THREAD: usize = 2;
 pub(crate) const EVENT_BLOCKING: c_uint = 1;
 pub(crate) const EVENT_WITHOUT_TIMING: c_uint = 2;
 pub(crate) const CAPTURE_NONE: c_int = 0;
-pub(crate) const CAPTURE_MODE_RELAXED: c_int = 2;
 pub(crate) const OBJECT_WITHOUT_SYNC: c_uint = 1;
 pub(crate) const MANAGED_FOR_ALL_STREAMS: c_uint = 1;
 

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use super::driver::Queue;
 use super::faults::{FAULT_HEADER_BYTES, RING_RECORDS, Run};
+use super::graph::{Recorder, Step};
 use super::history::{self, Outcome};
 use super::stream::{Desk, Milestone};
 use super::{Answer, Gpu, LoadedKernel, Use, debug};
@@ -13,7 +14,7 @@ use crate::memory::{ALIGNMENT, array_layout};
 use crate::{Result, lock};
 
 /// Epochs are 32 bits or a little less, and must not come round again.
-const TAGGED_USES: u32 = 1 << 30;
+pub(super) const TAGGED_USES: u32 = 1 << 30;
 
 /// Memory that a handle keeps from one call to the next, so that no call has to clear it.
 #[derive(Default)]
@@ -42,16 +43,23 @@ pub(crate) struct Batch<'a, 'u> {
     earlier: u64,
     has_started: bool,
     is_complete: bool,
+    /// Set while the work goes into a graph.
+    recorder: Option<Recorder>,
     desk: MutexGuard<'a, Desk>,
 }
 
 impl<'a, 'u> Batch<'a, 'u> {
     pub(super) fn open(gpu: Gpu<'a>, uses: &'u [Use<'u>]) -> Result<Self> {
+        let recorder = Recorder::of(gpu, uses)?;
         let desk = lock(&gpu.stream.desk);
-        let parents = history::begin(gpu.device, uses)?;
+        let mut parents = history::begin(gpu.device, uses)?;
+        if recorder.as_ref().is_some_and(Recorder::is_capture) {
+            // The graph will read what its inputs hold when it is launched.
+            parents.clear();
+        }
         let (run, earlier) = (parents.first().cloned(), gpu.stream.timeline.latest());
         let mut batch =
-            Self { gpu, uses, parents, run, earlier, has_started: false, is_complete: false, desk };
+            Self { gpu, uses, parents, run, earlier, has_started: false, is_complete: false, recorder, desk };
         if batch.parents.len() > 1 {
             batch.make_room_for_run()?;
             batch.run = Some(gpu.stream.ledger.push(batch.parents.clone(), None));
@@ -65,6 +73,9 @@ impl<'a, 'u> Batch<'a, 'u> {
 
     /// Memory with arbitrary contents.
     pub(crate) fn scratch(&mut self, bytes: usize) -> Result<u64> {
+        if let Some(recorder) = &self.recorder {
+            return recorder.with_memory(|memory| memory.scratch(self.gpu.device, bytes));
+        }
         let block = self.allocate(bytes)?;
         self.desk.scratch.push(block);
         Ok(block.0)
@@ -72,6 +83,9 @@ impl<'a, 'u> Batch<'a, 'u> {
 
     /// Scratch that holds `bytes`, which must not be in pinned memory.
     pub(crate) fn upload(&mut self, bytes: &[u8]) -> Result<u64> {
+        if let Some(recorder) = &self.recorder {
+            return recorder.upload(self.gpu, bytes);
+        }
         let address = self.scratch(bytes.len())?;
         if !bytes.is_empty() {
             // SAFETY: the scratch is as long as the bytes, which are read before this returns.
@@ -82,12 +96,18 @@ impl<'a, 'u> Batch<'a, 'u> {
 
     /// Memory that is all zero, and that the batch must leave so, even after a fault.
     pub(crate) fn zeroed(&mut self, bytes: usize) -> Result<u64> {
+        if let Some(recorder) = &self.recorder {
+            return recorder.with_memory(|memory| memory.area(self.gpu.device, self.queue(), false, bytes));
+        }
         self.fit(&mut lock(&self.gpu.device.0.areas).zeroed, bytes)
     }
 
     /// Memory that began all zero, and holds what earlier batches left. They tag its words with an epoch that
     /// they keep in its first word, and it begins afresh after 2^30 calls.
     pub(crate) fn tagged(&mut self, bytes: usize) -> Result<u64> {
+        if let Some(recorder) = &self.recorder {
+            return recorder.with_memory(|memory| memory.area(self.gpu.device, self.queue(), true, bytes));
+        }
         let mut areas = lock(&self.gpu.device.0.areas);
         if areas.tagged_uses == TAGGED_USES {
             self.desk.scratch.extend(areas.tagged.take());
@@ -99,6 +119,9 @@ impl<'a, 'u> Batch<'a, 'u> {
 
     /// Room in host memory for a result of the batch's last launch.
     pub(crate) fn answer(&mut self, bytes: usize) -> Result<Answer<'a>> {
+        if self.recorder.is_some() {
+            return Recorder::refuse_wait();
+        }
         let answer = Answer::new(self.gpu, bytes)?;
         self.desk.mailboxes.push(answer.mailbox.clone());
         Ok(answer)
@@ -120,20 +143,29 @@ impl<'a, 'u> Batch<'a, 'u> {
             return Ok(());
         }
         let (queue, ledger) = (self.queue(), &self.gpu.stream.ledger);
-        if kernel.fault_sites.is_some() {
+        let is_captured = self.recorder.as_ref().is_some_and(Recorder::is_capture);
+        let has_run = kernel.fault_sites.is_some() && !is_captured;
+        if has_run {
             self.make_room_for_run()?;
             ledger.write_header(&mut arguments[..FAULT_HEADER_BYTES]);
         }
-        let start = debug::is_tracing().then(|| queue.wait().map(|()| Instant::now())).transpose()?;
+        if let Some(recorder) = &self.recorder {
+            recorder.prepare_launch(self.gpu, kernel, arguments)?;
+        }
+        let is_traced = debug::is_tracing() && !is_captured;
+        let start = is_traced.then(|| queue.wait().map(|()| Instant::now())).transpose()?;
         self.has_started = true;
         self.gpu.tally().launches.increment();
-        // SAFETY: the caller vouches for the kernel, and the header points into the stream's own memory.
+        // SAFETY: the caller vouches for the kernel, and the header points into the stream's or the graph's memory.
         let launched = unsafe { queue.launch(&*kernel.function, blocks, arguments) };
         // Even a launch that failed may have used its record.
-        if kernel.fault_sites.is_some() {
+        if has_run {
             self.run = Some(ledger.push(Vec::from_iter(self.run.take()), kernel.fault_sites.clone()));
         }
         launched?;
+        if let Some(recorder) = &self.recorder {
+            recorder.note(Step::Launch { kernel: kernel.clone(), blocks, arguments: arguments.to_vec() });
+        }
         if let Some(start) = start {
             queue.wait()?;
             let (device, LoadedKernel { name, threads, .. }) = (self.gpu.device, kernel);
@@ -151,7 +183,7 @@ impl<'a, 'u> Batch<'a, 'u> {
     /// The ranges are disjoint, and each is the batch's own memory or within its slices as declared.
     pub(crate) unsafe fn copy(&mut self, to: u64, from: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise is passed on.
-        self.transfer(bytes, |queue| unsafe { queue.copy(to, from, bytes) })
+        unsafe { self.step(bytes, Step::Copy { to, from, bytes }) }
     }
 
     /// Sets a range of device memory to zero.
@@ -160,17 +192,40 @@ impl<'a, 'u> Batch<'a, 'u> {
     /// It is the batch's own memory, or within its slices as declared.
     pub(crate) unsafe fn clear(&mut self, address: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise is passed on.
-        self.transfer(bytes, |queue| unsafe { queue.zero(address, bytes) })
+        unsafe { self.step(bytes, Step::Zero { address, bytes }) }
     }
 
-    /// Puts a copy on the queue, unless it is empty.
+    /// # Safety
+    /// As for [`Step::put_on`].
+    unsafe fn step(&mut self, bytes: usize, step: Step) -> Result<()> {
+        let queue = self.start();
+        if bytes > 0 {
+            // SAFETY: the caller's promise is passed on.
+            unsafe { step.put_on(queue) }?;
+            if let Some(recorder) = &self.recorder {
+                recorder.note(step);
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts a copy to or from the host on the queue, unless it is empty. No graph can hold one.
     pub(super) fn transfer(
         &mut self,
         bytes: usize,
         copy: impl FnOnce(&dyn Queue) -> Result<()>,
     ) -> Result<()> {
+        if self.recorder.is_some() && bytes > 0 {
+            return Recorder::refuse_wait();
+        }
+        let queue = self.start();
+        if bytes == 0 { Ok(()) } else { copy(queue) }
+    }
+
+    /// The queue, for work that may write the slices. A recorder takes no note of it.
+    pub(super) fn start(&mut self) -> &'a dyn Queue {
         self.has_started = true;
-        if bytes == 0 { Ok(()) } else { copy(self.queue()) }
+        self.queue()
     }
 
     fn queue(&self) -> &'a dyn Queue {
@@ -223,11 +278,15 @@ impl Drop for Batch<'_, '_> {
     fn drop(&mut self) {
         let Gpu { device, stream } = self.gpu;
         let ticket = Some((&stream.timeline, stream.timeline.issue()));
-        if self.has_started || self.is_complete {
+        let has_entry = self.has_started || self.is_complete;
+        if has_entry {
             let (run, is_complete) = (self.run.as_ref(), self.is_complete);
             history::end(self.uses, &Outcome { run, parents: &self.parents, is_complete, ticket });
         }
-        if self.has_started && !self.is_complete {
+        let is_broken = self.has_started && !self.is_complete;
+        if let Some(recorder) = &self.recorder {
+            recorder.end_batch(self.gpu, if has_entry { self.uses } else { &[] }, is_broken);
+        } else if is_broken {
             // The launch that would have tidied them may be missing.
             self.desk.scratch.extend(lock(&device.0.areas).take_all());
         }

@@ -16,7 +16,7 @@ pub(crate) const FAULT_HEADER_BYTES: usize = 32;
 /// How many runs of a stream can be unresolved at once. Each has a record, in a ring.
 pub(super) const RING_RECORDS: u64 = 2048;
 
-const RECORD_BYTES: usize = 32;
+pub(crate) const RECORD_BYTES: usize = 32;
 
 /// A launch that can fault, or the meeting of several. It is spoilt by its own fault or by a parent's.
 pub(super) struct Run {
@@ -89,9 +89,7 @@ impl Ledger {
         let serial = self.latest() + 1;
         let record = self.ring.address() + record_offset(serial) as u64;
         let claim_value = (serial % u64::from(u32::MAX)) as u32 + 1;
-        header[..8].copy_from_slice(&record.to_le_bytes());
-        header[8..16].copy_from_slice(&self.claim.to_le_bytes());
-        header[16..20].copy_from_slice(&claim_value.to_le_bytes());
+        write_header(header, record, self.claim, claim_value);
     }
 
     /// Enters the next run, after its launch. The caller holds the stream's lock, and has made room.
@@ -123,7 +121,10 @@ impl Ledger {
                 continue;
             }
             let inherited = first.parents.iter().find_map(|run| run.fault()).cloned();
-            let own = first.sites.as_ref().and_then(|sites| self.take_record(first.run.serial, sites));
+            let offset = record_offset(first.run.serial);
+            // SAFETY: the record is in the ring, its run has reported, and no later run has it before this is resolved.
+            let own =
+                first.sites.as_ref().and_then(|sites| unsafe { take_record(&*self.ring, offset, sites) });
             let new = own.filter(|_| inherited.is_none());
             first.run.verdict.get_or_init(|| inherited.or_else(|| new.clone()));
             book.unreported = book.unreported.take().or(new);
@@ -135,18 +136,33 @@ impl Ledger {
         lock(&self.book).unreported.take()
     }
 
-    /// Reads a run's record, and leaves it blank for the next turn of the ring.
-    fn take_record(&self, serial: u64, sites: &[FaultSite]) -> Option<Fault> {
-        let mut words = [[0; 8]; 3];
-        // SAFETY: the record is inside the ring, and its run has finished reporting.
-        unsafe { self.ring.read(record_offset(serial), words.as_flattened_mut()) };
-        let [site, first, second] = words.map(u64::from_le_bytes);
-        let site = &sites[(site as u32).checked_sub(1)? as usize];
-        // SAFETY: as above, and no later run has the record before this one is resolved.
-        unsafe { self.ring.clear(record_offset(serial), RECORD_BYTES) };
-        let cause = site.cause.replace("{0}", &first.to_string()).replace("{1}", &second.to_string());
-        Some(Fault { cause, file: site.file, line: site.line })
+    /// Has the next wait return a fault that is no run's.
+    pub(super) fn report(&self, fault: &Fault) {
+        lock(&self.book).unreported.get_or_insert_with(|| fault.clone());
     }
+}
+
+/// Tells a kernel the addresses of its record and its claim word, and what to swap into that.
+pub(super) fn write_header(header: &mut [u8], record: u64, claim: u64, claim_value: u32) {
+    header[..8].copy_from_slice(&record.to_le_bytes());
+    header[8..16].copy_from_slice(&claim.to_le_bytes());
+    header[16..20].copy_from_slice(&claim_value.to_le_bytes());
+}
+
+/// Reads a record, and leaves it blank for its next use.
+///
+/// # Safety
+/// It is inside `memory`, and its launch has finished reporting.
+pub(super) unsafe fn take_record(memory: &dyn Mapped, offset: usize, sites: &[FaultSite]) -> Option<Fault> {
+    let mut words = [[0; 8]; 3];
+    // SAFETY: the caller's promise is passed on.
+    unsafe { memory.read(offset, words.as_flattened_mut()) };
+    let [site, first, second] = words.map(u64::from_le_bytes);
+    let site = &sites[(site as u32).checked_sub(1)? as usize];
+    // SAFETY: as above.
+    unsafe { memory.clear(offset, RECORD_BYTES) };
+    let cause = site.cause.replace("{0}", &first.to_string()).replace("{1}", &second.to_string());
+    Some(Fault { cause, file: site.file, line: site.line })
 }
 
 fn record_offset(serial: u64) -> usize {

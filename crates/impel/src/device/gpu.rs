@@ -6,6 +6,7 @@ use impel_ir::Program;
 
 use super::counters::Tally;
 use super::driver::{Driver, Queue};
+use super::graph::{Captures, check_may_wait};
 use super::kernels::{KernelCache, LoadedKernel};
 use super::raw_stream::SharedStreams;
 use super::stream::Stream;
@@ -22,6 +23,7 @@ pub(super) struct Context {
     /// One for each of [`Memory::ALL`].
     blocks: [BlockCache; 3],
     pub(super) shared_streams: SharedStreams,
+    pub(super) captures: Captures,
     pub(super) driver: Box<dyn Driver>,
 }
 
@@ -35,6 +37,7 @@ impl Context {
             target,
             kernels: KernelCache::default(),
             blocks,
+            captures: Captures::default(),
             shared_streams: SharedStreams::default(),
             driver,
         }
@@ -141,7 +144,8 @@ impl<'a> Gpu<'a> {
 
     /// Waits until no work on any stream conflicts with the host's use of a whole vector, and fails if it is poisoned.
     pub(crate) fn wait_for(self, usage: Use<'_>) -> Result<()> {
-        let Some(history) = usage.history.filter(|history| !history.is_settled(usage.access)) else {
+        check_may_wait(self.stream)?;
+        let Some(history) = usage.history().filter(|history| !history.is_settled(usage.access)) else {
             return Ok(());
         };
         let run = self.submit(&[usage], |batch| Ok(batch.run.clone()))?;

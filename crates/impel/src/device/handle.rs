@@ -74,6 +74,13 @@ impl Handle {
         Self::device(stream, allocator, self.is_parallel)
     }
 
+    /// A handle that can give this one's memory back, and does not keep another library's stream in use.
+    pub(super) fn detached(&self) -> Device {
+        let mut device = self.derive(self.placement.stream.clone(), self.allocator.clone());
+        Arc::get_mut(&mut device.0).expect("the handle is new")._tenancy = None;
+        device
+    }
+
     fn device(stream: Option<Arc<Stream>>, allocator: Arc<dyn Allocator>, is_parallel: bool) -> Device {
         let tenancy = stream.as_ref().and_then(|stream| lock(&stream.tenancy).upgrade());
         let placement = Placement { stream, tally: Tally::default() };

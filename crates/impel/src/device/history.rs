@@ -1,11 +1,13 @@
 //! What has happened to a buffer: which streams used it, and which runs its contents depend on.
 
 use std::mem;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use super::Device;
 use super::faults::Run;
+use super::graph::Keepsake;
 use super::timeline::Timeline;
+use crate::memory::Allocation;
 use crate::{Error, Fault, Result, lock};
 
 /// What a call does to a slice.
@@ -23,20 +25,32 @@ pub(crate) enum Access {
 pub(crate) struct Use<'a> {
     pub(crate) device: &'a Device,
     /// Memory from a raw pointer has none.
-    pub(crate) history: Option<&'a History>,
+    pub(crate) allocation: Option<&'a Arc<Allocation>>,
     pub(crate) access: Access,
     /// Whether the slice covers its vector's whole length.
     pub(crate) is_whole: bool,
 }
 
+impl<'a> Use<'a> {
+    pub(super) fn history(&self) -> Option<&'a History> {
+        self.allocation.map(|allocation| &allocation.history)
+    }
+}
+
 /// Kept for each allocation. Disjoint slices of it may be in use on several threads at once.
+#[derive(Default)]
 pub(crate) struct History(Mutex<Record>);
 
+#[derive(Default)]
 struct Record {
     /// On a GPU, the first is that of the stream which owns the memory.
     visits: Vec<Visit>,
     /// The contents are poisoned if any of these has faulted.
     runs: Vec<Arc<Run>>,
+    /// How many uses have written it.
+    writes: u64,
+    /// Alive while a graph that another library has captured may use the memory.
+    keepsake: Weak<Keepsake>,
 }
 
 /// The tickets of one stream's last write and last use.
@@ -44,6 +58,8 @@ struct Visit {
     timeline: Arc<Timeline>,
     written: u64,
     used: u64,
+    /// What graphs that were captured on the stream do to the memory.
+    captured: Option<Access>,
 }
 
 impl Visit {
@@ -59,9 +75,9 @@ impl History {
         // Earlier work on the stream may still be using this memory for something else.
         let visit = device.placement().stream.as_ref().map(|stream| {
             let ticket = stream.timeline.latest();
-            Visit { timeline: stream.timeline.clone(), written: ticket, used: ticket }
+            Visit { timeline: stream.timeline.clone(), written: ticket, used: ticket, captured: None }
         });
-        Self(Mutex::new(Record { visits: Vec::from_iter(visit), runs: Vec::new() }))
+        Self(Mutex::new(Record { visits: Vec::from_iter(visit), ..Record::default() }))
     }
 
     /// Whether the contents are known not to be poisoned.
@@ -80,13 +96,32 @@ impl History {
         lock(&self.0).visits.iter().for_each(|visit| visit.timeline.complete(visit.last_conflict(access)));
     }
 
+    pub(super) fn writes(&self) -> u64 {
+        lock(&self.0).writes
+    }
+
+    /// Notes that the last use on `timeline` went into a graph, which must hold the result while it lives.
+    pub(super) fn note_capture(&self, timeline: &Arc<Timeline>, access: Access) -> Arc<Keepsake> {
+        let mut record = lock(&self.0);
+        for visit in record.visits.iter_mut().filter(|visit| Arc::ptr_eq(&visit.timeline, timeline)) {
+            visit.captured = visit.captured.filter(|_| access == Access::Read).or(Some(access));
+        }
+        let keepsake = record.keepsake.upgrade().unwrap_or_default();
+        record.keepsake = Arc::downgrade(&keepsake);
+        keepsake
+    }
+
+    pub(super) fn keepsake(&self) -> Option<Arc<Keepsake>> {
+        lock(&self.0).keepsake.upgrade()
+    }
+
     /// Forgets any poison, once no contents are left.
     pub(crate) fn clear(&self) {
         lock(&self.0).runs.clear();
     }
 
     /// Orders `device`'s stream after every use, so that the memory can be freed in its order.
-    pub(crate) fn retire(&mut self, device: &Device) -> Result<()> {
+    pub(super) fn retire(&mut self, device: &Device) -> Result<()> {
         let Some(stream) = &device.placement().stream else { return Ok(()) };
         for visit in lock(&self.0).visits.iter().filter(|v| !Arc::ptr_eq(&v.timeline, &stream.timeline)) {
             stream.timeline.follow(&visit.timeline, visit.used)?;
@@ -115,7 +150,7 @@ pub(super) fn begin(device: &Device, uses: &[Use<'_>]) -> Result<Vec<Arc<Run>>> 
     uses.iter().try_for_each(|usage| device.check_same(usage.device))?;
     let mut parents: Vec<Arc<Run>> = Vec::new();
     for usage in uses {
-        let Some(history) = usage.history else { continue };
+        let Some(history) = usage.history() else { continue };
         let mut record = lock(&history.0);
         if let Some(stream) = &device.placement().stream {
             for visit in &record.note_foreign_work(Some(&stream.timeline)).visits {
@@ -140,12 +175,13 @@ pub(super) fn begin(device: &Device, uses: &[Use<'_>]) -> Result<Vec<Arc<Run>>> 
 /// Notes a call's outcome in the history of each of its slices.
 pub(super) fn end(uses: &[Use<'_>], outcome: &Outcome<'_>) {
     for usage in uses {
-        let Some(history) = usage.history else { continue };
+        let Some(history) = usage.history() else { continue };
         let mut record = lock(&history.0);
         if let Some((timeline, ticket)) = outcome.ticket {
             record.visit(timeline, ticket, usage.access);
         }
         if usage.access != Access::Read {
+            record.writes += 1;
             let is_replaced = usage.access == Access::Overwrite && usage.is_whole && outcome.is_complete;
             record.runs.retain(|run| !is_replaced && !outcome.parents.iter().any(|p| Arc::ptr_eq(p, run)));
             // One known fault says all that there is to say, and keeps the list short.
@@ -163,15 +199,24 @@ pub(super) fn poison(uses: &[Use<'_>], fault: &Fault) {
 }
 
 impl Record {
-    /// Where the owner's stream is shared, takes it that all which others have put there writes this memory. The
-    /// `observer`'s own work needs no such note.
+    /// Work that others put on a shared stream has no tickets, so this issues one for all of it. It counts as a write
+    /// on the owner's stream, and elsewhere as the launch of any graph that was captured there. The `observer`'s own
+    /// stream needs no such note.
     fn note_foreign_work(&mut self, observer: Option<&Arc<Timeline>>) -> &Self {
-        if let Some(home) = self.visits.first_mut()
-            && home.timeline.is_shared()
-            && observer.is_none_or(|observer| !Arc::ptr_eq(observer, &home.timeline))
-        {
-            home.used = home.timeline.issue();
-            home.written = home.used;
+        // No order can be made across the edge of a capture.
+        let is_captured = |timeline: &Timeline| matches!(timeline.capture_id(), Ok(Some(_)));
+        for (index, visit) in self.visits.iter_mut().enumerate() {
+            if !visit.timeline.is_shared() || observer.is_some_and(|own| Arc::ptr_eq(own, &visit.timeline)) {
+                continue;
+            }
+            let captured = visit.captured.filter(|_| self.keepsake.strong_count() > 0);
+            if let Some(access) = if index == 0 { Some(Access::Update) } else { captured }
+                && !is_captured(&visit.timeline)
+                && !observer.is_some_and(|own| is_captured(own))
+            {
+                visit.used = visit.timeline.issue();
+                visit.written = if access == Access::Read { visit.written } else { visit.used };
+            }
         }
         self
     }
@@ -183,8 +228,11 @@ impl Record {
             visit.used = visit.used.max(ticket);
         } else {
             let mut is_home = true;
-            self.visits.retain(|visit| mem::take(&mut is_home) || !visit.timeline.has_completed(visit.used));
-            self.visits.push(Visit { timeline: timeline.clone(), written, used: ticket });
+            let is_captured = |visit: &Visit| visit.captured.is_some() && self.keepsake.strong_count() > 0;
+            self.visits.retain(|visit| {
+                mem::take(&mut is_home) || is_captured(visit) || !visit.timeline.has_completed(visit.used)
+            });
+            self.visits.push(Visit { timeline: timeline.clone(), written, used: ticket, captured: None });
         }
     }
 }

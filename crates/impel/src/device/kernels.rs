@@ -11,6 +11,7 @@ use super::driver::{Driver, Function};
 use crate::{Result, lock};
 
 /// A kernel that is ready to launch on the GPU that loaded it.
+#[derive(Clone)]
 pub(crate) struct LoadedKernel {
     pub(super) function: Arc<dyn Function>,
     pub(super) name: String,

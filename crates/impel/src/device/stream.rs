@@ -8,6 +8,7 @@ use super::counters::Tally;
 use super::driver::Event;
 use super::faults::{Ledger, Run};
 use super::gpu::Context;
+use super::graph::check_may_wait;
 use super::raw_stream::Tenancy;
 use super::timeline::Timeline;
 use crate::{Error, Memory, Result};
@@ -73,6 +74,7 @@ impl Stream {
 
     /// Waits for all the work so far, then does as [`Self::reach`].
     pub(super) fn wait(&self, run: Option<Arc<Run>>, tally: &Tally) -> Result<()> {
+        check_may_wait(self)?;
         let milestone = Milestone { ticket: self.timeline.latest(), serial: self.ledger.latest(), run };
         tally.waits.increment();
         self.timeline.queue.wait()?;
@@ -83,6 +85,7 @@ impl Stream {
     pub(super) fn reach(&self, milestone: Milestone) -> Result<()> {
         self.timeline.complete(milestone.ticket);
         self.ledger.resolve_through(milestone.serial);
+        self.context.captures.look_for_faults();
         let poison = milestone.run.as_ref().and_then(|run| run.resolve());
         match (self.ledger.take_unreported(), poison) {
             (Some(fault), _) => Err(Error::Fault(fault)),

@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::driver::Queue;
-use crate::{Result, lock};
+use super::hardware::convert;
+use crate::{Error, Result, lock};
 
 /// Numbers the work on a queue with tickets. A ticket is issued only after its work is on the queue, so an
 /// event or a wait covers every ticket that was read before it.
@@ -35,6 +36,21 @@ impl Timeline {
 
     pub(super) fn is_shared(&self) -> bool {
         self.is_shared.load(Acquire)
+    }
+
+    /// The capture that takes the queue's work, if another library has begun one.
+    pub(super) fn capture_id(&self) -> Result<Option<u64>> {
+        let _routing = self.is_shared().then(|| lock(&self.routing));
+        self.capture_id_as_routed()
+    }
+
+    fn capture_id_as_routed(&self) -> Result<Option<u64>> {
+        match self.queue.native() {
+            Some(native) if self.is_shared() => {
+                Ok(native.capture().map_err(convert)?.map(|capture| capture.id()))
+            }
+            _ => Ok(None),
+        }
     }
 
     pub(super) fn issue(&self) -> u64 {
@@ -69,11 +85,28 @@ impl Timeline {
             return Ok(());
         }
         let through = other.latest();
-        let event = {
+        let own_capture = self.capture_id()?;
+        let (event, is_captured) = {
             let _routing = lock(&other.routing);
-            other.queue.record()?
+            let capture = other.capture_id_as_routed()?;
+            if capture.is_some() && capture != own_capture {
+                let reason = "a vector was last used on a stream that is being captured, and this call is outside that capture";
+                return Err(Error::Graph(reason.into()));
+            }
+            (other.queue.record()?, capture.is_some())
         };
-        self.queue.follow(&*event)?;
+        if own_capture.is_some() && !is_captured {
+            // A graph cannot wait for work outside it, and is launched only after this returns.
+            return event.wait().map(|()| other.complete(through));
+        }
+        {
+            let _routing = lock(&self.routing);
+            self.queue.follow(&*event)?;
+        }
+        if is_captured {
+            // That order holds only within the graph.
+            return Ok(());
+        }
         let mut followed = lock(&self.followed);
         followed.retain(|(known, _)| known.as_ptr() != Arc::as_ptr(other) && known.strong_count() > 0);
         followed.push((Arc::downgrade(other), through));

@@ -154,7 +154,7 @@ impl Hasher for Key {
 
 /// The addresses of the fault record and the claim word, and the launch's serial number.
 #[impel_macros::intrinsic]
-fn fault_header() -> (u64, u64, u32) {
+pub(super) fn fault_header() -> (u64, u64, u32) {
     Value::tuple(&[argument::<u64>(0), argument::<u64>(8), argument::<u32>(16)])
 }
 

@@ -38,7 +38,7 @@ impl<'a, T: Element> Column<'a, T, OnDevice> {
 impl<T> Column<'_, T, OnHost> {
     pub(crate) fn of_host(start: *const T, len: usize) -> Self {
         let usage =
-            Use { device: Device::static_cpu(), history: None, access: Access::Read, is_whole: false };
+            Use { device: Device::static_cpu(), allocation: None, access: Access::Read, is_whole: false };
         Self {
             usage,
             start: DevicePtr::from_address(start.expose_provenance() as u64),

@@ -4,12 +4,12 @@ use std::alloc::Layout;
 use std::sync::Arc;
 
 use super::{ALIGNMENT, array_layout};
-use crate::device::{Access, History, Use};
+use crate::device::{Access, History, Use, free_vector};
 use crate::{Device, Memory, Result};
 
 pub(crate) struct Allocation {
-    pub(super) device: Device,
-    pub(super) history: History,
+    pub(crate) device: Device,
+    pub(crate) history: History,
     pub(super) address: u64,
     pub(super) memory: Memory,
     layout: Layout,
@@ -32,11 +32,8 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        // Memory that another stream may still be using is better lost than lent again.
-        if self.history.retire(&self.device).is_ok() {
-            // SAFETY: the handle allocated it, and its stream now comes after every use.
-            unsafe { self.device.handle().deallocate_in(self.address, self.layout, self.memory) };
-        }
+        // SAFETY: the handle allocated it, and nothing is left that could use it.
+        unsafe { free_vector(&self.device, &mut self.history, (self.address, self.layout, self.memory)) };
     }
 }
 
@@ -50,7 +47,11 @@ pub(crate) struct Lease {
 
 impl Lease {
     pub(crate) fn usage(&self) -> Use<'_> {
-        let history = self.allocation.as_ref().map(|allocation| &allocation.history);
-        Use { device: &self.device, history, access: self.access, is_whole: false }
+        Use {
+            device: &self.device,
+            allocation: self.allocation.as_ref(),
+            access: self.access,
+            is_whole: false,
+        }
     }
 }

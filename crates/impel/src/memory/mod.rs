@@ -20,8 +20,7 @@ mod vec;
 
 use std::alloc::Layout;
 
-use allocation::Allocation;
-pub(crate) use allocation::Lease;
+pub(crate) use allocation::{Allocation, Lease};
 pub use allocator::{Allocator, Pool};
 #[cfg(feature = "bytemuck")]
 pub use cast::Opaque;

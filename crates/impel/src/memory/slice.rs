@@ -76,12 +76,7 @@ impl<'a, T: Element> DeviceSlice<'a, T> {
     }
 
     pub(crate) fn usage(&self, access: Access) -> Use<'a> {
-        Use {
-            device: self.device,
-            history: self.allocation.map(|allocation| &allocation.history),
-            access,
-            is_whole: self.is_whole,
-        }
+        Use { device: self.device, allocation: self.allocation, access, is_whole: self.is_whole }
     }
 
     pub(crate) fn lease(&self, access: Access) -> Lease {

@@ -100,6 +100,10 @@ impl<T: Element> DeviceVec<T> {
         Self { allocation: Arc::new(allocation), len: 0, capacity, items: PhantomData }
     }
 
+    pub(crate) fn allocation(&self) -> &Arc<Allocation> {
+        &self.allocation
+    }
+
     /// How many items fit without a new allocation.
     pub fn capacity(&self) -> usize {
         self.capacity

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::Cuts;
 use crate::Result;
 use crate::cpu::Chunk;
-use crate::device::{Access, Use};
+use crate::device::{Access, GraphData, Listing, Use};
 use crate::gpu::Marks;
 use crate::iter::{Cursor, Mode, Promised, range, same_source};
 use crate::plan::{Node, Plan, Window};
@@ -74,6 +74,14 @@ impl Index {
 }
 
 /// The number of each position's segment.
+impl GraphData for Index {
+    fn list<'a>(&'a self, listing: &mut Listing<'a>) {
+        self.heads.list(listing);
+        self.heads_before.list(listing);
+        self.numbers.list(listing);
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Numbers<I>(pub(super) I);
 

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Mutex;
 
 use super::index::Index;
+use crate::device::{GraphData, Listing};
 use crate::prelude::*;
 use crate::{Error, Integer, IntoChain, OnDevice, Result, lock};
 
@@ -228,6 +229,13 @@ impl Segments {
         }
         let known = lock(&self.counted).get(&k).copied();
         known.map_or_else(|| count().inspect(|&items| _ = lock(&self.counted).insert(k, items)), Ok)
+    }
+}
+
+impl GraphData for Segments {
+    fn list<'a>(&'a self, listing: &mut Listing<'a>) {
+        self.offsets.list(listing);
+        self.index.list(listing);
     }
 }
 
