@@ -3,13 +3,16 @@
 mod adaptors;
 mod allocation;
 mod allocators;
+mod captures;
 mod child;
 mod costs;
 mod destinations;
 mod devices;
 mod effects;
 mod elements;
+mod events;
 mod faults;
+mod graphs;
 mod hazards;
 mod histograms;
 mod host_visible;

@@ -7,6 +7,7 @@ mod bad_index;
 mod big_elements;
 mod bins;
 mod early_exit;
+mod graphs;
 mod hidden_allocation;
 mod hidden_waits;
 mod in_place;
