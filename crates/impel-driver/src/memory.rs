@@ -30,12 +30,12 @@ impl Gpu {
         Ok(address)
     }
 
-    /// Frees device memory.
+    /// Frees device memory, once the work that is already on the GPU has run.
     ///
     /// # Safety
     ///
     /// `address` must come from [`allocate`](Self::allocate) or its managed form on this GPU and not be freed yet,
-    /// and no unfinished or later work may use it.
+    /// and no later work may use it.
     pub unsafe fn free(&self, address: u64) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.despite_captures(|| call_on!(self, free, address)) }

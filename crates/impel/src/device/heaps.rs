@@ -14,11 +14,10 @@ use crate::{Error, Result, lock};
 /// # Safety
 /// The block is this card's, and no later work uses it.
 pub(super) unsafe fn free(gpu: &raw::Gpu, address: u64) {
-    // Drivers wait here by themselves, but do not promise to. One that fails has no memory left to manage.
-    if gpu.synchronize().is_ok() {
-        // SAFETY: no work uses the block any more.
-        let _ = unsafe { gpu.free(address) };
-    }
+    // A wait of our own for the whole GPU would spoil any capture of a stream. A driver that fails has no memory left
+    // to manage.
+    // SAFETY: both drivers wait for the work that may use the block.
+    let _ = unsafe { gpu.free(address) };
 }
 
 pub(super) struct PinnedHeap {

@@ -9,7 +9,9 @@ use impel_driver::{CaptureMode, Gpu, Graph, Stream, Vendor};
 
 use crate::allocators::Watched;
 use crate::events::{dawdle, real_gpus_alone};
-use crate::graphs::{assert_refused, divide, division, look_up_in_large_tables, sort_and_scan, sorted_and_scanned};
+use crate::graphs::{
+    assert_refused, divide, division, look_up_in_large_tables, sort_and_scan, sorted_and_scanned,
+};
 use crate::inputs::{items, word};
 use crate::reference::assert_same;
 
@@ -36,7 +38,8 @@ fn in_mode(mode: CaptureMode) -> Result<()> {
         for len in [3_000_001; 2] {
             // SAFETY: the stream outlives the handle and its vectors.
             let shared = unsafe { dev.with_raw_stream(stream.as_raw()) }?.with_allocator(allocator.clone());
-            let (mut v, mut counter, mut output) = (shared.upload(&vec![0; len])?, shared.upload(&[0])?, None);
+            let (mut v, mut counter, mut output) =
+                (shared.upload(&vec![0; len])?, shared.upload(&[0])?, None);
             let graph = capture(&stream, mode, || {
                 look_up_in_large_tables(&mut counter)?;
                 sort_and_scan(&mut v).map(|scanned| output = Some(scanned))
@@ -46,7 +49,10 @@ fn in_mode(mode: CaptureMode) -> Result<()> {
                 v.copy_from_slice(&input)?;
                 let bystanders = [shared.upload(&input)?, shared.upload(&input)?];
                 launch(&graph, &stream);
-                assert_same(&output.as_ref().unwrap().on(&dev)?.to_vec()?, &sorted_and_scanned(input.clone()));
+                assert_same(
+                    &output.as_ref().unwrap().on(&dev)?.to_vec()?,
+                    &sorted_and_scanned(input.clone()),
+                );
                 bystanders.iter().try_for_each(|v| v.to_vec().map(|found| assert_same(&found, &input)))?;
                 assert_eq!(counter.to_vec()?, [3 * lap]);
             }

@@ -38,7 +38,9 @@ fn an_event_reports_the_faults_before_it_and_no_later_ones() -> Result<()> {
         crate::graphs::divide(&mut data)?;
         let after = dev.event()?;
         assert_eq!(pollster::block_on(before), Ok(()));
-        assert!(matches!(pollster::block_on(after), Err(Error::Fault(fault)) if fault.cause.contains("zero")));
+        assert!(
+            matches!(pollster::block_on(after), Err(Error::Fault(fault)) if fault.cause.contains("zero"))
+        );
         assert_eq!(dev.event()?.wait(), Ok(()));
     }
     Ok(())
@@ -73,8 +75,10 @@ fn a_pending_event_wakes_its_latest_task_once() -> Result<()> {
     for dev in real_gpus_alone() {
         let mut state = dev.upload(&[1])?;
         dawdle(&dev, &mut state)?;
-        let (mut event, tasks) = (pin!(dev.event()?), [(); 2].map(|()| Arc::new(Task(0.into(), thread::current()))));
-        let mut poll = |task: &Arc<Task>| event.as_mut().poll(&mut Context::from_waker(&Waker::from(task.clone())));
+        let (mut event, tasks) =
+            (pin!(dev.event()?), [(); 2].map(|()| Arc::new(Task(0.into(), thread::current()))));
+        let mut poll =
+            |task: &Arc<Task>| event.as_mut().poll(&mut Context::from_waker(&Waker::from(task.clone())));
         assert!(tasks.iter().all(|task| poll(task).is_pending()));
         while tasks[1].0.load(SeqCst) == 0 {
             thread::park();
@@ -125,7 +129,8 @@ fn what_others_put_on_a_stream_counts_as_writing_its_vectors() -> Result<()> {
         let theirs = crate::captures::stream_of(&dev);
         for raw in [theirs.as_raw(), std::ptr::null_mut()] {
             // SAFETY: both streams outlive the handle and its vector. The fills are within that, and end before it.
-            let (shared, stream) = unsafe { (dev.with_raw_stream(raw)?, impel_driver::Stream::from_raw(theirs.gpu(), raw)) };
+            let (shared, stream) =
+                unsafe { (dev.with_raw_stream(raw)?, impel_driver::Stream::from_raw(theirs.gpu(), raw)) };
             let v = shared.upload_in(&[0u8], Memory::Pinned)?;
             for value in [1, 2] {
                 dawdle(&shared, &mut state)?;
@@ -142,6 +147,9 @@ fn what_others_put_on_a_stream_counts_as_writing_its_vectors() -> Result<()> {
         assert_eq!(theirs.is_done(), Ok(true));
     }
     // SAFETY: null is a stream of every GPU.
-    assert!(matches!(unsafe { Device::cpu().with_raw_stream(std::ptr::null_mut()) }, Err(Error::Unsupported(_))));
+    assert!(matches!(
+        unsafe { Device::cpu().with_raw_stream(std::ptr::null_mut()) },
+        Err(Error::Unsupported(_))
+    ));
     Ok(())
 }

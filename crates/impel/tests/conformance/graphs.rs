@@ -89,7 +89,9 @@ fn each_replay_has_its_own_fault_and_poison() -> Result<()> {
     for dev in devices() {
         let mut data = division(&dev)?;
         let mut graph = dev.record(&mut data, divide)?;
-        for (divisors, cause) in [([2, 0], "divide by zero"), ([1, 2], "the index is 2"), ([1, 2], "the index is 2")] {
+        for (divisors, cause) in
+            [([2, 0], "divide by zero"), ([1, 2], "the index is 2"), ([1, 2], "the index is 2")]
+        {
             data[0].copy_from_slice(&divisors)?;
             let outcome = graph.replay(&mut data).and_then(|()| dev.sync());
             let is_it = |fault: &impel::Fault| fault.cause.contains(cause) && fault.file == file!();
@@ -157,7 +159,10 @@ fn what_a_gpu_cannot_replay_is_refused_and_leaves_everything_usable() -> Result<
             (&|_| other.try_clone().map(drop), "add it to the data"),
             (&|v| thread::scope(|scope| scope.spawn(|| v.sort()).join().unwrap()), "another thread"),
             // SAFETY: the vector outlives the call.
-            (&|v| v.copy_from(unsafe { DeviceSlice::from_raw_parts(&dev, other.as_device_ptr(), 2) }), "raw memory"),
+            (
+                &|v| v.copy_from(unsafe { DeviceSlice::from_raw_parts(&dev, other.as_device_ptr(), 2) }),
+                "raw memory",
+            ),
         ];
         for (call, reason) in cases {
             v.copy_from_slice(&[2, 1])?;
@@ -174,7 +179,8 @@ fn a_recording_that_runs_out_of_memory_loses_none() -> Result<()> {
         let allocator = Arc::new(Watched::default());
         let dev = dev.with_allocator(allocator.clone());
         let mut data = division(&dev)?;
-        let (in_use, calls) = (allocator.bytes_in_use(), |data: &mut Division| divide(data).and(sort_and_scan(&mut data[2])));
+        let (in_use, calls) =
+            (allocator.bytes_in_use(), |data: &mut Division| divide(data).and(sort_and_scan(&mut data[2])));
         for granted in 0.. {
             allocator.refuse_after(granted);
             match dev.record(&mut data, calls) {
