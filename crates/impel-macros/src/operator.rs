@@ -25,11 +25,16 @@ pub fn expand(mut closure: ExprClosure) -> Result<TokenStream> {
     let list = quote!(::impel::__private::Captures);
     let (mut copies, mut names) = (quote!(()), quote!(()));
     for captures::Capture { place, name, callee, .. } in captures.iter().rev() {
-        let (copy, name) = match callee {
-            Some(callee) => (callee.capture(place, closure.capture.is_some()), quote!(ref #name)),
-            None => (quote_spanned!(place.span()=> (#place).capture_for_device()), quote!(#name)),
+        (copies, names) = match callee {
+            Some(callee) => {
+                let copy = callee.capture(place, closure.capture.is_some());
+                (quote!(#list(#copy, #copies, ())), quote!(#list(ref #name, #names, _)))
+            }
+            None => (
+                quote_spanned!(place.span()=> (#place).capture_before(#copies)),
+                quote!(#list(#name, #names, _)),
+            ),
         };
-        (copies, names) = (quote!(#list(#copy, #copies)), quote!(#list(#name, #names)));
     }
 
     let (patterns, types): (Vec<_>, Vec<_>) = (closure.inputs.iter())

@@ -26,12 +26,14 @@
 //! | remove items, or partition them | [`Compact`], [`Split`] |
 //! | search, merge and combine sorted data | [`AssumeSorted`], [`Sorted`] |
 //! | wait for work, or record it once and replay it | [`Event`], [`Graph`] |
+//! | leave values and lengths on the device, and never wait | [`DeviceValue`], [`Defer`], [`DeferMut`] |
 //! | run them on ordinary slices | [`Par`] |
 
 // The macros name this crate, and its kernels use them.
 extern crate self as impel;
 
 mod cpu;
+mod deferred;
 mod device;
 mod error;
 mod float;
@@ -50,6 +52,7 @@ pub mod sorted;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use deferred::{Defer, DeferMut, DeviceValue, PrefixMut};
 pub use device::{Counters, Device, Event, Graph, GraphData, Placement};
 pub use error::{Error, Fault, Result};
 pub use float::Float;
@@ -151,6 +154,7 @@ pub mod prelude {
         op,
     };
     pub use crate::{Compact, Extremes, Find, Multiply, Neighbours, Split};
+    pub use crate::{Defer, DeferMut, DeviceValue};
     pub use crate::{Expand, InSegments, InSegmentsMut, Segments};
     pub use crate::{Histogram, Select};
 }

@@ -238,6 +238,8 @@ pub(crate) fn write_scalars<T: Element>(value: &T, bytes: &mut [u8]) {
 #[derive(Default)]
 pub struct Plan<'a> {
     pub(crate) len: usize,
+    /// Present if a GPU holds the number of positions, as a [`Limit`](crate::gpu::Limit). `len` is then the most.
+    pub(crate) limit: Option<Argument>,
     pub(crate) nodes: SmallVec<[Node; 6]>,
     pub(crate) outputs: SmallVec<[Output; 2]>,
     pub(crate) arguments: Arguments,
@@ -304,9 +306,10 @@ impl<'a> Plan<'a> {
         self.nodes[first..].iter().all(Node::is_pointwise) && !self.has_effects()
     }
 
-    /// The same for the whole chain, which may also have filters.
+    /// The same for the whole chain, which may also have filters, but no limit.
     pub(crate) fn can_reread(&self) -> bool {
         self.nodes.iter().all(|node| node.is_pointwise() || matches!(node, Node::Filter(_)))
+            && self.limit.is_none()
             && !self.has_effects()
     }
 

@@ -163,6 +163,9 @@ pub trait Copied: Copy + 'static {
 
     /// The element, if there is one.
     fn item(&self) -> Option<&Self::Item>;
+
+    /// The inverse of [`item`](Self::item), which fails if the element must be there and is not.
+    fn from_item(item: Option<Self::Item>) -> Option<Self>;
 }
 
 impl<T: Element> Copied for T {
@@ -173,6 +176,10 @@ impl<T: Element> Copied for T {
     fn item(&self) -> Option<&T> {
         Some(self)
     }
+
+    fn from_item(item: Option<T>) -> Option<T> {
+        item
+    }
 }
 
 impl<T: Element> Copied for Option<T> {
@@ -182,5 +189,9 @@ impl<T: Element> Copied for Option<T> {
     #[inline]
     fn item(&self) -> Option<&T> {
         self.as_ref()
+    }
+
+    fn from_item(item: Option<T>) -> Option<Self> {
+        Some(item)
     }
 }

@@ -84,6 +84,9 @@ pub(super) struct Builder {
     pub(super) faults: Faults,
     pub(super) checks: Checks,
     pub(super) depth: u32,
+    /// What stands for the number of blocks, where only the first ones take part.
+    pub(super) blocks: Option<super::Value>,
+    hoisted: HashMap<u32, super::Value>,
 }
 
 /// What the code traced so far has done that an observer could notice.
@@ -141,6 +144,22 @@ pub fn launch() -> Launch {
 /// The checks of the function that is being traced.
 pub fn checks() -> Checks {
     with(|builder| builder.checks)
+}
+
+/// What `load` gives, which is traced once for each `key`, outside every branch and loop. It must be safe to run
+/// there, and use no value from inside them. The code around the call stays harmless.
+pub fn hoist(key: u32, load: &dyn Fn() -> super::Value) -> super::Value {
+    if let Some(known) = with(|builder| builder.hoisted.get(&key).copied()) {
+        return known;
+    }
+    let (inner, effects) = with(|builder| (builder.open.split_off(1), builder.effects));
+    let value = load();
+    with(|builder| {
+        builder.open.extend(inner);
+        builder.effects = effects;
+        builder.hoisted.insert(key, value);
+    });
+    value
 }
 
 pub(super) fn new_region() -> RegionId {

@@ -17,7 +17,7 @@ mod value;
 mod words;
 
 pub use arithmetic::Beside;
-pub use builder::{Checks, Launch, Unsupported, checks, launch, record, unsupported};
+pub use builder::{Checks, Launch, Unsupported, checks, hoist, launch, record, unsupported};
 pub use control::{
     Exit, Flow, block, branch, frame, is_harmless, repeat, repeat_while, select, speculate, when,
 };
@@ -26,5 +26,5 @@ pub use identity::{identity_of, operation_of};
 pub use memory::{argument, global, shared};
 pub use place::{ERROR, HAS_VALUE, VALUE};
 pub use print::print;
-pub use threads::{ballot, matching_lanes, position, synchronize};
+pub use threads::{ballot, matching_lanes, position, synchronize, with_blocks};
 pub use value::Value;

@@ -1,12 +1,22 @@
 //! What threads know of each other.
 
 use super::builder::{compute, emit, with};
+use super::control::Flow;
 use super::value::{Node, Value};
 use crate::{Expression, Position, Scalar, Shuffle, Statement};
 
 /// Where the thread is.
 pub fn position(position: Position) -> Value {
-    compute(Scalar::U32, Expression::Position(position)).into()
+    let blocks = with(|builder| builder.blocks).filter(|_| position == Position::Blocks);
+    blocks.unwrap_or_else(|| compute(Scalar::U32, Expression::Position(position)).into())
+}
+
+/// Traces `body` as if the launch had only `count` blocks. The later ones must not run it.
+pub fn with_blocks(count: Value, body: &dyn Fn() -> Flow) -> Flow {
+    let outer = with(|builder| builder.blocks.replace(count));
+    let flow = body();
+    with(|builder| builder.blocks = outer);
+    flow
 }
 
 /// The lanes of the warp in which `condition` holds.

@@ -1,21 +1,21 @@
 //! The pass that puts the items that are present side by side.
 
-use impel_ir::trace::Value;
 use impel_macros::kernel;
 
+use super::count::{Count, count, trace_tiles};
 use super::fused::{scan_and_compact, total_and_compact};
 use super::intrinsics::*;
 use super::launch::Mailbox;
 use super::look_back::{LINE_WORDS, entry_words, look_back, words_of};
-use super::maybe::{Items, combine_by, present};
-use super::pass::{Inputs, Pass};
+use super::maybe::{Items, Maybe, combine_by, present};
+use super::pass::Pass;
 use super::ranks::{Ranks, rank_in_warp};
 use super::tile::{Grid, Tile, Tiling, draw_ticket, tile};
 use super::trace_call;
 use super::tuning::Shape;
 use super::warp::{lane, warp};
-use crate::device::{Batch, Gpu};
-use crate::plan::{Node, Plan, Type};
+use crate::device::Gpu;
+use crate::plan::{Node, Operator, Plan, Type};
 use crate::{Element, Number, Result};
 
 /// Items up to this size are gathered in shared memory, so that their stores coalesce. Larger ones fill whole
@@ -63,6 +63,9 @@ pub(super) struct Compaction {
     pub(super) parameters: Parameters,
     pub(super) manner: Manner,
     pub(super) store: fn(u64, Item),
+    /// Whether the count stays on the device. If so, `check` makes it a fault if the items do not fit.
+    pub(super) is_deferred: bool,
+    pub(super) check: fn(u64) -> Maybe<u64>,
 }
 
 /// Writes as many items as there is `room` for, and counts them all.
@@ -70,6 +73,30 @@ pub(crate) fn compact(gpu: Gpu<'_>, plan: &Plan<'_>, ty: Type, room: usize) -> R
     if plan.len == 0 {
         return gpu.submit(&plan.uses(), |_| Ok(0));
     }
+    let (pass, board_words) = prepare(gpu, plan, ty, None)?;
+    let [count] = count(&pass, board_words, |_, count| Ok(Parameters { room: room as u64, count }))?;
+    Ok(count)
+}
+
+/// The same with no wait, for a plan that has positions.
+pub(crate) fn compact_deferred(
+    gpu: Gpu<'_>,
+    plan: &Plan<'_>,
+    ty: Type,
+    room: usize,
+    count: Count,
+) -> Result<()> {
+    let (pass, board_words) = prepare(gpu, plan, ty, Some(count.check))?;
+    count.launch(&pass, board_words, room)
+}
+
+/// The pass, and the words on its boards.
+fn prepare<'a, 'p>(
+    gpu: Gpu<'a>,
+    plan: &'a Plan<'p>,
+    ty: Type,
+    check: Option<Operator>,
+) -> Result<(Pass<'a, 'p>, u32)> {
     let fused = fused_stage(plan);
     let (earlier_nodes, own_words) = match fused {
         Some((index, total)) => (&plan.nodes[..index], COUNT_WORDS + entry_words(total.size_with_count())),
@@ -77,22 +104,19 @@ pub(crate) fn compact(gpu: Gpu<'_>, plan: &Plan<'_>, ty: Type, room: usize) -> R
     };
     let manner = Manner::new(plan, earlier_nodes, fused.map_or(ty, |(_, total)| total));
     let shape = Shape::for_compact(gpu.target(), plan, ty);
-    let pass = Pass::new::<Parameters>(gpu, plan, ("compact", (ty, manner)), shape, |inputs| {
-        let Inputs { pipeline, grid, tiling, parameters } = inputs;
-        let work = |store| trace_call!(begin(grid, tiling, parameters, Value::constant(manner), store));
+    let pass = Pass::new::<Parameters>(gpu, plan, ("compact", (ty, manner, check)), shape, |inputs| {
+        let (pipeline, terms) = (&inputs.pipeline, (inputs.parameters, manner, check));
         let Some((index, _)) = fused else {
-            return trace_call!(compact_items(work(pipeline.store_item())?, pipeline.produce()));
+            let body = |work| trace_call!(compact_items(work, pipeline.produce()));
+            return trace_tiles(&inputs, terms, pipeline.store_item(), &body);
         };
         let [produce, stage, store] = pipeline.split_around(index);
-        match plan.nodes[index] {
-            Node::Scan { .. } => trace_call!(scan_and_compact(work(store)?, produce, stage)),
-            _ => trace_call!(total_and_compact(work(store)?, produce, stage)),
-        }
+        trace_tiles(&inputs, terms, store, &|work| match plan.nodes[index] {
+            Node::Scan { .. } => trace_call!(scan_and_compact(work, produce, stage)),
+            _ => trace_call!(total_and_compact(work, produce, stage)),
+        })
     })?;
-    let [count] = count(&pass, manner.earlier_words + own_words, |_, count| {
-        Ok(Parameters { room: room as u64, count })
-    })?;
-    Ok(count)
+    Ok((pass, manner.earlier_words + own_words))
 }
 
 /// The stage that can share the compaction's look-back, and the type of its totals. The maps that follow it are run
@@ -106,24 +130,6 @@ fn fused_stage(plan: &Plan<'_>) -> Option<(usize, Type)> {
     }
 }
 
-/// Launches a compaction, and waits for its `N` counts. `parameters` must give the room that the outputs have.
-pub(super) fn count<const N: usize, P: Element>(
-    pass: &Pass<'_, '_>,
-    board_words: u32,
-    parameters: impl FnOnce(&mut Batch<'_, '_>, Mailbox) -> Result<P>,
-) -> Result<[usize; N]> {
-    let blocks = pass.blocks(1)?;
-    let answer = pass.submit(|batch| {
-        let answer = batch.answer(size_of::<[u64; N]>())?;
-        let parameters = parameters(batch, Mailbox::of(&answer))?;
-        // SAFETY: the outputs have that much room, and the answer takes the counts.
-        unsafe { pass.launch(batch, blocks, Some(board_words), &parameters) }.map(|()| answer)
-    })?;
-    // The counts are known before the other blocks finish, and so before their faults are.
-    let bytes = if pass.can_fault() { answer.wait_for_stream() } else { answer.wait() }?;
-    Ok(std::array::from_fn(|index| usize::from_le_bytes(bytes.as_chunks().0[index])))
-}
-
 #[kernel]
 pub(super) fn begin(
     grid: Grid,
@@ -134,7 +140,7 @@ pub(super) fn begin(
 ) -> Compaction {
     let ticket = draw_ticket(grid, true);
     let tile = tile(grid, tiling, ticket, ticket.number as u64);
-    Compaction { tile, parameters, manner, store }
+    Compaction { tile, parameters, manner, store, is_deferred: false, check: undefined() }
 }
 
 #[kernel]
@@ -233,11 +239,16 @@ impl Compaction {
         }
     }
 
-    /// Tells the host the count, if the warp's items are the last.
+    /// Leaves the count, if the warp's items are the last.
     pub(super) fn report_count(self, end: u64) {
         if self.tile.leads_last_warp() {
-            global::<u64>(self.parameters.count.address).write(end);
-            self.parameters.count.raise_flag();
+            let count = global::<u64>(self.parameters.count.address);
+            if self.is_deferred {
+                count.write((self.check)(end).or(0));
+            } else {
+                count.write(end);
+                self.parameters.count.raise_flag();
+            }
         }
     }
 }

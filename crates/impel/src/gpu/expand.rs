@@ -4,11 +4,13 @@
 use impel_ir::trace::Value;
 use impel_macros::{intrinsic, kernel};
 
-use super::compact::{COUNT_WORDS, Compaction, Manner, Parameters, begin, count};
+use super::compact::{COUNT_WORDS, Compaction, Manner, Parameters};
+use super::count::{Count, count, trace_tiles};
 use super::intrinsics::*;
+use super::launch::write_second;
 use super::look_back::look_back;
 use super::maybe::{Maybe, combine_by, present};
-use super::pass::{Inputs, Pass};
+use super::pass::Pass;
 use super::ranks::rank_in_warp;
 use super::scan::scan_stretch;
 use super::tile::Tile;
@@ -16,7 +18,7 @@ use super::trace_call;
 use super::tuning::Shape;
 use crate::Result;
 use crate::device::Gpu;
-use crate::plan::{Plan, Type};
+use crate::plan::{Operator, Plan, Type};
 
 type Counted = Registers<Maybe<(Item, u64)>>;
 
@@ -26,16 +28,32 @@ pub(crate) fn place_counted(gpu: Gpu<'_>, plan: &Plan<'_>, ty: Type) -> Result<[
     if plan.len == 0 {
         return gpu.submit(&plan.uses(), |_| Ok([0; 2]));
     }
+    let (pass, board_words) = prepare(gpu, plan, ty, None)?;
+    count(&pass, board_words, |_, count| Ok(Parameters { room: plan.len as u64, count }))
+}
+
+/// The same with no wait. If the plan has no positions, the counts stay as they are.
+pub(crate) fn place_counted_deferred(gpu: Gpu<'_>, plan: &Plan<'_>, ty: Type, counts: Count) -> Result<()> {
+    if plan.len == 0 {
+        return gpu.submit(&plan.uses(), |_| Ok(()));
+    }
+    let (pass, board_words) = prepare(gpu, plan, ty, Some(counts.check))?;
+    counts.launch(&pass, board_words, plan.len)
+}
+
+/// The pass, and the words on its boards.
+fn prepare<'a, 'p>(
+    gpu: Gpu<'a>,
+    plan: &'a Plan<'p>,
+    ty: Type,
+    check: Option<Operator>,
+) -> Result<(Pass<'a, 'p>, u32)> {
     let (manner, shape) = (Manner::new(plan, &plan.nodes, ty), Shape::for_compact(gpu.target(), plan, ty));
-    let pass = Pass::new::<Parameters>(gpu, plan, ("place", (ty, manner)), shape, |inputs| {
-        let Inputs { pipeline, grid, tiling, parameters } = inputs;
-        let work =
-            trace_call!(begin(grid, tiling, parameters, Value::constant(manner), pipeline.store_item()))?;
-        trace_call!(place(work, pipeline.produce()))
+    let pass = Pass::new::<Parameters>(gpu, plan, ("place", (ty, manner, check)), shape, |inputs| {
+        let body = |work| trace_call!(place(work, inputs.pipeline.produce()));
+        trace_tiles(&inputs, (inputs.parameters, manner, check), inputs.pipeline.store_item(), &body)
     })?;
-    count(&pass, manner.earlier_words + COUNT_WORDS, |_, count| {
-        Ok(Parameters { room: plan.len as u64, count })
-    })
+    Ok((pass, manner.earlier_words + COUNT_WORDS))
 }
 
 #[kernel]
@@ -64,10 +82,16 @@ fn place(work: Compaction, produce: fn(Tile) -> Counted) {
         warp_barrier();
     }
     work.write(first, ranks, placed, staged);
-    if tile.leads_last_warp() {
-        global::<u64>(work.parameters.count.address).add(1).write(before.saturating_add(total.value));
+    if !work.is_deferred {
+        if tile.leads_last_warp() {
+            global::<u64>(work.parameters.count.address).add(1).write(before.saturating_add(total.value));
+        }
+        work.report_count(first + ranks.kept as u64);
+    } else if tile.leads_last_warp() {
+        let (counts, pairs) = (work.parameters.count, (work.check)(before.saturating_add(total.value)));
+        global::<u64>(counts.address).write(if pairs.is_present { first + ranks.kept as u64 } else { 0 });
+        write_second(counts, pairs.or(0));
     }
-    work.report_count(first + ranks.kept as u64);
 }
 
 #[intrinsic]

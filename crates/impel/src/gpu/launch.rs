@@ -36,7 +36,8 @@ pub(super) fn find(
     (name, variant): (&'static str, impl Hash),
     build: impl FnOnce() -> Result<Program>,
 ) -> Result<Arc<LoadedKernel>> {
-    let parts = (name.as_ptr(), name.len(), variant, &plan.nodes, &plan.outputs, plan.arguments.0.len());
+    let chain = (&plan.nodes, plan.limit.map(|limit| limit.offset), &plan.outputs, plan.arguments.0.len());
+    let parts = (name.as_ptr(), name.len(), variant, chain);
     gpu.kernel(&key_of(parts), build)
 }
 
@@ -120,6 +121,11 @@ impl Mailbox {
     /// For a kernel that leaves none.
     pub(super) const NONE: Self = Self { address: 0, flag: 0, flag_value: 0 };
 
+    /// For a result that stays on the device. If it has a second part, that goes where the flag would.
+    pub(super) fn on_device([address, flag]: [u64; 2]) -> Self {
+        Self { address, flag, flag_value: 0 }
+    }
+
     pub(super) fn of(answer: &Answer<'_>) -> Self {
         Self { address: answer.address(), flag: answer.flag_address(), flag_value: answer.flag_value() }
     }
@@ -130,6 +136,14 @@ impl Mailbox {
     /// Tells the host that this thread has written the answer.
     pub(super) fn raise_flag(self) {
         global::<u32>(self.flag).releasing_to_host().write(self.flag_value);
+    }
+}
+
+/// Writes the second part of a result that stays on the device, if it has one.
+#[kernel]
+pub(super) fn write_second<T: Copy>(result: Mailbox, part: T) {
+    if result.flag != 0 {
+        global_like(part, result.flag).write(part);
     }
 }
 

@@ -1,9 +1,9 @@
 //! The pass that makes two compactions at once: of the items whose label is true, and of the rest.
 
-use impel_ir::trace::Value;
 use impel_macros::kernel;
 
-use super::compact::{COUNT_WORDS, Compaction, Manner, Parameters, begin, count, count_before};
+use super::compact::{COUNT_WORDS, Compaction, Manner, Parameters, count_before};
+use super::count::{count, trace_tiles};
 use super::intrinsics::*;
 use super::maybe::Maybe;
 use super::pass::{Inputs, Pass};
@@ -36,10 +36,10 @@ pub(crate) fn partition(
         ("partition", (ty, first_outputs, manner)),
         shape,
         |inputs| {
-            let Inputs { pipeline, grid, tiling, parameters } = inputs;
+            let Inputs { ref pipeline, parameters, .. } = inputs;
             let [first, second] = pipeline.split_outputs(first_outputs).map(|side| side.store_item());
-            let work = trace_call!(begin(grid, tiling, parameters.field(0), Value::constant(manner), first))?;
-            trace_call!(split(work, parameters.field(1), second, pipeline.produce()))
+            let body = |work| trace_call!(split(work, parameters.field(1), second, pipeline.produce()));
+            trace_tiles(&inputs, (parameters.field(0), manner, None), first, &body)
         },
     )?;
     let board_words = manner.earlier_words + COUNT_WORDS;

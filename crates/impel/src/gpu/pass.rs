@@ -21,7 +21,8 @@ const MAX_COST: u32 = 1800;
 /// The same for kernels whose own work comes near that with the lightest operators.
 const MAX_COST_OF_HEAVY: u32 = 3200;
 
-/// The values that a pass's kernel is traced with.
+/// The values that a pass's kernel is traced with. If the plan has a limit, the launch may have more blocks than the
+/// grid has tiles: see [`in_needed_blocks`](Self::in_needed_blocks).
 pub(super) struct Inputs {
     pub(super) pipeline: Pipeline,
     pub(super) grid: Value,
@@ -137,12 +138,8 @@ fn build<P: Element>(
     let blocks = Blocks { threads, resident, items: threads * tiling.run * tiling.rows };
     launch::build::<(Grid, P)>(gpu, plan, &kernel_name(plan, name), blocks, |pipeline, both| {
         let pipeline = if tiling.lead > 0 { pipeline.streaming() } else { pipeline };
-        body(Inputs {
-            pipeline,
-            grid: both.field(0),
-            tiling: Value::constant(tiling),
-            parameters: both.field(1),
-        })
+        let grid = pipeline.with_limit(both.field(0));
+        body(Inputs { pipeline, grid, tiling: Value::constant(tiling), parameters: both.field(1) })
     })
 }
 

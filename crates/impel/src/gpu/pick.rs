@@ -9,6 +9,7 @@ use impel_macros::kernel;
 
 use super::intrinsics::*;
 use super::launch::report_fault;
+use super::limit::Tiles;
 use super::maybe::{Combine, Items, Maybe, combine_by, present};
 use super::pass::{Inputs, Pass, scan_words};
 use super::reduce::{Parameters, Work, combine_blocks, gather, tiles_each};
@@ -72,7 +73,7 @@ pub(crate) fn pick(
     let items_offset = (ends * size_of::<u64>()).next_multiple_of(16);
     let shape = Shape::for_reduce(target, plan, ty);
     let pass = Pass::new::<Parameters>(gpu, plan, ("pick", (ty, wanted)), shape, |inputs| {
-        let Inputs { pipeline, grid, tiling, parameters } = inputs;
+        let Inputs { ref pipeline, grid, tiling, parameters } = inputs;
         let displaces = match wanted {
             Wanted::First => Value::closure(|_| trace_call!(never())),
             Wanted::Extremes { compare, ends } => {
@@ -98,7 +99,11 @@ pub(crate) fn pick(
         let model = Value::zero(&(ty.layout)());
         match stops_early {
             true => trace_call!(search(contest, model)),
-            false => trace_call!(survey(contest, model, Value::constant(board_words.is_some()))),
+            false => inputs.in_needed_blocks(
+                Tiles::Each(parameters.field("tiles_each")),
+                &|| trace_call!(survey(contest, model, Value::constant(board_words.is_some()))),
+                &|| trace_call!(pick_nothing(contest, model)),
+            ),
         }
     })?;
 
@@ -125,6 +130,11 @@ fn never() -> Maybe<bool> {
 fn precedes(compare: fn(Item, Item) -> Maybe<i8>, a: Item, b: Item) -> Maybe<bool> {
     let Maybe { value, is_present } = compare(a, b);
     Maybe { value: value < 0, is_present }
+}
+
+#[kernel]
+fn pick_nothing(contest: Contest, model: Item) {
+    contest.hand_to_host(contest.nothing(model));
 }
 
 /// Each block takes its tiles in a row.

@@ -27,6 +27,8 @@ pub(super) struct Pipeline {
     /// Points to the first byte of the plan's arguments.
     arguments: Value,
     output_access: Access,
+    /// The number of positions, if the device holds it.
+    pub(super) limit: Option<Value>,
 }
 
 impl Pipeline {
@@ -36,6 +38,7 @@ impl Pipeline {
             outputs: plan.outputs.as_slice().into(),
             arguments,
             output_access: Access::Plain,
+            limit: super::limit::positions(plan, arguments),
         }
     }
 

@@ -10,7 +10,8 @@ use impel_macros::kernel;
 
 use super::block::is_last_to_arrive;
 use super::intrinsics::*;
-use super::launch::{Mailbox, report_fault};
+use super::launch::{Mailbox, report_fault, write_second};
+use super::limit::Tiles;
 use super::maybe::{Combine, Items, Maybe, present};
 use super::pass::{Inputs, Pass, scan_words};
 use super::tile::{Grid, Tile, Tiling, draw_ticket, specialise, tile};
@@ -59,32 +60,56 @@ pub(crate) fn reduce(gpu: Gpu<'_>, plan: &Plan<'_>, reduction: Reduction) -> Res
     if plan.len == 0 {
         return gpu.submit(&plan.uses(), |_| Ok(None));
     }
+    let (pass, work) = prepare(gpu, plan, reduction, false)?;
+    gather(&pass, work, reduction.ty.size + 16, reduction.ty.size)
+}
+
+/// Leaves the total at the first of `addresses`, or the identity if there are no items, and at the second, unless
+/// that is 0, whether there are any. The plan has their uses, and has positions.
+pub(crate) fn reduce_deferred(
+    gpu: Gpu<'_>,
+    plan: &Plan<'_>,
+    reduction: Reduction,
+    addresses: [u64; 2],
+) -> Result<()> {
+    let (pass, work) = prepare(gpu, plan, reduction, true)?;
+    pass.submit(|batch| work.launch(&pass, batch, reduction.ty.size + 16, Mailbox::on_device(addresses)))
+}
+
+fn prepare<'a, 'p>(
+    gpu: Gpu<'a>,
+    plan: &'a Plan<'p>,
+    reduction: Reduction,
+    is_deferred: bool,
+) -> Result<(Pass<'a, 'p>, Work)> {
     let (Reduction { ty, operator, identity, initial }, target) = (reduction, gpu.target());
     let (board_words, shape) = (scan_words(plan), Shape::for_reduce(target, plan, ty));
     let most_tiles =
         if board_words.is_none() && ty.size <= MAX_BATCHED_BYTES { target.warp_width } else { 1 };
-    let pass = Pass::new::<Parameters>(gpu, plan, ("reduce", reduction), shape, |inputs| {
-        let (walk, Inputs { pipeline, parameters, .. }) =
-            (Walk::traced(&inputs, board_words, most_tiles), inputs);
+    let pass = Pass::new::<Parameters>(gpu, plan, ("reduce", (reduction, is_deferred)), shape, |inputs| {
+        let (walk, parameters) = (Walk::traced(&inputs, board_words, most_tiles), inputs.parameters);
+        let pipeline = inputs.pipeline.clone();
         let (op, identity) = (pipeline.operator(operator), pipeline.optional(ty, identity));
         let produce = pipeline.produce();
         let finish = Value::closure(move |total| {
-            let answer =
-                trace::global(parameters.field("answer").field("address"), (ty.layout)(), Access::Plain);
-            trace_call!(hand_to_host(
-                parameters,
-                pointer(answer),
-                pipeline.optional(ty, initial),
-                total[0],
-                op
-            ))
+            let address = parameters.field("answer").field("address");
+            let answer = pointer(trace::global(address, (ty.layout)(), Access::Plain));
+            let initial = pipeline.optional(ty, initial);
+            match is_deferred {
+                true => trace_call!(keep_on_device(parameters, answer, initial, total[0], op, identity)),
+                false => trace_call!(hand_to_host(parameters, answer, initial, total[0], op)),
+            }
         });
-        trace_call!(reduce_tiles(walk, produce, identity, op, finish))
+        inputs.in_needed_blocks(
+            Tiles::Each(parameters.field("tiles_each")),
+            &|| trace_call!(reduce_tiles(walk, produce, identity, op, finish)),
+            &|| finish.call(&[inputs.pipeline.optional(ty, None)]),
+        )
     })?;
 
     let tiles_each = tiles_each(&pass, target).min(most_tiles);
     let work = Work { blocks: pass.blocks(tiles_each)?, tiles_each, board_words };
-    gather(&pass, work, ty.size + 16, ty.size)
+    Ok((pass, work))
 }
 
 /// How many tiles in a row each block should take.
@@ -296,4 +321,18 @@ fn hand_to_host(
     answer.add(1).as_flag().write(total.is_present);
     report_fault();
     parameters.answer.raise_flag();
+}
+
+#[kernel]
+fn keep_on_device(
+    parameters: Parameters,
+    place: Pointer<Item>,
+    initial: Maybe<Item>,
+    total: Maybe<Item>,
+    op: Combine<Item>,
+    identity: Maybe<Item>,
+) {
+    let total = initial.then(total, op);
+    place.write(total.or(identity.value));
+    write_second(parameters.answer, total.is_present);
 }

@@ -5,6 +5,7 @@ use std::hash::Hash;
 use impel_ir::trace::{Flow, Value};
 use impel_macros::kernel;
 
+use super::limit::Tiles;
 use super::maybe::Items;
 use super::pass::{Inputs, Pass, scan_words};
 use super::pipeline::Pipeline;
@@ -35,23 +36,21 @@ pub(super) fn store_tiles(
         return gpu.submit(&plan.uses(), |_| Ok(()));
     }
     let board_words = scan_words(plan);
-    let pass = Pass::new::<u64>(
-        gpu,
-        plan,
-        name_and_variant,
-        shape,
-        |Inputs { pipeline, grid, tiling, parameters }| {
-            let is_ordered = Value::constant(board_words.is_some());
+    let pass = Pass::new::<u64>(gpu, plan, name_and_variant, shape, |inputs| {
+        let Inputs { ref pipeline, grid, tiling, parameters: first_tile } = inputs;
+        let is_ordered = Value::constant(board_words.is_some());
+        let write = || {
             trace_call!(write_tiles(
                 grid,
                 tiling,
                 is_ordered,
-                parameters,
+                first_tile,
                 pipeline.produce(),
-                store(&pipeline)?
+                store(pipeline)?
             ))
-        },
-    )?;
+        };
+        inputs.in_needed_blocks(Tiles::OneFrom(first_tile), &write, &|| Some(Value::unit()))
+    })?;
     // Tiles that do not depend on each other may take several launches.
     let most = if board_words.is_some() { pass.blocks(1)? } else { pass.max_blocks() };
     gpu.submit(&plan.uses(), |batch| {

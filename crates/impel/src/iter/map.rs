@@ -50,7 +50,7 @@ impl<M: Mode, C: ExactChain<M>, F: Op<C::Item, R, M>, R> ExactChain<M> for Map<C
 impl<M: Mode, C: IndexedChain<M>, F: Op<C::Item, R, M>, R> IndexedChain<M> for Map<C, F, R> {}
 
 /// A 1 for each item.
-pub(super) struct Ones<C>(pub(super) C);
+pub(crate) struct Ones<C>(pub(crate) C);
 
 impl<M: Mode, C: Chain<M>> Chain<M> for Ones<C> {
     type Item = usize;

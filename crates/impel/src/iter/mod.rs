@@ -60,11 +60,12 @@ pub use find::Find;
 pub use histogram::Histogram;
 pub(crate) use label::{Labelled, kept};
 pub use map::Map;
+pub(crate) use map::Ones;
 pub use multiply::Multiply;
 pub use neighbours::Neighbours;
 pub(crate) use pass::{
-    Reduction, Target, adding, check_room, choosing, compact_to, describe, gpu_of, on_host, partition,
-    trimmed, write,
+    Reduction, Target, adding, check_room, choosing, compact, compact_to, describe, gpu_of, on_host,
+    partition, trimmed, write,
 };
 pub use range::Range;
 pub(crate) use reindex::item_at;
@@ -72,7 +73,7 @@ pub use reindex::{Concat, Gather, LookUp, Reindex, RepeatEach, Shuffled, StepBy,
 pub use repeat::Repeat;
 pub use rev::Rev;
 pub(crate) use run_scan::RunScan;
-pub use runs::Runs;
+pub use runs::{RunKeys, Runs};
 pub use scan::Scan;
 pub use scatter::Scatter;
 pub(crate) use scatter::store_where;
@@ -83,6 +84,7 @@ pub use split::Split;
 pub use windows::Windows;
 pub use zip::Zip;
 
+pub use crate::deferred::Prefix;
 pub use crate::operator::{Data, Mode};
 
 /// Evaluates a chain over one chunk, on the CPU.

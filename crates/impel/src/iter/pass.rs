@@ -90,7 +90,7 @@ fn write_planned<'a, M: Mode, C: Chain<M>>(
 }
 
 /// Puts the items side by side in `sink` until its room is used up, and counts them all.
-fn compact<'a, M: Mode, C: Chain<M, Item: Data<M>>>(
+pub(crate) fn compact<'a, M: Mode, C: Chain<M, Item: Data<M>>>(
     chain: &C,
     mut plan: Plan<'a>,
     sink: impl Sink<Item = C::Item> + 'a,
@@ -198,7 +198,7 @@ fn fill<M: Mode, C: Chain<M, Item: Data<M>>>(
     }
     let plan = describe(chain)?;
     let most = plan.most_items();
-    let len = if C::IS_FILTERED {
+    let len = if C::IS_FILTERED || plan.limit.is_some() {
         let can_rerun = !M::IS_HOST && !plan.has_effects();
         let is_modest = most.saturating_mul(size_of::<C::Item>()) <= OPTIMISTIC_BYTES;
         let room = match (is_modest || !can_rerun).then(|| vec.slots(most).map(drop)) {

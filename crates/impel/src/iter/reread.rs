@@ -19,11 +19,11 @@ impl<C, M> Clone for Reread<'_, C, M> {
 }
 
 impl<'c, M: Mode, C: Chain<M>> Reread<'c, C, M> {
-    /// `None` if the chain has a filter or a scan, or if running it again could show.
+    /// `None` if the chain has a filter, a scan or a limit, or if running it again could show.
     pub(super) fn of(chain: &'c C) -> Result<Option<Self>> {
         let plan = pass::describe(chain)?;
         let may_have_closures = M::IS_HOST && !matches!(plan.nodes[..], [Node::Read(_)]);
-        Ok((plan.can_rerun_from(0) && !may_have_closures && !C::IS_FILTERED)
+        Ok((plan.can_rerun_from(0) && !may_have_closures && !C::IS_FILTERED && plan.limit.is_none())
             .then_some(Self(chain, PhantomData)))
     }
 }

@@ -28,6 +28,29 @@ pub struct Runs<C, F, M = OnDevice> {
     mode: PhantomData<fn() -> M>,
 }
 
+/// Keys that values can go beside: an [`ExactChain`], or a [`prefix`](crate::Defer::prefix) of one.
+#[diagnostic::on_unimplemented(
+    message = "the length of this chain is not known until it has run",
+    note = "do this before the `filter`, or `collect` first"
+)]
+pub trait RunKeys<M: Mode = OnDevice>: Chain<M> {
+    #[doc(hidden)]
+    type Whole: ExactChain<M, Item = Self::Item>;
+
+    /// The same part of what `stage` makes of the whole, which is as long.
+    #[doc(hidden)]
+    fn staged<D: ExactChain<M>>(self, stage: impl FnOnce(Self::Whole) -> D) -> impl Chain<M, Item = D::Item>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<M: Mode, C: ExactChain<M>> RunKeys<M> for C {
+    type Whole = C;
+
+    fn staged<D: ExactChain<M>>(self, stage: impl FnOnce(C) -> D) -> impl Chain<M, Item = D::Item> {
+        stage(self)
+    }
+}
+
 impl<M: Mode, K: Data<M>, C: Chain<M, Item = K>, F: Op2<K, K, bool, M>> Runs<C, F, M> {
     pub(super) fn new(keys: C, is_same: F) -> Self {
         Self { keys, is_same, mode: PhantomData }
@@ -53,7 +76,8 @@ impl<M: Mode, K: Data<M>, C: Chain<M, Item = K>, F: Op2<K, K, bool, M>> Runs<C, 
         RunTotals::new(Counted::<_, I>::new(self.heads()), M::own2(pass::adding()))
     }
 
-    /// Yields each run's first key, and the total under `op` of its values.
+    /// Yields each run's first key, and the total under `op` of its values. If the keys are a
+    /// [`prefix`](crate::Defer::prefix), the values are as long as the whole.
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -70,10 +94,11 @@ impl<M: Mode, K: Data<M>, C: Chain<M, Item = K>, F: Op2<K, K, bool, M>> Runs<C, 
         op: impl Op2<V, V, V, M>,
     ) -> impl Chain<M, Item = (K, V)>
     where
-        C: ExactChain<M>,
+        C: RunKeys<M>,
         (K, V): Data<M>,
     {
-        RunTotals::new(Zip(self.heads(), values.into_chain()), op)
+        let (is_same, values) = (self.is_same, values.into_chain());
+        RunTotals::new(self.keys.staged(move |keys| Zip(Runs::new(keys, is_same).heads(), values)), op)
     }
 
     /// Yields, for each value, the total under `op` of its run up to and including it.

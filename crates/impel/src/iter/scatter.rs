@@ -2,8 +2,8 @@
 
 use super::rule::{Apply, FirstInBounds, InBounds};
 use super::{
-    Chain, Column, Data, Equate, ExactChain, IntoChain, IterMut, Mode, Neighbours, Repeat, Sink, Zip, gpu_of,
-    kept, pass,
+    Chain, Column, Data, Equate, ExactChain, IntoChain, IterMut, Mode, Neighbours, Repeat, RunKeys, Sink,
+    Zip, gpu_of, kept, pass,
 };
 use crate::cpu;
 use crate::cpu::{Chunks, Sharing};
@@ -11,7 +11,11 @@ use crate::device::{Access, Gpu};
 use crate::gpu::{self, Manner};
 use crate::memory::HostScratch;
 use crate::plan::{self, Plan, Window};
-use crate::{Element, Integer, OnDevice, OnHost, Op2, Position, Result, SortColumn, op, sort};
+use crate::{Defer, DeviceVec, Element, Integer, OnDevice, OnHost, Op2, Position, Result, SortColumn};
+use crate::{deferred, op, sort};
+
+/// If a filter's source has more bytes of pairs than this, waiting for their number costs less than the memory might.
+const MAX_UNCOUNTED_BYTES: usize = 1 << 30;
 
 /// What a chain of `(index, value)` can do to a vector or a mutable slice. Items that no index names keep their values.
 /// An index that is negative or past the end is a fault.
@@ -92,7 +96,8 @@ pub trait Scatter<I: Position, T: Data<M>, M: Mode = OnDevice>: Chain<M, Item = 
     /// one kind of device.
     ///
     /// On a GPU, a lone wrapping sum, `min`, `max`, `&`, `|` or `^` of integers of 32 or 64 bits is one atomic for each
-    /// value. For any other operator the pairs are collected and sorted, which after a filter waits for their number.
+    /// value. For any other operator the pairs are collected and sorted. That waits only after a filter of over 1 GiB of
+    /// pairs, for their number.
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -210,16 +215,35 @@ fn in_order<M: Mode, T: Data<M>>(
     })
 }
 
-fn fold_by_sorting<K: Integer + Position + Equate, T: Element>(
-    pairs: impl Chain<Item = (K, T)>,
+fn fold_by_sorting<K: Integer + Position + Equate, T: Element, C: Chain<Item = (K, T)>>(
+    pairs: C,
     target: Column<'_, T, OnDevice>,
     op: impl Op2<T, T, T>,
 ) -> Result<()> {
     pairs.runner().check_same(target.device())?;
+    let plan = pass::describe(&pairs)?;
+    let (most, is_limited) = (plan.most_items(), plan.limit.is_some());
+    drop(plan);
+    if is_limited || C::IS_FILTERED && most.saturating_mul(size_of::<(K, T)>()) <= MAX_UNCOUNTED_BYTES {
+        // SAFETY: both the sort and the reduction stop at the length.
+        let ((mut indices, mut values), len) = unsafe { deferred::unzip(&pairs, most) }?;
+        let terms = sort::Terms { limit: Some(&len), ..sort::Terms::STABLE };
+        sort::by_first_column(indices.column(), values.column(), terms)?;
+        return fold_runs(indices.iter().prefix(&len), &values, target, op);
+    }
     let (mut indices, mut values) = pairs.unzip()?;
     sort::by_first_column(indices.column(), values.column(), sort::Terms::STABLE)?;
+    fold_runs(indices.iter(), &values, target, op)
+}
+
+fn fold_runs<K: Integer + Position + Equate, T: Element>(
+    indices: impl RunKeys<Item = K>,
+    values: &DeviceVec<T>,
+    target: Column<'_, T, OnDevice>,
+    op: impl Op2<T, T, T>,
+) -> Result<()> {
     // What a fault leaves in place of an index need not be in bounds.
-    let totals = checked(indices.iter().runs().reduce(&values, &op), target.len);
+    let totals = checked(indices.runs().reduce(values, &op), target.len);
     let (mut plan, column) = describe(&totals, target)?;
     let op = plan.operator(OnDevice::describe::<T, T, T>(&op)?);
     let gpu = gpu_of::<OnDevice>(totals.runner()).expect("only a GPU sorts the pairs");

@@ -11,7 +11,7 @@ use crate::{DeviceSlice, Element, device};
 /// Something that an operator can use from outside.
 #[diagnostic::on_unimplemented(
     message = "an operator cannot capture `{Self}`",
-    note = "it can capture elements, `Option`s of them, device vectors and slices, and other operators"
+    note = "it can capture elements, `Option`s of them, device values, vectors and slices, and other operators"
 )]
 pub trait Capture {
     /// What the operator sees.
@@ -21,6 +21,12 @@ pub trait Capture {
 
     /// Makes the operator's copy.
     fn capture_for_device(&self) -> Self::Inside<'_>;
+
+    /// Puts that at the head of a list. A `DeviceValue` has a method of this name too.
+    #[inline(always)]
+    fn capture_before<Rest>(&self, rest: Rest) -> Captures<Self::Inside<'_>, Rest> {
+        Captures(self.capture_for_device(), rest, ())
+    }
 }
 
 impl<T: Copied> Capture for T {
@@ -44,7 +50,7 @@ pub trait Uploaded {
 /// Gives them the method of [`Capture`], since rustc shows no advice where a method is missing.
 pub trait RefusedCapture {
     /// Naming this is the error.
-    fn capture_for_device(&self) -> <Self as Uploaded>::Inside
+    fn capture_before<Rest>(&self, _: Rest) -> <Self as Uploaded>::Inside
     where
         Self: Uploaded,
     {
@@ -90,9 +96,9 @@ impl<T: Copied> Captured for T {
     }
 }
 
-/// A list of captures.
+/// A list of captures. Where a GPU must not go by the operator's copy of the first, `Origin` says where that is.
 #[derive(Clone, Copy)]
-pub struct Captures<First, Rest>(pub First, pub Rest);
+pub struct Captures<First, Rest, Origin = ()>(pub First, pub Rest, pub Origin);
 
 impl<First: Captured, Rest: Captured> Captured for Captures<First, Rest> {
     fn describe(&self, description: &mut Description) {
@@ -101,7 +107,7 @@ impl<First: Captured, Rest: Captured> Captured for Captures<First, Rest> {
     }
 
     fn trace(reader: &mut Reader) -> Value {
-        Value::tuple(&[First::trace(reader), Rest::trace(reader)])
+        Value::tuple(&[First::trace(reader), Rest::trace(reader), Value::unit()])
     }
 
     #[inline(always)]
@@ -114,6 +120,7 @@ impl Description {
     pub(super) fn push_slice<T: Element>(&mut self, slice: DeviceSlice<'_, T>, access: device::Access) {
         self.captured.push(&[slice.address(), slice.len() as u64]);
         self.leases.push(slice.lease(access));
+        self.has_slices = true;
     }
 }
 
@@ -136,6 +143,15 @@ impl Reader {
         let offset = Arguments::place(self.offset, layout.align());
         self.offset = offset + layout.size();
         self.start.offset(Value::constant(offset)).cast(layout).target().read()
+    }
+
+    /// The item whose address comes next. However often an operator is called, a thread loads it once.
+    pub(crate) fn next_stored(&mut self, layout: Layout) -> Value {
+        let before = *self;
+        self.next(u64::layout());
+        trace::hoist(self.offset, &|| {
+            trace::global({ before }.next(u64::layout()), layout.clone(), Access::ReadOnly).target().read()
+        })
     }
 
     pub(super) fn next_slice<T: Element>(&mut self, access: Access) -> Value {

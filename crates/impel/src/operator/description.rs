@@ -83,6 +83,8 @@ pub struct Description {
     pub(crate) twin: Twin,
     pub(crate) captured: Arguments,
     pub(crate) leases: Vec<Lease>,
+    /// Whether it reaches memory by its own indices.
+    pub(crate) has_slices: bool,
     /// Whether the CPU sees all that it captures.
     pub(super) is_on_host: bool,
 }
@@ -100,6 +102,7 @@ impl Description {
             twin: Twin { trace, captures: C::trace, adapter, location, callees: &[] },
             captured: Arguments::default(),
             leases: Vec::new(),
+            has_slices: false,
             is_on_host: captures.is_on_host(),
         };
         captures.describe(&mut description);
@@ -112,6 +115,7 @@ impl Description {
         bytes.resize(bytes.len().next_multiple_of(CALLEE_ALIGNMENT), 0);
         bytes.extend_from_slice(&callee.captured.0);
         self.leases.append(&mut callee.leases);
+        self.has_slices |= callee.has_slices;
         self.twin.callees = callee.twin.after(self.twin.callees);
     }
 

@@ -25,6 +25,7 @@ pub trait Expand<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
     /// The chain so far runs once, in a pass of its own, when the result is first run or asked its length. That waits
     /// once. It takes memory for an item and a word at each of the source's positions, and three bits for each pair. If
     /// it fails, as it does for a negative count, the length is 0 and running the result gives the error.
+    /// [`expand_deferred`](crate::Defer::expand_deferred) does not wait.
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -42,14 +43,21 @@ pub trait Expand<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
         (Self::Item, usize): Data<M>,
         M::Vec<Self::Item>: Collection<Self::Item, M> + Vector<Item = Self::Item>,
     {
-        let counted = Labelled::new(self, count)
-            .map(M::own(op!(|(item, count): (Self::Item, I)| (item, position_of(count)))))
-            .filter(M::own(op!(|(_, count): (Self::Item, usize)| count > 0)));
-        Expansion(Deferred::new(counted, expanded::<M, Self::Item, _>))
+        Expansion(Deferred::new(counted(self, count), expanded::<M, Self::Item, _>))
     }
 }
 
 impl<M: Mode, C: Chain<M, Item: Data<M>>> Expand<M> for C {}
+
+/// The items whose counts are not 0, with those.
+pub(super) fn counted<M: Mode, T: Data<M>, I: Integer>(
+    items: impl Chain<M, Item = T>,
+    count: impl Op<T, I, M>,
+) -> impl Chain<M, Item = (T, usize)> {
+    Labelled::new(items, count)
+        .map(M::own(op!(|(item, count): (T, I)| (item, position_of(count)))))
+        .filter(M::own(op!(|(_, count): (T, usize)| count > 0)))
+}
 
 fn expanded<M: Mode, T: Data<M>, C: Chain<M, Item = (T, usize)>>(
     counted: &C,
@@ -57,6 +65,23 @@ fn expanded<M: Mode, T: Data<M>, C: Chain<M, Item = (T, usize)>>(
 where
     (T, usize): Data<M>,
     M::Vec<T>: Collection<T, M> + Vector<Item = T>,
+{
+    let (items, starts, total) = placed::<M, T>(counted)?;
+    if total == NOT_A_POSITION {
+        return Err(Error::Unsupported("an expansion by a negative count, or to 2^64 items".into()));
+    }
+    let index = Index::new(starts.as_slice(), DeviceVec::new(counted.runner()), total)?;
+    // SAFETY: the index has a segment for each item, and the items are only read.
+    Ok(unsafe { ranked(Stored::<_, M>::new(items).zip(Stored::<_, M>::new(starts)), index) })
+}
+
+/// The items, the sum of the counts before each, and that of all, which saturates.
+pub(super) fn placed<M: Mode, T: Data<M>>(
+    counted: &impl Chain<M, Item = (T, usize)>,
+) -> Result<(M::Vec<T>, DeviceVec<usize>, usize)>
+where
+    (T, usize): Data<M>,
+    M::Vec<T>: Collection<T, M>,
 {
     let (dev, most) = (counted.runner(), counted.positions());
     let (mut items, mut starts) = (M::Vec::<T>::empty(dev), DeviceVec::<usize>::new(dev));
@@ -77,12 +102,7 @@ where
         starts.exclusive_scan_in_place(0, op!(|a, b| a.saturating_add(b)))?;
         total = starts.read(last)?.saturating_add(count);
     }
-    if total == NOT_A_POSITION {
-        return Err(Error::Unsupported("an expansion by a negative count, or to 2^64 items".into()));
-    }
-    let index = Index::new(starts.as_slice(), DeviceVec::new(dev), total)?;
-    // SAFETY: the index has a segment for each item, and the items are only read.
-    Ok(unsafe { ranked(Stored::<_, M>::new(items).zip(Stored::<_, M>::new(starts)), index) })
+    Ok((items, starts, total))
 }
 
 struct Expansion<C, D>(Deferred<C, D>);
@@ -150,7 +170,7 @@ impl Segments {
 ///
 /// # Safety
 /// There is an item for each segment, and evaluating one twice does no harm.
-unsafe fn ranked<M: Mode, T, C: IndexedChain<M, Item = (T, usize)>, I: Borrow<Index> + Sync>(
+pub(super) unsafe fn ranked<M: Mode, T, C: IndexedChain<M, Item = (T, usize)>, I: Borrow<Index> + Sync>(
     segments: C,
     index: I,
 ) -> Apply<iter::Enumerate<LookUp<C, Numbers<I>>>, Rank> {
@@ -160,7 +180,7 @@ unsafe fn ranked<M: Mode, T, C: IndexedChain<M, Item = (T, usize)>, I: Borrow<In
 
 /// Makes a label and a rank of a position, and of its segment's label and start.
 #[derive(Clone, Copy)]
-struct Rank;
+pub(super) struct Rank;
 
 impl<T> Rule<(usize, (T, usize))> for Rank {
     type Output = (T, usize);

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::cpu::Chunk;
 use crate::device::{Access, GraphData, Listing, Use};
 use crate::gpu::Marks;
-use crate::iter::{Cursor, Mode, Promised, range, same_source};
+use crate::iter::{Cursor, Mode, Promised, RunKeys, range, same_source};
 use crate::plan::{Node, Plan, Window};
 use crate::prelude::*;
 
@@ -31,10 +31,30 @@ impl Index {
         numbers: DeviceVec<usize>,
         items: usize,
     ) -> Result<Self> {
+        Self::of_words(starts, starts.iter().map(op!(|start| start / 32)), numbers, items)
+    }
+
+    /// The same for only the first `len` starts.
+    pub(super) fn of_prefix(
+        starts: DeviceSlice<'_, usize>,
+        len: &DeviceValue<usize>,
+        items: usize,
+    ) -> Result<Self> {
+        let words = starts.iter().map(op!(|start| start / 32)).prefix(len);
+        Self::of_words(starts, words, DeviceVec::new(starts.device()), items)
+    }
+
+    /// `in_words` yields the word of each start that counts.
+    fn of_words(
+        starts: DeviceSlice<'_, usize>,
+        in_words: impl RunKeys<Item = usize>,
+        numbers: DeviceVec<usize>,
+        items: usize,
+    ) -> Result<Self> {
         let end = op!(|word: usize| ((word == items / 32) as u32) << (items % 32));
         let mut heads = starts.device().range(0..items / 32 + 2).map(end).collect()?;
         let (words, bits) = (heads.as_atomic(), starts.iter().map(op!(|start| 1u32 << (start % 32))));
-        let gathered = starts.iter().map(op!(|start| start / 32)).runs().reduce(bits, op!(|a, b| a | b));
+        let gathered = in_words.runs().reduce(bits, op!(|a, b| a | b));
         gathered.for_each(op!(|(word, bits)| _ = words[word].fetch_or(bits, Relaxed)))?;
         let counts = heads.iter().map(op!(|word| word.count_ones() as usize));
         let heads_before = counts.exclusive_scan(0, op!(|a, b| a.wrapping_add(b))).collect()?;
@@ -73,7 +93,6 @@ impl Index {
     }
 }
 
-/// The number of each position's segment.
 impl GraphData for Index {
     fn list<'a>(&'a self, listing: &mut Listing<'a>) {
         self.heads.list(listing);
@@ -82,6 +101,7 @@ impl GraphData for Index {
     }
 }
 
+/// The number of each position's segment.
 #[derive(Clone)]
 pub(super) struct Numbers<I>(pub(super) I);
 

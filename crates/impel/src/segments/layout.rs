@@ -1,13 +1,12 @@
 //! Where the segments of a sequence lie.
 
-use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Mutex;
 
 use super::index::Index;
+use super::lengths::Lengths;
 use crate::device::{GraphData, Listing};
 use crate::prelude::*;
-use crate::{Error, Integer, IntoChain, OnDevice, Result, lock};
+use crate::{Error, Integer, IntoChain, OnDevice, Result, deferred};
 
 /// A division of a sequence into consecutive segments, any of which may be empty.
 ///
@@ -33,8 +32,8 @@ pub struct Segments {
     occupied: usize,
     shortest: usize,
     longest: usize,
-    /// What [`items_up_to`](Self::items_up_to) has had to ask the device.
-    counted: Mutex<BTreeMap<usize, usize>>,
+    /// On a GPU, if there is a length between those two.
+    lengths: Option<Lengths>,
 }
 
 impl Segments {
@@ -166,14 +165,18 @@ impl Segments {
             return Err(Error::NotSegments { what: "offset", position, flaw });
         }
 
+        let is_uneven = !dev.is_host() && longest.saturating_sub(shortest) > 1;
+        let lengths = is_uneven.then(|| Lengths::of(offsets.as_slice(), items, longest)).transpose()?;
         let index = if occupied < last {
-            let numbers = dev.range(0..last).filter(op!(|i| offsets[i] < offsets[i + 1]));
-            let (numbers, starts) = numbers.map(op!(|i| (i, offsets[i]))).unzip()?;
+            let with_items = dev.range(0..last).filter(op!(|i| offsets[i] < offsets[i + 1]));
+            let pairs = with_items.map(op!(|i| (i, offsets[i])));
+            // SAFETY: that is how many there are.
+            let ((numbers, starts), _) = unsafe { deferred::unzip(&pairs, occupied) }?;
             Index::new(starts.as_slice(), numbers, items)?
         } else {
             Index::new(offsets.slice(..last), DeviceVec::new(dev), items)?
         };
-        Ok(Self { offsets, index, occupied, shortest, longest, counted: Mutex::default() })
+        Ok(Self { offsets, index, occupied, shortest, longest, lengths })
     }
 
     /// The number of segments.
@@ -218,17 +221,15 @@ impl Segments {
         self.occupied < self.len()
     }
 
-    /// The number of items that are among the first `k` of their segments. Where that depends on each one's length,
-    /// `count` gives it, the first time.
+    /// The number of items that are among the first `k` of their segments. On the CPU, where it costs no wait, `count`
+    /// may be asked for it.
     pub(crate) fn items_up_to(&self, k: usize, count: impl FnOnce() -> Result<usize>) -> Result<usize> {
-        if k >= self.longest {
-            return Ok(self.items());
+        match &self.lengths {
+            _ if k >= self.longest => Ok(self.items()),
+            _ if k <= self.shortest => Ok(k * self.occupied),
+            Some(lengths) => Ok(lengths.items_up_to(k)),
+            None => count(),
         }
-        if k <= self.shortest {
-            return Ok(k * self.occupied);
-        }
-        let known = lock(&self.counted).get(&k).copied();
-        known.map_or_else(|| count().inspect(|&items| _ = lock(&self.counted).insert(k, items)), Ok)
     }
 }
 

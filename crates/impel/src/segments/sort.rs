@@ -49,7 +49,7 @@ where
 /// ```
 impl<'a, M: Mode, T: Data<M>, D: Sort<T, M> + ?Sized> SegmentedMut<'a, D, T, M> {
     fn terms(&self, is_stable: bool) -> Terms<'a> {
-        Terms { is_stable, cuts: Some(self.cuts) }
+        Terms { is_stable, cuts: Some(self.cuts), limit: None }
     }
 
     /// See [`Sort::sort`].

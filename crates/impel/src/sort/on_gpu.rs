@@ -13,7 +13,7 @@ use crate::key::KeyType;
 use crate::operator::{Adapter, Description, Reader};
 use crate::plan::{Node, Output, Part, Plan, Type, Window};
 use crate::segments::Cuts;
-use crate::{DeviceVec, Element, Integer, Key, Result, gpu};
+use crate::{DeviceValue, DeviceVec, Element, Integer, Key, Result, gpu};
 
 /// The largest row that the back end's sorts move themselves.
 const MAX_ROW_BYTES: usize = 16;
@@ -74,6 +74,8 @@ pub(super) struct Table<'a> {
     columns: &'a [RawColumn<'a>],
     len: usize,
     cuts: Option<Cuts<'a>>,
+    /// If present, every pass takes only so many rows.
+    limit: Option<&'a DeviceValue<usize>>,
     /// Turns an operator's parameters from indices into rows.
     look_up: Adapter,
 }
@@ -83,23 +85,24 @@ impl<'a> Table<'a> {
         gpu: Gpu<'a>,
         columns: &'a [RawColumn<'a>],
         cuts: Option<Cuts<'a>>,
+        limit: Option<&'a DeviceValue<usize>>,
     ) -> Self {
         let look_up: Adapter = |mut arguments, indices| {
             let last = arguments.next(u64::layout());
             indices.iter().map(|&index| R::trace_read(&mut { arguments }, clamped(index, last))).collect()
         };
-        Self { gpu, columns, len: columns[0].len, cuts, look_up }
+        Self { gpu, columns, len: columns[0].len, cuts, limit, look_up }
     }
 
     /// With no `op`, the rows are their own keys.
     pub(super) fn sort_by_key(&self, words: Words, op: Option<Description>, is_stable: bool) -> Result<()> {
-        if self.is_narrow() && words.key.bits > 0 && op.as_ref().is_none_or(|op| op.leases.is_empty()) {
-            return radix_sort(self.gpu, self.columns, (words.key, op), is_stable, self.cuts);
+        if self.is_narrow() && words.key.bits > 0 && op.as_ref().is_none_or(|op| !op.has_slices) {
+            return self.radix_sort(self.columns, (words.key, op), is_stable, self.cuts);
         }
         let op = op.unwrap_or_else(|| Description::built_in(|_, arguments| Some(arguments[1].field(0))));
         self.sort_by_index(|order| {
             let keys = self.buffer(words.ty)?;
-            let mut plan = counting::<u64>(self.len);
+            let mut plan = self.counting::<u64>(1);
             let stages =
                 [self.with_look_up(op, &mut plan), words.of_key].map(|op| Node::Map(plan.operator(op)));
             plan.nodes.extend(stages);
@@ -118,10 +121,10 @@ impl<'a> Table<'a> {
             gpu::comparison_sort(self.gpu, &plan, compare, is_stable)
         };
         if self.is_narrow() && self.cuts.is_none() {
-            return sort(updating(self.columns), compare);
+            return sort(self.updating(self.columns), compare);
         }
         self.sort_by_index(|order| {
-            let mut plan = updating(&[order]);
+            let mut plan = self.updating(&[order]);
             let compare = self.with_look_up(compare, &mut plan);
             sort(plan, compare)?;
             self.cuts.map_or(Ok(()), |cuts| self.regroup(order, cuts))
@@ -136,7 +139,7 @@ impl<'a> Table<'a> {
             RawColumn { usage: numbers.usage(Access::Read), ty, address: numbers.address(), len: self.len };
         let keys = self.buffer(ty)?;
         self.gather(keys.column(), numbers, order)?;
-        radix_sort(self.gpu, &[keys.column(), order], (KeyType::of::<u64>(), Some(first_field())), true, None)
+        self.radix_sort(&[keys.column(), order], (KeyType::of::<u64>(), Some(first_field())), true, None)
     }
 
     fn is_narrow(&self) -> bool {
@@ -167,16 +170,29 @@ impl<'a> Table<'a> {
         for &column in self.columns.iter().filter(|column| column.ty.size > 0) {
             let moved = RawColumn { ty: column.ty, ..moved.column() };
             self.gather(moved, column, order.column())?;
-            let uses = [column.usage(Access::Update), moved.usage(Access::Read)];
-            // SAFETY: both have that many bytes, and the buffer is no part of the column.
-            unsafe { self.gpu.copy(&uses, column.address, moved.address, self.len * column.ty.size) }?;
+            self.copy_back(column, moved)?;
         }
         Ok(())
     }
 
+    fn copy_back(&self, column: RawColumn<'_>, moved: RawColumn<'_>) -> Result<()> {
+        let (ty, len) = (Type::of::<u8>(), self.len * column.ty.size);
+        if self.limit.is_none() {
+            let uses = [column.usage(Access::Update), moved.usage(Access::Read)];
+            // SAFETY: both have that many bytes, and the buffer is no part of the column.
+            return unsafe { self.gpu.copy(&uses, column.address, moved.address, len) };
+        }
+        let mut plan = self.plan(column.ty.size);
+        plan.touch(moved.usage(Access::Read));
+        let bytes = plan.column(ty, moved.address, &Window::whole(len));
+        plan.nodes.push(Node::Read(bytes));
+        add_output(&mut plan, RawColumn { ty, len, ..column }, Access::Update, Part::default());
+        gpu::write(self.gpu, &plan, None)
+    }
+
     fn indices<I: Integer>(&self) -> Result<Buffer> {
         let indices = self.buffer(Type::of::<I>())?;
-        self.write(counting::<I>(self.len), indices.column())?;
+        self.write(self.counting::<I>(1), indices.column())?;
         Ok(indices)
     }
 
@@ -189,13 +205,7 @@ impl<'a> Table<'a> {
     ) -> Result<()> {
         let sort = |words: RawColumn<'_>, is_stable| {
             let words = RawColumn { ty: Type::of::<W>(), ..words };
-            radix_sort(
-                self.gpu,
-                &[words, order],
-                (KeyType::of::<W>(), Some(first_field())),
-                is_stable,
-                self.cuts,
-            )
+            self.radix_sort(&[words, order], (KeyType::of::<W>(), Some(first_field())), is_stable, self.cuts)
         };
         if keys.ty.size == size_of::<W>() {
             return sort(keys, is_stable);
@@ -230,7 +240,7 @@ impl<'a> Table<'a> {
         let mut op = Description::built_in(|_, arguments| Some(arguments[1].field(0))).adapted(adapter);
         op.captured.push(&[from.address, order.address, units as u64, stride as u64, self.len as u64 - 1]);
 
-        let mut plan = counting::<u64>(self.len * units);
+        let mut plan = self.counting::<u64>(units);
         plan.touch(from.usage(Access::Read));
         plan.touch(order.usage(Access::Read));
         let op = plan.operator(op);
@@ -241,6 +251,47 @@ impl<'a> Table<'a> {
     fn write<'p>(&self, mut plan: Plan<'p>, to: RawColumn<'p>) -> Result<()> {
         add_output(&mut plan, to, Access::Overwrite, Part::default());
         gpu::write(self.gpu, &plan, None)
+    }
+
+    fn radix_sort(
+        &self,
+        columns: &[RawColumn<'_>],
+        (key, op): (KeyType, Option<Description>),
+        is_stable: bool,
+        cuts: Option<Cuts<'_>>,
+    ) -> Result<()> {
+        let mut plan = self.updating(columns);
+        let op = op.map(|op| plan.operator(op));
+        cuts.iter().flat_map(|cuts| cuts.uses()).for_each(|usage| plan.touch(usage));
+        gpu::radix_sort(self.gpu, &plan, (key, op), is_stable, cuts)
+    }
+
+    /// The start of a plan with so many positions for `each` row.
+    fn plan(&self, each: usize) -> Plan<'_> {
+        let mut plan = Plan::default();
+        plan.len = self.len * each;
+        if let Some(limit) = self.limit {
+            limit.limit(&mut plan, self.len, each);
+        }
+        plan
+    }
+
+    /// A chain of the numbers of those positions.
+    fn counting<I: Integer>(&self, each: usize) -> Plan<'_> {
+        let mut plan = self.plan(each);
+        let first = plan.arguments.push(&I::ZERO);
+        plan.nodes.push(Node::Count { first, is_reversed: false });
+        plan
+    }
+
+    /// The plan of a sort of `columns`.
+    fn updating<'p>(&'p self, columns: &[RawColumn<'p>]) -> Plan<'p> {
+        let mut plan = self.plan(1);
+        for (index, &column) in (0..).zip(columns) {
+            let part = if columns.len() == 1 { Part::default() } else { Part::default().field(index) };
+            add_output(&mut plan, column, Access::Update, part);
+        }
+        plan
     }
 
     fn buffer(&self, ty: Type) -> Result<Buffer> {
@@ -274,39 +325,6 @@ fn gathered<U: Element, I: Element>(mut arguments: Reader, position: &[Value]) -
 /// Nothing is promised of what a pass leaves after a fault, so even a sorted index is kept in bounds.
 fn clamped(index: Value, last: Value) -> Value {
     index.convert(Scalar::U64).binary(Binary::Min, last)
-}
-
-fn radix_sort(
-    gpu: Gpu<'_>,
-    columns: &[RawColumn<'_>],
-    (key, op): (KeyType, Option<Description>),
-    is_stable: bool,
-    cuts: Option<Cuts<'_>>,
-) -> Result<()> {
-    let mut plan = updating(columns);
-    let op = op.map(|op| plan.operator(op));
-    cuts.iter().flat_map(|cuts| cuts.uses()).for_each(|usage| plan.touch(usage));
-    gpu::radix_sort(gpu, &plan, (key, op), is_stable, cuts)
-}
-
-/// A chain of the numbers below `len`.
-fn counting<'p, I: Integer>(len: usize) -> Plan<'p> {
-    let mut plan = Plan::default();
-    plan.len = len;
-    let first = plan.arguments.push(&I::ZERO);
-    plan.nodes.push(Node::Count { first, is_reversed: false });
-    plan
-}
-
-/// The plan of a sort of `columns`.
-fn updating<'p>(columns: &[RawColumn<'p>]) -> Plan<'p> {
-    let mut plan = Plan::default();
-    plan.len = columns[0].len;
-    for (index, &column) in (0..).zip(columns) {
-        let part = if columns.len() == 1 { Part::default() } else { Part::default().field(index) };
-        add_output(&mut plan, column, Access::Update, part);
-    }
-    plan
 }
 
 fn add_output<'p>(plan: &mut Plan<'p>, column: RawColumn<'p>, access: Access, part: Part) {

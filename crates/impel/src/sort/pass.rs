@@ -10,7 +10,7 @@ use crate::iter::{Column, Data, Mode, gpu_of};
 use crate::memory::Lease;
 use crate::operator::Description;
 use crate::segments::Cuts;
-use crate::{Error, Key, Op, Op2, Result};
+use crate::{DeviceValue, Error, Key, Op, Op2, Result};
 
 /// What a sort is asked for, beside its order.
 #[derive(Clone, Copy)]
@@ -18,11 +18,13 @@ pub(crate) struct Terms<'s> {
     pub(crate) is_stable: bool,
     /// The segments to sort each by itself, if any.
     pub(crate) cuts: Option<Cuts<'s>>,
+    /// How many of the rows to sort, if a GPU holds that. There are then no cuts.
+    pub(crate) limit: Option<&'s DeviceValue<usize>>,
 }
 
 impl Terms<'_> {
-    pub(crate) const STABLE: Self = Self { is_stable: true, cuts: None };
-    pub(crate) const UNSTABLE: Self = Self { is_stable: false, cuts: None };
+    pub(crate) const STABLE: Self = Self { is_stable: true, cuts: None, limit: None };
+    pub(crate) const UNSTABLE: Self = Self { is_stable: false, cuts: None, limit: None };
 
     /// Checks the cuts, and drops them if one segment has all the rows.
     fn for_rows(self, column: RawColumn<'_>) -> Result<Self> {
@@ -62,13 +64,13 @@ fn by_key<'a, M: Mode, R: Rows<'a>, K: Key, const IS_USERS: bool>(
     let columns = rows.columns();
     let captured = op.as_ref().map_or(&[][..], |op| &op.leases);
     check(&columns, captured)?;
-    let Terms { is_stable, cuts } = terms.for_rows(columns[0])?;
-    let can_rerun = !(IS_USERS && M::IS_HOST) && captured.is_empty();
+    let Terms { is_stable, cuts, limit } = terms.for_rows(columns[0])?;
+    let can_rerun = !(IS_USERS && M::IS_HOST) && op.as_ref().is_none_or(|op| !op.has_slices);
     if can_rerun && are_in_any_order(&columns) || columns[0].len == 0 {
         return Ok(());
     }
     if let Some(gpu) = gpu_of::<M>(columns[0].usage.device) {
-        return Table::of::<R>(gpu, &columns, cuts).sort_by_key(Words::of::<K>(), op, is_stable);
+        return Table::of::<R>(gpu, &columns, cuts, limit).sort_by_key(Words::of::<K>(), op, is_stable);
     }
     // The constants spare rustc the form that cannot be taken.
     Host::run(&columns, cuts, captured, |host| {
@@ -87,12 +89,12 @@ pub(crate) fn by_comparator<'a, M: Mode, R: Rows<'a>>(
 ) -> Result<()> {
     let (columns, description) = (rows.columns(), M::describe::<R::Item, R::Item, Ordering>(&op)?);
     check(&columns, &description.leases)?;
-    let Terms { is_stable, cuts } = terms.for_rows(columns[0])?;
+    let Terms { is_stable, cuts, limit } = terms.for_rows(columns[0])?;
     if are_in_any_order(&columns) {
         return Ok(());
     }
     if let Some(gpu) = gpu_of::<M>(columns[0].usage.device) {
-        return Table::of::<R>(gpu, &columns, cuts).sort_by(description, is_stable);
+        return Table::of::<R>(gpu, &columns, cuts, limit).sort_by(description, is_stable);
     }
     let compare = |a, b| M::value::<Ordering>(op(M::argument::<R::Item>(a), M::argument::<R::Item>(b)));
     Host::run(&columns, cuts, &description.leases, |host| host.sort_by(rows, compare, is_stable))

@@ -35,6 +35,9 @@ pub trait Rows<'a>: Sink<Item: Copy + Send + Sync> + Send {
     /// The rows from `count` on.
     fn skip(self, count: usize) -> Self;
 
+    /// The first `count` rows.
+    fn take(self, count: usize) -> Self;
+
     /// Adds the `window` of the rows to `plan`, as a source.
     fn describe_reading<'p>(self, window: &Window, plan: &mut Plan<'p>)
     where
@@ -63,6 +66,11 @@ impl<'a, T: Data<M>, M: Mode> Rows<'a> for Column<'a, T, M> {
 
     fn skip(mut self, count: usize) -> Self {
         (self.start, self.len, self.usage.is_whole) = (self.start + count, self.len - count, false);
+        self
+    }
+
+    fn take(mut self, count: usize) -> Self {
+        (self.len, self.usage.is_whole) = (count.min(self.len), false);
         self
     }
 
@@ -109,6 +117,10 @@ macro_rules! tuple_rows {
 
             fn skip(self, count: usize) -> Self {
                 ($(self.$index.skip(count),)*)
+            }
+
+            fn take(self, count: usize) -> Self {
+                ($(self.$index.take(count),)*)
             }
 
             fn describe_reading<'p>(self, window: &Window, plan: &mut Plan<'p>)

@@ -6,6 +6,7 @@ mod allocators;
 mod captures;
 mod child;
 mod costs;
+mod deferred;
 mod destinations;
 mod devices;
 mod effects;

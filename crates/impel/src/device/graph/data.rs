@@ -9,8 +9,8 @@ use super::refusal;
 use crate::memory::Allocation;
 use crate::{DeviceVec, Element, Result};
 
-/// What recorded calls work on, or return: a [`DeviceVec`] or [`Segments`](crate::Segments), or references, tuples,
-/// arrays and `Vec`s of those.
+/// What recorded calls work on, or return: a [`DeviceVec`], a [`DeviceValue`](crate::DeviceValue) or
+/// [`Segments`](crate::Segments), or references, tuples, arrays and `Vec`s of those.
 ///
 /// ```
 /// # use impel::prelude::*;

@@ -119,7 +119,7 @@ pub(crate) fn combine(gpu: Gpu<'_>, plan: &Plan<'_>, combination: Combination) -
         let parameters = |batch: &mut Batch<'_, '_>, count: Mailbox| {
             Ok((cut(batch)?, compact::Parameters { room: room as u64, count }))
         };
-        return compact::count(&pass, compact::COUNT_WORDS, parameters).map(|[count]| count);
+        return super::count::count(&pass, compact::COUNT_WORDS, parameters).map(|[count]| count);
     }
     pass.submit(|batch| {
         let job = cut(batch)?;

@@ -8,6 +8,9 @@
 //! 2. [`pass`] gathers a tile's piece of each run in shared memory, and merges them there in pairs, with the
 //!    [step](block) that also made the first runs.
 //!
+//! If only the device knows the length, the passes are those for the most that it can be. One that finds a single
+//! run copies it.
+//!
 //! # Inconsistent comparators
 //!
 //! Their cuts may cross, which would lose some records and repeat others. So every cut is checked against its
@@ -19,21 +22,19 @@ mod cuts;
 mod job;
 mod pass;
 mod record;
+mod role;
 mod runs;
 mod tuning;
 
 use std::sync::Arc;
 
-use impel_ir::trace::{Flow, Value};
+use impel_ir::trace::Value;
 
-use self::cuts::find_cuts;
 use self::job::{Job, Step};
-use self::pass::{merge_tile, restore};
-use self::runs::sort_tile;
+use self::role::{Role, merging_tiles};
 use self::tuning::{Crew, Tuning};
 use super::launch::{self, Blocks};
 use super::table::{copy_bytes, record_bytes, table_bytes};
-use super::trace_call;
 use crate::device::{Gpu, LoadedKernel};
 use crate::plan::{Operator, Plan};
 use crate::{Error, Result};
@@ -93,7 +94,7 @@ impl Sorter<'_, '_> {
         let passes = levels_left.div_ceil(most_levels);
 
         let mut step = Step { number: 1 - passes % 2, is_last: passes == 0, lead, ..Step::default() };
-        let kernel = self.kernel("sort_tiles", sort, 1, |sort| trace_call!(sort_tile(sort)))?;
+        let kernel = self.kernel(Role::SortTiles, sort, 1)?;
         let mut launches = vec![Launch { kernel, blocks: len.div_ceil(run), step }];
         let mut board_words = 0;
         for passes_left in (1..=passes).rev() {
@@ -101,7 +102,7 @@ impl Sorter<'_, '_> {
             let levels = levels_left.div_ceil(passes_left);
             let (ways, group) = (1 << levels, run << levels);
             let tile = u64::from(self.tuning.tile_samples(ways) * spacing);
-            let tiles = len / group * group.div_ceil(tile) + (len % group).div_ceil(tile);
+            let tiles = merging_tiles(len, group, tile);
             step = Step {
                 number: step.number + 1,
                 is_last: passes_left == 1,
@@ -110,35 +111,29 @@ impl Sorter<'_, '_> {
                 // Blocks move along all the runs of a long group at once.
                 lead: if group <= lead { lead / group * group } else { lead >> levels },
             };
-            let kernel = self.kernel("find_cuts", Crew::LIGHT, ways, |sort| trace_call!(find_cuts(sort)))?;
+            let kernel = self.kernel(Role::FindCuts, Crew::LIGHT, ways)?;
             let threads = len / u64::from(spacing) * u64::from(ways.div_ceil(searches));
             launches.push(Launch { kernel, blocks: threads.div_ceil(Crew::LIGHT.threads.into()), step });
-            let kernel = self.kernel("merge_tiles", merge, ways, |sort| trace_call!(merge_tile(sort)))?;
+            let kernel = self.kernel(Role::MergeTiles, merge, ways)?;
             launches.push(Launch { kernel, blocks: tiles, step });
             board_words = board_words.max(1 + tiles * u64::from(ways));
             (run, levels_left) = (group, levels_left - levels);
         }
         if passes > 0 {
-            let kernel = self.kernel("restore", Crew::LIGHT, 1, |sort| trace_call!(restore(sort)))?;
+            let kernel = self.kernel(Role::Restore, Crew::LIGHT, 1)?;
             launches.push(Launch { kernel, blocks: self.gpu.target().multiprocessors.into(), step });
         }
         Ok((launches, board_words))
     }
 
-    /// The kernel that `body` traces, given a [`Sort`](job::Sort) that merges `ways` runs at once.
-    fn kernel(
-        &self,
-        name: &'static str,
-        crew: Crew,
-        ways: u32,
-        body: fn(Value) -> Flow,
-    ) -> Result<Arc<LoadedKernel>> {
-        let Self { gpu, plan, compare, tuning } = *self;
+    /// The kernel for a sort that merges `ways` runs at once.
+    fn kernel(&self, role: Role, crew: Crew, ways: u32) -> Result<Arc<LoadedKernel>> {
+        let (&Self { gpu, plan, compare, tuning }, name) = (self, role.name());
         launch::find(gpu, plan, (name, (compare, tuning, ways)), || {
             let blocks = Blocks { threads: crew.threads, resident: crew.resident, items: crew.capacity() };
             launch::build::<Job>(gpu, plan, name, blocks, |pipeline, job| {
-                body(Value::record(&[
-                    ("job", job),
+                let sort = Value::record(&[
+                    ("job", pipeline.with_limit(job)),
                     ("data", record::rows(plan, pipeline.table()?)),
                     ("order", record::order(plan, pipeline.operator(compare))),
                     ("items", Value::constant(crew.items)),
@@ -146,7 +141,11 @@ impl Sorter<'_, '_> {
                     ("searches", Value::constant(tuning.searches.min(ways))),
                     ("spacing", Value::constant(tuning.spacing)),
                     ("tile_samples", Value::constant(tuning.tile_samples(ways))),
-                ]))
+                ]);
+                match pipeline.limit {
+                    Some(_) => role.trace_in_needed_blocks(sort),
+                    None => role.trace(sort),
+                }
             })
         })
     }

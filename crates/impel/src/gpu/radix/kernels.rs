@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use impel_ir::trace::{Flow, Value};
+use impel_ir::trace::{self, Flow, Value};
 
-use super::bottom_up::{Board, Contest, sort_bottom_up};
+use super::bottom_up::{Board, Contest, sort_bottom_up, sort_prefix_bottom_up};
 use super::carriers::Carriers;
 use super::finish::sort_one_tile;
 use super::keys::{self, Piece};
 use super::segmented::{Windows, sort_windows};
 use super::sorter::{DIGITS, Variant, prepare};
-use super::top_down::{Phases, Role, finish_round, scatter_round, sort_in_rounds};
+use super::top_down::{Phases, Role, finish_round, scatter_round, shortened, sort_in_rounds};
 use super::tuning;
 use super::work::Lists;
 use crate::device::{Gpu, LoadedKernel};
@@ -24,6 +24,8 @@ pub(super) struct Kernels<'a, 'p> {
     pub(super) gpu: Gpu<'a>,
     pub(super) plan: &'a Plan<'p>,
     pub(super) piece: Piece,
+    /// The most records that a block sorts alone.
+    pub(super) one_tile: u32,
 }
 
 impl Kernels<'_, '_> {
@@ -40,7 +42,14 @@ impl Kernels<'_, '_> {
         let variant =
             Variant { counters_each: keys::digits(u32::MAX) * DIGITS / shape.threads, ..Variant::of(shape) };
         self.find::<(Board, Contest)>("radix_sort_sweeps", shape, variant, |sorter, terms| {
-            trace_call!(sort_bottom_up(sorter, terms.field(0), terms.field(1)))
+            let (board, contest) = (terms.field(0), terms.field(1));
+            match self.plan.limit {
+                Some(_) => {
+                    let words = Value::constant(tuning::words(self.plan));
+                    trace_call!(sort_prefix_bottom_up(sorter, board, contest, words))
+                }
+                None => trace_call!(sort_bottom_up(sorter, board, contest)),
+            }
         })
     }
 
@@ -76,20 +85,26 @@ impl Kernels<'_, '_> {
         name: &'static str,
         shape: Blocks,
         variant: Variant,
-        body: fn(Value, Value) -> Flow,
+        body: impl Fn(Value, Value) -> Flow,
     ) -> Result<Arc<LoadedKernel>> {
-        let Self { gpu, plan, piece } = *self;
+        let Self { gpu, plan, piece, one_tile } = *self;
+        let one_tile = if plan.limit.is_some() { one_tile } else { 0 };
         let carriers = Carriers::of(plan);
-        launch::find(gpu, plan, (name, (piece, shape, variant, carriers)), || {
+        launch::find(gpu, plan, (name, (piece, shape, variant, carriers, one_tile)), || {
             launch::build::<(Lists, P)>(gpu, plan, name, shape, |pipeline, parameters| {
                 let (keys, lists) = (piece.traced(plan, &pipeline)?, parameters.field(0));
-                let sorter = trace_call!(prepare(
-                    carriers.table(plan, pipeline.table()?),
-                    keys,
-                    Value::constant(variant),
-                    lists
-                ))?;
-                body(sorter, parameters.field(1))
+                let sort = |lists| {
+                    let home = carriers.table(plan, pipeline.table()?);
+                    body(
+                        trace_call!(prepare(home, keys, Value::constant(variant), lists))?,
+                        parameters.field(1),
+                    )
+                };
+                let Some(len) = pipeline.limit else { return sort(lists) };
+                let is_long = len.gt(i64::from(one_tile));
+                trace::when(if variant.is_alone { len.gt(1) & !is_long } else { is_long }, &|| {
+                    sort(trace_call!(shortened(lists, len, Value::constant(shape.items)))?)
+                })
             })
         })
     }

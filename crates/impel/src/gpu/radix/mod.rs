@@ -4,6 +4,9 @@
 //! keys are wide and evenly spread, and else [from the bottom](bottom_up). Where that depends on the keys, both are
 //! launched: the sort from the bottom samples the keys, and either sorts them or leaves them to the other.
 //!
+//! If only the device knows the length, the launches are those for the most that it can be, and one for a tile. Each
+//! finds out whether the length is its own, and cuts its work to suit.
+//!
 //! Segments are sorted [on chip](segmented), and those that are too long for that from the top.
 
 mod bottom_up;
@@ -64,14 +67,15 @@ pub(crate) fn radix_sort(
         (sweeps.map(Step::BottomUp), sweeps.is_none_or(|sweeps| sweeps.contest.is_held).then(|| sizes(0)))
     };
 
+    let if_short = (plan.limit.is_some() && plan.len > shape.items as usize).then_some(Step::OneTile);
     let mut launches = SmallVec::<[_; 10]>::new();
     for piece in Piece::all(key, op, is_stable) {
         let rounds = sizes.iter().flat_map(|sizes| {
             let steps = top_down::steps(tuning::is_large(target, plan), cuts.is_some());
             steps.iter().map(|&(role, phases)| Step::TopDown(role, sizes.blocks(), phases))
         });
-        for step in opening.into_iter().chain(rounds) {
-            let kernels = Kernels { gpu, plan, piece };
+        for step in if_short.into_iter().chain(opening).chain(rounds) {
+            let kernels = Kernels { gpu, plan, piece, one_tile: shape.items };
             let kernel = match step {
                 Step::OneTile => kernels.one_tile(shape),
                 Step::Windows(own_shape, _) => kernels.windows(own_shape, shape),

@@ -1,5 +1,7 @@
 //! Which way to sort, and in what tiles.
 
+use impel_macros::kernel;
+
 use super::bottom_up::{Board, Contest, SWEEPS_WORTH};
 use super::carriers::Carriers;
 use super::keys::digits;
@@ -26,7 +28,7 @@ pub(super) fn resident(target: &Target, shape: Blocks) -> usize {
     (target.multiprocessors * if shape.resident > 0 { shape.resident } else { 2 }) as usize
 }
 
-fn words(plan: &Plan<'_>) -> usize {
+pub(super) fn words(plan: &Plan<'_>) -> usize {
     Carriers::of(plan).registers(plan)
 }
 
@@ -73,11 +75,7 @@ pub(super) fn bottom_up(target: &Target, plan: &Plan<'_>, key_bits: u32) -> Opti
     } else {
         top_down(target, plan, true)
     };
-    let contest = Contest {
-        is_held: digits > SWEEPS_WORTH || share * words(plan) >= LARGE_SHARE,
-        min_digits: if is_cached { SWEEPS_WORTH + 1 } else { 0 },
-        bits_per_sweep: if is_cached { 0.5 } else { 2.0 },
-    };
+    let contest = contest_for(share, words(plan), digits);
     // Positions have 32 bits, with room for a tile's padding.
     let is_too_long = plan.len + shape.items as usize > u32::MAX as usize;
     // From the top, a key of two digits is moved once at most.
@@ -88,6 +86,17 @@ pub(super) fn bottom_up(target: &Target, plan: &Plan<'_>, key_bits: u32) -> Opti
     let blocks = board.tile_count().min(resident(target, shape)) as u32;
     let (rows, zeros) = board.bytes(digits);
     (rows + zeros <= allowance(plan)).then_some(Sweeps { shape, blocks, board, contest })
+}
+
+/// The contest for a `share` of records on each multiprocessor. Kernels trace this, and the host runs it.
+#[kernel]
+pub(super) fn contest_for(share: usize, words: usize, digits: u32) -> Contest {
+    let is_cached = share <= CACHED_SHARE;
+    Contest {
+        is_held: digits > SWEEPS_WORTH || share * words >= LARGE_SHARE,
+        min_digits: if is_cached { SWEEPS_WORTH + 1 } else { 0 },
+        bits_per_sweep: if is_cached { 0.5 } else { 2.0 },
+    }
 }
 
 /// The blocks that sort segments. A tile has no more records than cells.

@@ -152,7 +152,7 @@ impl<'a, 'p> Job<'a, 'p> {
         let tiles = u32::try_from(plan.len.div_ceil(tuning.split.items as usize)).ok()?;
         let has_tickets = u64::from(tiles) * u64::from(tuning.slices * tuning.parts) < 1 << 31;
         let is_one_launch = has_tickets && tiles <= gpu.max_blocks(tuning.split.threads);
-        (is_one_launch && plan.scans().next().is_none()).then_some(Self {
+        (is_one_launch && plan.limit.is_none() && plan.scans().next().is_none()).then_some(Self {
             gpu,
             plan,
             tuning,

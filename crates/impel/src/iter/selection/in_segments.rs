@@ -12,8 +12,7 @@ use crate::{Integer, Result, Segmented};
 /// Positions count from the start of the chain, so they can gather from it.
 ///
 /// A segment of fewer than `k` items gives all that it has, and [`Segments::truncated`] says where each segment's items
-/// are in the result. Nothing waits, with one exception: if some [`Segments`] are longer than `k`, and others shorter
-/// but not empty, the first selection over them with that `k` waits for its length.
+/// are in the result. Nothing waits.
 impl<M: Mode, C: ExactChain<M>> Segmented<'_, C, M> {
     /// The `k` greatest items of each segment.
     ///

@@ -6,6 +6,7 @@ mod alignment;
 mod bad_index;
 mod big_elements;
 mod bins;
+mod device_side_values;
 mod early_exit;
 mod graphs;
 mod hidden_allocation;

@@ -4,6 +4,7 @@ mod busy_stream;
 mod far_indices;
 mod many_tiles;
 mod past_32_bits;
+mod prefixes;
 mod ranks_and_bins;
 mod runs;
 mod segments;

@@ -45,23 +45,17 @@ fn segments_of_any_length_agree_with_a_sort() -> Result<()> {
 }
 
 #[test]
-fn only_a_new_k_between_the_lengths_waits() -> Result<()> {
+fn no_k_waits() -> Result<()> {
+    let lengths = [2, 0, 5000, 5, 4096, 5, 5000];
     for dev in gpus() {
-        let v = dev.upload(&[1u32, 2, 3, 4, 5, 6, 7])?;
-        let segments = Segments::from_lengths(&dev.upload(&[2, 0, 5])?)?;
-        for (k, waits, top) in [
-            (0, false, &[][..]),
-            (2, false, &[2, 1, 7, 6]),
-            (9, false, &[2, 1, 7, 6, 5, 4, 3]),
-            (3, true, &[2, 1, 7, 6, 5]),
-            (4, true, &[2, 1, 7, 6, 5, 4]),
-            (3, false, &[2, 1, 7, 6, 5]),
-        ] {
-            let before = dev.counters().waits;
+        let v = dev.upload(&items(lengths.iter().sum(), word))?;
+        let segments = Segments::from_lengths(&dev.upload(&lengths)?)?;
+        let before = dev.counters().waits;
+        for k in [0, 2, 3, 4500, 9000] {
             let found = v.iter().segments(&segments).top_k(k)?;
-            assert_eq!(dev.counters().waits > before, waits, "for the top {k}");
-            assert_eq!(found.to_vec()?, top);
+            assert_eq!(found.len(), lengths.iter().map(|&len| k.min(len)).sum::<usize>(), "for the top {k}");
         }
+        assert_eq!(dev.counters().waits, before);
     }
     Ok(())
 }

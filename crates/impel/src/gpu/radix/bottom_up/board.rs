@@ -27,10 +27,8 @@ pub(in crate::gpu::radix) struct Board {
 impl Board {
     /// Cuts `len` records into tiles that keep `resident` blocks equally busy.
     pub(in crate::gpu::radix) fn new(len: usize, shape: Blocks, resident: usize) -> Self {
-        let turns = len.div_ceil(resident * shape.items as usize);
-        let step = (MAX_ROW_STEP * shape.threads) as usize;
-        let tile_len = len.div_ceil(turns * resident).next_multiple_of(step).min(shape.items as usize);
-        Self { zeroed: 0, rows: 0, tiles: len.div_ceil(tile_len) as u32, tile_len: tile_len as u32 }
+        let (tiles, tile_len) = cut(len as u64, (shape.threads, shape.items), resident as u32, u32::MAX);
+        Self { zeroed: 0, rows: 0, tiles, tile_len }
     }
 
     pub(in crate::gpu::radix) fn tile_count(self) -> usize {
@@ -47,6 +45,16 @@ impl Board {
     pub(in crate::gpu::radix) fn at(self, rows: u64, zeroed: u64) -> Self {
         Self { rows, zeroed, ..self }
     }
+}
+
+/// The number and the length of tiles that keep `resident` blocks equally busy. `most` tiles of `items` would hold the
+/// records, and there are no more. Kernels trace this, and the host runs it.
+#[kernel]
+fn cut(len: u64, (threads, items): (u32, u32), resident: u32, most: u32) -> (u32, u32) {
+    let turns = len.div_ceil(resident as u64 * items as u64);
+    let even = len.div_ceil((turns * resident as u64).min(most as u64));
+    let tile_len = even.next_multiple_of((MAX_ROW_STEP * threads) as u64).min(items as u64);
+    (len.div_ceil(tile_len) as u32, tile_len as u32)
 }
 
 /// A block's place in the queue. Ticket `t` is for tile `t % tiles` of phase `t / tiles`.
@@ -72,6 +80,12 @@ impl Tickets {
 
 #[kernel]
 impl Board {
+    /// The board for the sorter's records, which may be fewer than it was made for.
+    pub(super) fn shortened(self, sorter: Sorter) -> Self {
+        let (tiles, tile_len) = cut(sorter.lists.len, (threads(), sorter.tile_len()), blocks(), self.tiles);
+        Board { tiles, tile_len, ..self }
+    }
+
     fn word(self, index: u32) -> Pointer<u32> {
         global::<u32>(self.zeroed).relaxed().add(index)
     }

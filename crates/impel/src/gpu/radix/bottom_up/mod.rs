@@ -18,8 +18,21 @@ pub(super) use self::survey::{Contest, SWEEPS_WORTH};
 use self::sweep::sweep_tiles;
 use self::tally::tally_keys;
 use super::sorter::Sorter;
+use super::tuning::contest_for;
 use crate::gpu::block::is_last_to_arrive;
 use crate::gpu::intrinsics::*;
+use crate::gpu::limit::in_first_blocks;
+
+/// Sorts fewer records than the board and the contest were made for. Each has so many `words`.
+#[kernel]
+pub(super) fn sort_prefix_bottom_up(sorter: Sorter, board: Board, contest: Contest, words: usize) {
+    let board = board.shortened(sorter);
+    let own = contest_for((sorter.lists.len / blocks() as u64) as usize, words, sorter.keys.digits);
+    // The sort from the top has been launched if there was to be a contest, so one that is not due is rigged instead.
+    let min_digits = if own.is_held { own.min_digits } else { u32::MAX };
+    let contest = Contest { is_held: contest.is_held, min_digits, ..own };
+    in_first_blocks(board.tiles as u64, || sort_bottom_up(sorter, board, contest));
+}
 
 /// Leaves the records as they are if they win the `contest` for the sort from the top.
 #[kernel]

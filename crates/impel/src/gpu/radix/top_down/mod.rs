@@ -19,4 +19,4 @@ mod scatter;
 mod sizes;
 
 pub(super) use self::rounds::{Phases, Role, finish_round, scatter_round, sort_in_rounds, steps};
-pub(super) use self::sizes::Sizes;
+pub(super) use self::sizes::{Sizes, shortened};

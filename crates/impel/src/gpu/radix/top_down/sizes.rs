@@ -1,6 +1,9 @@
 //! How a sort's work is cut up, and the most room that its lists can then need.
 
+use impel_macros::kernel;
+
 use crate::device::Target;
+use crate::gpu::intrinsics::blocks;
 use crate::gpu::launch::Blocks;
 use crate::gpu::radix::sorter::{DIGIT_BITS, DIGITS};
 use crate::gpu::radix::tuning;
@@ -127,5 +130,22 @@ impl Sizes {
             max_job_len: self.max_job_len as u32,
             max_generated_len: self.fair_len().clamp(self.max_job_len, 1 << 31) as u32,
         }
+    }
+}
+
+/// The same lists for only the first `len` records. Chunks and jobs get shorter, so that every block still has work,
+/// but by no more than the records do, so that there are no more of them.
+#[kernel]
+pub(in crate::gpu::radix) fn shortened(lists: Lists, len: u64, tile: u32) -> Lists {
+    let (halvings, share, tile) = ((lists.len / len).ilog2(), len / blocks() as u64, tile as u64);
+    let fair_order = (share / tile / 2).max(1).ilog2();
+    let fair_len = (2 * share).max(MIN_JOB_TILES as u64 * tile);
+    let shorter = |most: u32| (((most as u64) >> halvings) + 1).max(fair_len).min(most as u64) as u32;
+    Lists {
+        len,
+        chunk_order: fair_order.max(lists.chunk_order.saturating_sub(halvings)).min(lists.chunk_order),
+        max_job_len: shorter(lists.max_job_len),
+        max_generated_len: shorter(lists.max_generated_len),
+        ..lists
     }
 }
