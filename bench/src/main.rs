@@ -3,6 +3,7 @@
 
 mod core;
 mod draw;
+mod graphs;
 mod harness;
 mod jobs;
 mod keys;
@@ -37,6 +38,7 @@ const FAMILIES: &[(&str, &[Entry], Calls)] = &[
     ("select", &select::CASES, Calls { small: 101, large: 15 }),
     ("rows", &rows::CASES, Calls { small: 31, large: 7 }),
     ("jobs", &jobs::CASES, Calls { small: 15, large: 5 }),
+    ("graphs", &graphs::CASES, Calls { small: 101, large: 15 }),
 ];
 
 fn run() -> Result<(), Box<dyn Error>> {

@@ -44,6 +44,7 @@ mod graph;
 mod library;
 mod memory;
 mod module;
+mod profiler;
 mod stream;
 mod testing;
 mod vendor;
@@ -55,6 +56,7 @@ pub use gpu::{Gpu, Properties};
 pub use graph::{Capture, CaptureMode, Graph};
 pub use memory::PinnedMemory;
 pub use module::{Function, Module};
+pub use profiler::Profiler;
 pub use stream::{Event, MAX_ARGUMENT_BYTES, Stream};
 #[doc(hidden)]
 pub use testing::available_or_skip;

@@ -19,6 +19,14 @@ impl Library {
         library.map(|library| Self(ManuallyDrop::new(library))).map_err(explain)
     }
 
+    /// The program and the libraries that it started with, where the system can search them as one.
+    pub(crate) fn of_process() -> Option<Self> {
+        #[cfg(unix)]
+        return Some(Self(ManuallyDrop::new(libloading::os::unix::Library::this().into())));
+        #[cfg(not(unix))]
+        None
+    }
+
     /// # Safety
     ///
     /// `F` must be the function pointer type of `name`.

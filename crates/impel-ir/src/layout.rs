@@ -75,6 +75,14 @@ impl Layout {
         scalar
     }
 
+    /// A short name, such as `f32`, or `12b` for a compound of so many bytes.
+    pub fn name(&self) -> String {
+        match self.parts {
+            Parts::Scalar(scalar) => format!("{scalar:?}").to_lowercase(),
+            _ => format!("{}b", self.size),
+        }
+    }
+
     /// As `size_of`.
     pub fn size(&self) -> u32 {
         self.size

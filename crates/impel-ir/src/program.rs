@@ -11,6 +11,8 @@ pub struct Program {
     pub block_items: u32,
     /// A fault record's site is 1 more than its index here.
     pub faults: Vec<FaultSite>,
+    /// The file and the line of each operator in it.
+    pub operators: Vec<(&'static str, u32)>,
 }
 
 /// One way in which an operator can fail.

@@ -11,6 +11,7 @@ mod key;
 mod methods;
 mod operator;
 mod prepare;
+mod profiled;
 mod twin;
 
 use proc_macro::TokenStream;
@@ -35,6 +36,15 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute(Kind::Kernel, arguments, item)
+}
+
+/// Gives a profiler's range to one of the library's own methods, or to each public one of a trait or an `impl` block,
+/// if it returns a `Result`.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn profiled(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    parse_macro_input!(arguments as syn::parse::Nothing);
+    profiled::expand(parse_macro_input!(item)).into()
 }
 
 /// Declares functions for kernels by their signatures. Each body is the twin: it runs while tracing, with

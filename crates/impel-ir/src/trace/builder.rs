@@ -125,7 +125,7 @@ pub fn record(name: String, launch: Launch, body: impl FnOnce() -> Flow) -> Resu
     builder.flatten(root, &mut body);
     let mut kernel = Kernel { body, ..builder.kernel };
     kernel.prune();
-    Ok(Program { kernel, block_items, faults: builder.faults.sites })
+    Ok(Program { kernel, block_items, faults: builder.faults.sites, operators: builder.faults.operators })
 }
 
 /// Abandons the trace.

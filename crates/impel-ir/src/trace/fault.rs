@@ -8,6 +8,7 @@ use crate::{FaultSite, Scalar};
 #[derive(Default)]
 pub(super) struct Faults {
     pub(super) sites: Vec<FaultSite>,
+    pub(super) operators: Vec<(&'static str, u32)>,
     /// The variable `(site, detail, detail)`.
     pending: Option<Value>,
     operator: Option<Operator>,
@@ -38,6 +39,11 @@ pub fn pending_fault() -> Option<Value> {
 
 /// Traces a call of the operator written at `file` and `line`, giving its value and whether it finished.
 pub fn attempt(file: &'static str, line: u32, call: &dyn Fn() -> Flow) -> Option<(Value, Value)> {
+    with(|builder| {
+        if !builder.faults.operators.contains(&(file, line)) {
+            builder.faults.operators.push((file, line));
+        }
+    });
     let outcome = block(&|exit| {
         let outer = with(|builder| builder.faults.operator.replace(Operator { exit, file, line }));
         let flow = call();

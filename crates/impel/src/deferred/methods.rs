@@ -21,6 +21,7 @@ use crate::{Chain, Element, ExactChain, Integer, Key, Number, OnDevice, Op, Op2,
 /// assert_eq!(weighted.read()?, 3 + 2 * 4 + 3 * 5); // The only wait.
 /// # Ok::<(), impel::Error>(())
 /// ```
+#[impel_macros::profiled]
 pub trait Defer: Chain {
     /// Keeps at most the first `len` items. No operator sees the others, not even one before this call, and the time
     /// shrinks with the length.

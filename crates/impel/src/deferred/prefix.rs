@@ -19,6 +19,7 @@ pub struct Prefix<C, L> {
     positions: usize,
 }
 
+#[impel_macros::profiled]
 impl<C: ExactChain, L: Borrow<DeviceValue<usize>> + Sync> Prefix<C, L> {
     pub(crate) fn new(base: C, len: L) -> Self {
         let positions = len.borrow().on_host().map_or(base.len(), |len| len.min(base.len()));

@@ -52,6 +52,7 @@ pub struct PrefixMut<'a, D: ?Sized, T> {
     items: PhantomData<fn() -> T>,
 }
 
+#[impel_macros::profiled]
 impl<'a, T: Element, D: Sort<T> + ?Sized> PrefixMut<'a, D, T> {
     /// See [`Sort::sort`].
     pub fn sort(self) -> Result<()>

@@ -48,6 +48,7 @@ pub struct DeviceValue<T: Copied> {
     pub(super) stand_in: T,
 }
 
+#[impel_macros::profiled]
 impl<T: Copied> DeviceValue<T> {
     /// Puts `value` on the device.
     ///

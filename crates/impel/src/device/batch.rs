@@ -9,7 +9,7 @@ use super::faults::{FAULT_HEADER_BYTES, RING_RECORDS, Run};
 use super::graph::{Recorder, Step};
 use super::history::{self, Outcome};
 use super::stream::{Desk, Milestone};
-use super::{Answer, Gpu, LoadedKernel, Use, debug};
+use super::{Answer, Gpu, LoadedKernel, Use, debug, profile};
 use crate::memory::{ALIGNMENT, array_layout};
 use crate::{Result, lock};
 
@@ -152,6 +152,7 @@ impl<'a, 'u> Batch<'a, 'u> {
         if let Some(recorder) = &self.recorder {
             recorder.prepare_launch(self.gpu, kernel, arguments)?;
         }
+        let _range = profile::profile_launch(&kernel.name);
         let is_traced = debug::is_tracing() && !is_captured;
         let start = is_traced.then(|| queue.wait().map(|()| Instant::now())).transpose()?;
         self.has_started = true;

@@ -53,6 +53,7 @@ enum Watch {
     Ended(Result<()>),
 }
 
+#[impel_macros::profiled]
 impl Device {
     /// Marks the end of the work that is on this handle's stream so far. It does not wait.
     ///
@@ -114,6 +115,7 @@ impl Device {
     }
 }
 
+#[impel_macros::profiled]
 impl Event {
     /// Waits for the work before the event, asleep. Like [`Device::sync`], it returns the first fault of the stream's
     /// work up to then that no call has returned yet.

@@ -6,14 +6,15 @@ use impel_ir::{FaultSite, Program, emit};
 use rustc_hash::FxHashMap;
 
 use super::counters::Tally;
-use super::debug;
 use super::driver::{Driver, Function};
+use super::{debug, profile};
 use crate::{Result, lock};
 
 /// A kernel that is ready to launch on the GPU that loaded it.
 #[derive(Clone)]
 pub(crate) struct LoadedKernel {
     pub(super) function: Arc<dyn Function>,
+    /// With the places of its operators.
     pub(super) name: String,
     pub(crate) threads: u32,
     pub(crate) block_items: u32,
@@ -41,11 +42,12 @@ impl KernelCache {
     pub(super) fn load(
         &self,
         key: &[u64],
-        Program { kernel, block_items, faults }: Program,
+        Program { kernel, block_items, faults, operators }: Program,
         driver: &dyn Driver,
         tally: &Tally,
     ) -> Result<Arc<LoadedKernel>> {
-        let (name, threads, argument_bytes) = (kernel.name.clone(), kernel.threads, kernel.argument_bytes);
+        let (name, threads, argument_bytes) =
+            (profile::label(&kernel.name, &operators), kernel.threads, kernel.argument_bytes);
         let source = emit(&kernel, driver.dialect());
         let compilation =
             lock(&self.by_source).entry((source.clone(), kernel.shared_bytes)).or_default().clone();

@@ -50,6 +50,7 @@ mod hardware;
 mod heaps;
 mod history;
 mod kernels;
+mod profile;
 mod raw_stream;
 mod select;
 mod simulated;
@@ -76,6 +77,7 @@ pub use handle::Placement;
 use history::Outcome;
 pub(crate) use history::{Access, History, Use};
 pub(crate) use kernels::LoadedKernel;
+pub(crate) use profile::profile_call;
 use stream::Stream;
 pub(crate) use target::{Target, Vendor};
 
@@ -114,6 +116,7 @@ pub(crate) enum Backend<'a> {
     Gpu(Gpu<'a>),
 }
 
+#[impel_macros::profiled]
 impl Device {
     /// A handle to the same device with a stream of its own, whose work can overlap that of the others.
     ///

@@ -65,7 +65,7 @@ pub(super) fn build<P: Element>(
         argument_bytes: (offset + if fits { plan.arguments.0.len() } else { size_of::<u64>() }) as u32,
         block_items: blocks.items,
     };
-    let traced = trace::record(format!("impel_{name}"), launch, || {
+    let traced = trace::record(kernel_name(plan, name), launch, || {
         let arguments = match fits {
             true => trace::argument(offset as u32, u8::layout()),
             false => trace::global(argument::<u64>(offset), u8::layout(), Access::ReadOnly),
@@ -74,6 +74,14 @@ pub(super) fn build<P: Element>(
         trace_call!(report_fault())
     });
     traced.map_err(|unsupported| Error::Unsupported(unsupported.0))
+}
+
+/// Ends in the type of the first column, if there is one, as in `impel_map_reduce_f32`.
+fn kernel_name(plan: &Plan<'_>, name: &str) -> String {
+    match plan.inputs().chain(plan.outputs.iter().map(|output| output.column)).next() {
+        Some(column) => format!("impel_{name}_{}", (column.ty.layout)().name()),
+        None => format!("impel_{name}"),
+    }
 }
 
 /// # Safety

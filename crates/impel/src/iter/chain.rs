@@ -31,6 +31,7 @@ use crate::{Device, Key, Number, OnDevice, Op, Op2, Result, SortColumn};
 /// # Ok::<(), impel::Error>(())
 /// ```
 #[must_use = "a chain does nothing until it is consumed"]
+#[impel_macros::profiled]
 pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     /// What the chain yields.
     type Item;

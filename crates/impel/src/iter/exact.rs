@@ -10,6 +10,7 @@ use crate::{Integer, Key, OnDevice, Op2, Result, SortColumn};
     message = "the length of this chain is not known until it has run",
     note = "do this before the `filter`, or `collect` first"
 )]
+#[impel_macros::profiled]
 pub trait ExactChain<M: Mode = OnDevice>: Chain<M> {
     /// The number of items.
     fn len(&self) -> usize {
@@ -69,6 +70,7 @@ pub trait ExactChain<M: Mode = OnDevice>: Chain<M> {
     message = "this chain can only be run from its start",
     note = "do this before the `filter` or the scan, or `collect` first"
 )]
+#[impel_macros::profiled]
 pub trait IndexedChain<M: Mode = OnDevice>: ExactChain<M> {
     /// Whether the items are in the [default order](Key). To ask about a key, [`map`](Chain::map) to it first.
     ///

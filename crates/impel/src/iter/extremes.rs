@@ -17,6 +17,7 @@ const BOTH: [bool; 2] = [false, true];
 ///
 /// Each method is one pass, and gives `None` if there are no items. Of equal extremes it takes the first, at both
 /// ends. The order is the [default one](Key), in which NaN is greatest, or that of a comparator, or that of a key.
+#[impel_macros::profiled]
 pub trait Extremes<M: Mode = OnDevice>: Chain<M> {
     /// The least item and the greatest.
     ///

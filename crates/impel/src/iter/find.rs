@@ -8,6 +8,7 @@ use crate::{OnDevice, Op, Result, op};
 /// Many items are under way at once, so operators may still run on some after the deciding one, and a fault there
 /// may or may not be reported. A GPU runs the whole chain if one of its stages waits for earlier items: a scan,
 /// or [neighbours](super::Neighbours) after a filter.
+#[impel_macros::profiled]
 pub trait Find<M: Mode = OnDevice>: Chain<M> {
     /// The first item, if there is one.
     ///

@@ -12,6 +12,7 @@ use crate::{Error, HasAtomic, Integer, Number, OnDevice, Result, cpu, gpu, op};
 /// Each is one pass over the chain, and none waits. There may be any number of bins, and items that crowd into one take
 /// no longer. On the CPU, each thread takes a table of up to 8 MiB from Rust's global allocator, and more bins than
 /// that holds take scratch for the items.
+#[impel_macros::profiled]
 pub trait Histogram<M: Mode = OnDevice>: Chain<M> {
     /// The number of items in each bin. It fails if a `C` could not count all the items of the chain's source.
     ///

@@ -7,6 +7,7 @@ use crate::{Number, OnDevice, Result};
 
 /// The products of a chain of numbers. As in [`sum`](Chain::sum), integers wrap, and floats give the same bits on
 /// every device.
+#[impel_macros::profiled]
 pub trait Multiply<M: Mode = OnDevice>: Chain<M, Item: Number> {
     /// The product of the items, which is 1 if there are none.
     ///

@@ -15,6 +15,7 @@ pub struct Range<T> {
     numbers: ops::Range<T>,
 }
 
+#[impel_macros::profiled]
 impl Device {
     /// A chain of the integers in `numbers`, which takes no memory.
     ///

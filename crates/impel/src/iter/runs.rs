@@ -51,6 +51,7 @@ impl<M: Mode, C: ExactChain<M>> RunKeys<M> for C {
     }
 }
 
+#[impel_macros::profiled]
 impl<M: Mode, K: Data<M>, C: Chain<M, Item = K>, F: Op2<K, K, bool, M>> Runs<C, F, M> {
     pub(super) fn new(keys: C, is_same: F) -> Self {
         Self { keys, is_same, mode: PhantomData }

@@ -15,6 +15,7 @@ const CPU_PROBES: (usize, usize) = (512, 64);
 
 /// Partitions of a chain, and filtered writes to memory that exists. All keep the items' order, and wait for their
 /// counts. [`Compact`](crate::Compact) does the same in place.
+#[impel_macros::profiled]
 pub trait Split<M: Mode = OnDevice>: Chain<M> {
     /// Stores the items at the start of `destination`, which may be longer, and counts them.
     ///

@@ -46,6 +46,7 @@ impl Memory {
     pub(crate) const ALL: [Self; 3] = [Self::Device, Self::Pinned, Self::Managed];
 }
 
+#[impel_macros::profiled]
 impl Device {
     /// As [`upload`](Self::upload), to this kind of memory.
     ///
@@ -61,6 +62,7 @@ impl Device {
     }
 }
 
+#[impel_macros::profiled]
 impl<T: Element> DeviceVec<T> {
     /// The items as an ordinary slice. It first waits if work on any stream may still be writing them.
     ///

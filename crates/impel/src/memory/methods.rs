@@ -90,6 +90,7 @@ macro_rules! reading_methods {
         }
 
         /// Copies the item at `index` to the host.
+        #[impel_macros::profiled]
         pub fn read(&self, index: usize) -> Result<T> {
             let mut item = [MaybeUninit::uninit()];
             transfer::download(self.as_slice().item(index)?, &mut item)?;
@@ -99,29 +100,34 @@ macro_rules! reading_methods {
 
         /// Copies the first item to the host, if there is one.
         #[doc(alias = "front")]
+        #[impel_macros::profiled]
         pub fn first(&self) -> Result<Option<T>> {
             (!self.is_empty()).then(|| self.read(0)).transpose()
         }
 
         /// Copies the last item to the host, if there is one.
         #[doc(alias = "back")]
+        #[impel_macros::profiled]
         pub fn last(&self) -> Result<Option<T>> {
             self.len().checked_sub(1).map(|index| self.read(index)).transpose()
         }
 
         /// Copies the items to the host.
         #[doc(alias("download", "host_vector"))]
+        #[impel_macros::profiled]
         pub fn to_vec(&self) -> Result<Vec<T>> {
             transfer::to_vec(self.as_slice())
         }
 
         /// Copies the items to a host slice of the same length. Poisoned items leave it untouched.
+        #[impel_macros::profiled]
         pub fn copy_to_slice(&self, destination: &mut [T]) -> Result<()> {
             transfer::download_over(self.as_slice(), destination)
         }
 
         /// Whether `other` has the same length and equal items, as `==` on slices. It compares on the device.
         #[doc(alias("equal", "eq"))]
+        #[impel_macros::profiled]
         pub fn try_eq(&self, other: impl AsDeviceSlice<T>) -> Result<bool>
         where
             T: Equate,
@@ -130,6 +136,7 @@ macro_rules! reading_methods {
         }
 
         /// Whether the items are in the default order. See [`IndexedChain::is_sorted`].
+        #[impel_macros::profiled]
         pub fn is_sorted(&self) -> Result<bool>
         where
             T: Key,
@@ -138,6 +145,7 @@ macro_rules! reading_methods {
         }
 
         /// The indices of the items, in the items' default order. See [`ExactChain::argsort`].
+        #[impel_macros::profiled]
         pub fn argsort<I: Integer>(&self) -> Result<DeviceVec<I>>
         where
             T: Key,
@@ -147,6 +155,7 @@ macro_rules! reading_methods {
 
         /// Copies the items to a new vector on their device.
         #[doc(alias("uninitialized_copy", "uninitialized_copy_n"))]
+        #[impel_macros::profiled]
         pub fn to_device_vec(&self) -> Result<DeviceVec<T>> {
             let mut copy = DeviceVec::with_capacity(self.device(), self.len())?;
             copy.extend_from_device_slice(self)?;
@@ -213,29 +222,34 @@ macro_rules! writing_methods {
         }
 
         /// Replaces the item at `index`.
+        #[impel_macros::profiled]
         pub fn write(&mut self, index: usize, value: T) -> Result<()> {
             DeviceSliceMut::new(self.as_slice().item(index)?).copy_from_slice(&[value])
         }
 
         /// Replaces the items with those of a host slice of the same length.
+        #[impel_macros::profiled]
         pub fn copy_from_slice(&mut self, source: &[T]) -> Result<()> {
             transfer::upload(self.as_mut_slice(), source)
         }
 
         /// Replaces the items with as many others of the same device, without waiting.
         #[doc(alias("copy", "copy_n"))]
+        #[impel_macros::profiled]
         pub fn copy_from(&mut self, source: impl AsDeviceSlice<T>) -> Result<()> {
             transfer::copy(self.as_mut_slice(), source.as_device_slice())
         }
 
         /// Exchanges the items with as many others of the same device, without waiting.
         #[doc(alias = "swap_ranges")]
+        #[impel_macros::profiled]
         pub fn swap_with_slice(&mut self, mut other: impl AsDeviceSliceMut<T>) -> Result<()> {
             let mut other = other.as_device_slice_mut();
             swap_all(self.iter_mut().zip(other.iter_mut()))
         }
 
         /// Exchanges the items at two indices, without waiting.
+        #[impel_macros::profiled]
         pub fn swap(&mut self, a: usize, b: usize) -> Result<()> {
             let (first, second) = (self.as_slice().item(a)?, self.as_slice().item(b)?);
             if a == b {
@@ -247,6 +261,7 @@ macro_rules! writing_methods {
 
         /// Moves the first `count` items to the end, without waiting.
         #[doc(alias = "rotate")]
+        #[impel_macros::profiled]
         pub fn rotate_left(&mut self, count: usize) -> Result<()> {
             let staying = self.try_split_at(count)?.1.len();
             if count == 0 || staying == 0 {
@@ -258,6 +273,7 @@ macro_rules! writing_methods {
         }
 
         /// Moves the last `count` items to the front, without waiting.
+        #[impel_macros::profiled]
         pub fn rotate_right(&mut self, count: usize) -> Result<()> {
             let staying = self.try_split_at(count)?.1.len();
             self.rotate_left(staying)

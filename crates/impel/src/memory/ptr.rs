@@ -83,6 +83,7 @@ impl<T> DevicePtr<T> {
     }
 }
 
+#[impel_macros::profiled]
 impl Device {
     /// Room for `len` items from the handle's allocator, with arbitrary contents.
     ///

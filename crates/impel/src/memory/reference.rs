@@ -19,6 +19,7 @@ pub struct DeviceRef<'a, T>(pub(super) DeviceSlice<'a, T>);
 #[doc(alias = "device_reference")]
 pub struct DeviceRefMut<'a, T>(pub(super) DeviceSliceMut<'a, T>);
 
+#[impel_macros::profiled]
 impl<'a, T: Element> DeviceRef<'a, T> {
     /// Refers to the item at `ptr`.
     ///
@@ -40,6 +41,7 @@ impl<'a, T: Element> DeviceRef<'a, T> {
     }
 }
 
+#[impel_macros::profiled]
 impl<'a, T: Element> DeviceRefMut<'a, T> {
     /// Refers to the item at `ptr`.
     ///

@@ -41,6 +41,7 @@ pub struct DeviceVec<T> {
     items: PhantomData<T>,
 }
 
+#[impel_macros::profiled]
 impl Device {
     /// Copies `items` to a new vector on this device.
     pub fn upload<T: Element>(&self, items: &[T]) -> Result<DeviceVec<T>> {
@@ -48,6 +49,7 @@ impl Device {
     }
 }
 
+#[impel_macros::profiled]
 impl<T: Element> DeviceVec<T> {
     /// An empty vector, which has allocated nothing.
     pub fn new(device: &Device) -> Self {

@@ -9,6 +9,7 @@ use crate::slice::Table;
 
 /// Each method removes items as its namesake in [`Compact`] does, and gives the segments of those that are left. They
 /// keep their numbers, even if they are now empty. It waits, and takes a byte of scratch memory for each item.
+#[impel_macros::profiled]
 impl<M: Mode, T: Data<M>, D: Compact<T, M> + ?Sized> SegmentedMut<'_, D, T, M> {
     /// Removes the items for which `op` is false.
     ///

@@ -36,6 +36,7 @@ pub struct Segments {
     lengths: Option<Lengths>,
 }
 
+#[impel_macros::profiled]
 impl Segments {
     /// Segment `i` of a sequence of so many `items` is `offsets[i]..offsets[i + 1]`.
     ///

@@ -65,6 +65,7 @@ impl<M: Mode, T: Data<M>, C: ExactChain<M, Item = T>> Segmented<'_, C, M> {
 }
 
 /// Each scan replaces the items with what its namesake in [`Segmented`] yields.
+#[impel_macros::profiled]
 impl<M: Mode, T: Data<M>, D: Sort<T, M> + ?Sized> SegmentedMut<'_, D, T, M> {
     /// See [`Segmented::inclusive_scan`].
     ///
@@ -127,6 +128,7 @@ impl<M: Mode, T: Data<M>, C: IndexedChain<M, Item = T>> SegmentedRev<Segmented<'
     }
 }
 
+#[impel_macros::profiled]
 impl<M: Mode, T: Data<M>, D: Sort<T, M> + ?Sized> SegmentedRev<SegmentedMut<'_, D, T, M>> {
     /// See [`SegmentedMut::inclusive_scan`].
     pub fn inclusive_scan(self, op: impl Op2<T, T, T, M>) -> Result<()> {

@@ -7,6 +7,7 @@ use crate::iter::{Collection, Data, Mode, order};
 use crate::sort::{self, Terms};
 use crate::{ExactChain, Integer, Key, Op, Op2, Result, Sort, SortColumn};
 
+#[impel_macros::profiled]
 impl<M: Mode, C: ExactChain<M, Item: Key + Data<M>>> Segmented<'_, C, M>
 where
     M::Vec<C::Item>: Collection<C::Item, M> + SortColumn<C::Item, M>,
@@ -47,6 +48,7 @@ where
 /// assert_eq!(v.to_vec()?, [2, 1, 4, 3, 5]);
 /// # Ok::<(), impel::Error>(())
 /// ```
+#[impel_macros::profiled]
 impl<'a, M: Mode, T: Data<M>, D: Sort<T, M> + ?Sized> SegmentedMut<'a, D, T, M> {
     fn terms(&self, is_stable: bool) -> Terms<'a> {
         Terms { is_stable, cuts: Some(self.cuts), limit: None }

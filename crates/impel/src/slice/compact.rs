@@ -34,6 +34,7 @@ macro_rules! keep {
 /// assert_eq!((ids.to_vec()?, ages.to_vec()?), (vec![1, 3], vec![40, 25]));
 /// # Ok::<(), impel::Error>(())
 /// ```
+#[impel_macros::profiled]
 pub trait Compact<T: Data<M>, M: Mode = OnDevice>: Sort<T, M> + Shorten {
     /// Removes the items for which `op` is false.
     ///

@@ -2,6 +2,7 @@ use crate::iter::{Data, IterMut, Mode, Repeat, write};
 use crate::{Chain, DeviceSliceMut, DeviceVec, Element, Neighbours, OnDevice, Op2, Result};
 
 /// Algorithms that change the items of a vector or a mutable slice where they are.
+#[impel_macros::profiled]
 pub trait InPlace<T: Data<M>, M: Mode = OnDevice> {
     #[doc(hidden)]
     fn items_mut(&mut self) -> IterMut<'_, T, M>;

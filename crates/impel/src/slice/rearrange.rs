@@ -8,6 +8,7 @@ use crate::plan::{Output, Part, Plan, Window};
 use crate::{Chain, Error, ExactChain, InPlace, OnDevice, OnHost, Op, Par, Result, gpu, op};
 
 /// Algorithms that move or replace the items of a vector or a mutable slice.
+#[impel_macros::profiled]
 pub trait Rearrange<T: Data<M>, M: Mode = OnDevice>: InPlace<T, M> {
     /// Turns the order of the items round. For a copy, use [`rev`](Chain::rev).
     ///
@@ -107,6 +108,7 @@ pub(crate) fn swap_all<'a, 'b, M: Mode, T: 'a + 'b>(
 }
 
 /// What a device's vectors and slices have as methods of their own.
+#[impel_macros::profiled]
 impl<T: Data<OnHost>> IterMut<'_, T, OnHost> {
     /// Exchanges the items with those of `other`, which must be as long.
     ///

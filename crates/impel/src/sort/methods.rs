@@ -23,6 +23,7 @@ use crate::{DeviceSliceMut, DeviceVec, Element, IntoChain, Key, OnDevice, OnHost
 /// assert_eq!((ids.to_vec()?, scores.to_vec()?), (vec![10, 20, 30], vec![0.1, 0.2, 0.3]));
 /// # Ok::<(), impel::Error>(())
 /// ```
+#[impel_macros::profiled]
 pub trait Sort<T: Data<M>, M: Mode = OnDevice> {
     #[doc(hidden)]
     fn rows(&mut self) -> impl Rows<'_, Item = T>;

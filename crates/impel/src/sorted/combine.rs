@@ -136,6 +136,7 @@ pub struct Combined<S, B, Kind> {
     kind: PhantomData<Kind>,
 }
 
+#[impel_macros::profiled]
 impl<M: Mode, T: Data<M>, C, O, B, Kind> Combined<Sorted<C, O, M>, B, Kind>
 where
     C: IndexedChain<M, Item = T> + Clone,
@@ -266,6 +267,7 @@ where
     }
 }
 
+#[impel_macros::profiled]
 impl<M: Mode, T: Data<M>, C, O, B> Combined<Sorted<C, O, M>, B, Merge>
 where
     C: IndexedChain<M, Item = T> + Clone,
@@ -287,6 +289,7 @@ where
     }
 }
 
+#[impel_macros::profiled]
 impl<M: Mode, T: Data<M>, C, O, B> Combined<Sorted<C, O, M>, B, SetOperation>
 where
     C: IndexedChain<M, Item = T> + Clone,

@@ -8,6 +8,7 @@ use crate::iter::{self, Collection, Data, Destination, Mode, Repeat, Sink, gpu_o
 use crate::plan::{Part, Plan};
 use crate::{DeviceVec, Element, IndexedChain, IntoChain, Result, cpu, gpu};
 
+#[impel_macros::profiled]
 impl<M: Mode, C: IndexedChain<M> + Clone, O: Order<C::Item, M>> Sorted<C, O, M> {
     /// The first position whose item is not less than `needle`, or the length if there is none.
     ///
@@ -147,6 +148,7 @@ pub struct Answers<S, N, Q> {
     question: PhantomData<Q>,
 }
 
+#[impel_macros::profiled]
 impl<M: Mode, C, O, N, Q> Answers<Sorted<C, O, M>, N, Q>
 where
     C: IndexedChain<M> + Clone,

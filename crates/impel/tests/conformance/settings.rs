@@ -19,12 +19,12 @@ fn each_launch_of_a_chain_is_traced_and_its_source_is_dumped() {
         }
         return;
     };
-    let is_launch =
-        |line: &&str| line.starts_with("impel: ") && line.contains("impel_filter_map_reduce, 1 blocks");
+    let launch = format!("impel_filter_map_reduce_u32 at {}:{}, 1 blocks", file!(), line!() - 4);
+    let is_launch = |line: &&str| line.starts_with("impel: ") && line.contains(&launch);
     assert_eq!(trace.lines().filter(is_launch).count(), gpus().count(), "{trace}");
     let sources = Vec::from_iter(fs::read_dir(&folder).unwrap().map(|file| fs::read_to_string(file?.path())));
     assert_eq!(sources.is_empty(), gpus().next().is_none());
-    assert!(sources.into_iter().all(|source| source.unwrap().contains("impel_filter_map_reduce(")));
+    assert!(sources.into_iter().all(|source| source.unwrap().contains("impel_filter_map_reduce_u32(")));
 }
 
 #[test]

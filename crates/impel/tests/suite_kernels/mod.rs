@@ -60,7 +60,7 @@ fn run_suite(suite: &str, architecture: &str, dump: &Path) {
     assert!(output.status.success(), "the suite failed on a simulated {architecture}:\n{report}");
 }
 
-/// The names and texts of the files, which are called like `impel_map_scan_write-HASH.cu`. A name's last words say
+/// The names and texts of the files, which are called like `impel_map_scan_write_u32-HASH.cu`. A name's last words say
 /// most about its kernel, so they decide the order.
 fn sources(folder: &Path, extension: &str) -> Vec<(String, String)> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());

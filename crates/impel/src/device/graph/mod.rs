@@ -48,6 +48,7 @@ enum Program<'a, D, R> {
     Gpu(Box<Replay>),
 }
 
+#[impel_macros::profiled]
 impl Device {
     /// Runs `calls` once on `data`, and records them for [`Graph::replay`].
     ///
@@ -106,6 +107,7 @@ impl Device {
     }
 }
 
+#[impel_macros::profiled]
 impl<D: GraphData, R: GraphData> Graph<'_, D, R> {
     /// Runs the calls again without waiting, on the stream that recorded them, and lends out what they return.
     ///

@@ -79,6 +79,7 @@ pub(super) fn program(gpu: Gpu<'_>, name: &str) -> Program {
     Program {
         kernel: b.0,
         block_items: 1,
+        operators: Vec::new(),
         faults: vec![site("never reached", 3), site("{0} leaves {1} over", 7)],
     }
 }

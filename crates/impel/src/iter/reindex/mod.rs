@@ -46,6 +46,7 @@ pub type Shuffled<C> = LookUp<C, Apply<Positions, Permutation>>;
 /// let mut v = [0; 6];
 /// let aliased = v.par_mut().gather([1, 1].par());
 /// ```
+#[impel_macros::profiled]
 pub trait Reindex<M: Mode = OnDevice>: Chain<M> {
     /// Yields the item at each of `indices`. An index that is negative or past the end is a fault.
     ///

@@ -13,6 +13,7 @@ use crate::{Integer, Result, Segmented};
 ///
 /// A segment of fewer than `k` items gives all that it has, and [`Segments::truncated`] says where each segment's items
 /// are in the result. Nothing waits.
+#[impel_macros::profiled]
 impl<M: Mode, C: ExactChain<M>> Segmented<'_, C, M> {
     /// The `k` greatest items of each segment.
     ///
@@ -92,6 +93,7 @@ impl<M: Mode, C: ExactChain<M>> Segmented<'_, C, M> {
     }
 }
 
+#[impel_macros::profiled]
 impl Segments {
     /// As many segments, each cut short after `k` items: the layout of what [`Segmented::top_k`] gives.
     ///

@@ -23,6 +23,7 @@ use crate::{Error, Integer, Key, OnDevice, Op, Result, op};
 /// `top_k` and `bottom_k` give their items from the most extreme on, and all of them if there are fewer than `k`. Of
 /// equal items the first wins and comes first, at both ends. They wait only after a filter, for their length. On the
 /// CPU, each thread takes room for `2 * k` items from Rust's global allocator.
+#[impel_macros::profiled]
 pub trait Select<M: Mode = OnDevice>: Chain<M> {
     /// The `k` greatest items.
     ///
