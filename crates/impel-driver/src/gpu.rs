@@ -106,6 +106,10 @@ impl Gpu {
         self.0.driver
     }
 
+    pub(crate) fn context(&self) -> Handle {
+        self.0.context
+    }
+
     /// Runs `work` with this GPU current on the thread, then puts back what was current before.
     #[inline]
     pub(crate) fn while_current<T>(&self, work: impl FnOnce(&Driver) -> Result<T>) -> Result<T> {

@@ -44,6 +44,7 @@ mod graph;
 mod library;
 mod memory;
 mod module;
+mod peer;
 mod profiler;
 mod stream;
 mod testing;

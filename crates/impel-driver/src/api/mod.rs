@@ -103,6 +103,8 @@ function_table! {
         retain_primary_context: "cuDevicePrimaryCtxRetain" (*mut Handle, c_int);
         current_context: "cuCtxGetCurrent" (*mut Handle);
         set_context: "cuCtxSetCurrent" (Handle);
+        enable_peer: "cuCtxEnablePeerAccess" (Handle, c_uint);
+        copy_peer: "cuMemcpyPeerAsync" (Address, Handle, Address, Handle, usize, Handle);
         set_function_attribute: "cuFuncSetAttribute" (Handle, c_int, c_int);
     }
 }
@@ -112,6 +114,8 @@ function_table! {
     HipApi {
         current_device: "hipGetDevice" (*mut c_int);
         set_device: "hipSetDevice" (c_int);
+        enable_peer: "hipDeviceEnablePeerAccess" (c_int, c_uint);
+        copy_peer: "hipMemcpyPeerAsync" (Address, c_int, Address, c_int, usize, Handle);
         properties: "hipGetDevicePropertiesR0600" (*mut HipProperties, c_int);
     }
 }

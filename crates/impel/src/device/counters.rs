@@ -14,7 +14,7 @@ pub struct Counters {
     pub compilations: u64,
     /// Kernels loaded from the cache on disk.
     pub cache_loads: u64,
-    /// Requests for memory that reached the driver or the system's allocator.
+    /// Requests for memory that reached the driver or the system's allocator, other than for staging transfers.
     pub driver_allocations: u64,
 }
 

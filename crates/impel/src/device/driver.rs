@@ -15,6 +15,10 @@ pub(super) trait Driver: Heap + Any {
     fn queue(&self) -> Result<Box<dyn Queue>>;
     /// Zeroed host memory that kernels can address, aligned to 256 bytes.
     fn mapped(&self, bytes: usize) -> Result<Box<dyn Mapped>>;
+    /// Host memory with arbitrary contents, which copies reach at full speed and without blocking the host.
+    fn pinned(&self, bytes: usize) -> Result<Box<dyn Pinned>>;
+    /// Its number among the GPUs of its vendor, or among the simulators.
+    fn ordinal(&self) -> usize;
     fn max_blocks(&self, threads: u32) -> u32;
     fn dialect(&self) -> Dialect;
     /// Makes `kernel` ready to launch, given its source in this dialect.
@@ -28,6 +32,8 @@ pub(super) trait Queue: Send + Sync {
     unsafe fn launch(&self, function: &dyn Function, blocks: u32, arguments: &[u8]) -> Result<()>;
     /// Copies between device ranges that do not overlap.
     unsafe fn copy(&self, to: u64, from: u64, bytes: usize) -> Result<()>;
+    /// Copies from the own memory of the GPU of `peer`, which is of the same vendor and dialect.
+    unsafe fn copy_from_peer(&self, to: u64, peer: &dyn Queue, from: u64, bytes: usize) -> Result<()>;
     /// Memory that is not pinned has been read by the time this returns. The simulator needs even
     /// padding to be initialised.
     unsafe fn upload(&self, to: u64, from: *const u8, bytes: usize) -> Result<()>;
@@ -48,6 +54,12 @@ pub(super) trait Queue: Send + Sync {
 pub(super) trait Event: Any + Send {
     /// Blocks the host until the work before the event has run.
     fn wait(&self) -> Result<()>;
+    /// Whether that work has run.
+    fn is_done(&self) -> Result<bool>;
+}
+
+pub(super) trait Pinned: Send {
+    fn start(&self) -> *mut u8;
 }
 
 pub(super) trait Function: Any + Send + Sync {}

@@ -11,6 +11,7 @@ use super::kernels::{KernelCache, LoadedKernel};
 use super::raw_stream::SharedStreams;
 use super::stream::Stream;
 use super::target::Target;
+use super::transfer::Staging;
 use super::{Batch, Device, Use};
 use crate::memory::{BlockCache, Heap, HostHeap};
 use crate::{Error, Memory, Result};
@@ -24,6 +25,7 @@ pub(super) struct Context {
     blocks: [BlockCache; 3],
     pub(super) shared_streams: SharedStreams,
     pub(super) captures: Captures,
+    pub(super) staging: Staging,
     pub(super) driver: Box<dyn Driver>,
 }
 
@@ -39,6 +41,7 @@ impl Context {
             blocks,
             captures: Captures::default(),
             shared_streams: SharedStreams::default(),
+            staging: Staging::default(),
             driver,
         }
     }
@@ -117,19 +120,25 @@ impl<'a> Gpu<'a> {
         self.submit(uses, |batch| unsafe { batch.copy(to, from, bytes) })
     }
 
-    /// Copies from the host, and waits, since pinned memory would be read late.
+    /// Has the driver copy from the host, and waits, since pinned memory would be read late.
     ///
     /// # Safety
     /// `from` is valid for reads, padding included on the simulator, and `to` lies within the slice of
     /// `usage`.
-    pub(crate) unsafe fn upload(self, usage: Use<'_>, to: u64, from: *const u8, bytes: usize) -> Result<()> {
+    pub(crate) unsafe fn upload_unstaged(
+        self,
+        usage: Use<'_>,
+        to: u64,
+        from: *const u8,
+        bytes: usize,
+    ) -> Result<()> {
         // SAFETY: the caller vouches for the ranges, and the wait keeps them borrowed.
         unsafe { self.start_upload(usage, to, from, bytes) }?;
         if bytes == 0 { Ok(()) } else { self.stream.wait(None, self.tally()) }
     }
 
     /// # Safety
-    /// As for [`upload`](Self::upload), until the copy has run.
+    /// As for [`upload_unstaged`](Self::upload_unstaged), until the copy has run.
     pub(crate) unsafe fn start_upload(
         self,
         usage: Use<'_>,
@@ -154,11 +163,17 @@ impl<'a> Gpu<'a> {
         Ok(())
     }
 
-    /// Copies to the host, and waits. After an error, `to` may hold anything.
+    /// Has the driver copy to the host, and waits. After an error, `to` may hold anything.
     ///
     /// # Safety
     /// `to` is valid for writes, and `from` lies within the slice of `usage`.
-    pub(crate) unsafe fn download(self, usage: Use<'_>, to: *mut u8, from: u64, bytes: usize) -> Result<()> {
+    pub(crate) unsafe fn download_unstaged(
+        self,
+        usage: Use<'_>,
+        to: *mut u8,
+        from: u64,
+        bytes: usize,
+    ) -> Result<()> {
         let run = self.submit(&[usage], |batch| {
             // SAFETY: the caller vouches for the ranges, and the wait keeps them borrowed.
             batch.transfer(bytes, |queue| unsafe { queue.download(to, from, bytes) })?;

@@ -9,7 +9,7 @@ use impel_ir::{Dialect, Kernel};
 
 use super::Device;
 use super::counters::Tally;
-use super::driver::{Driver, Event, Function, Mapped, Queue, own};
+use super::driver::{Driver, Event, Function, Mapped, Pinned, Queue, own};
 use super::gpu::Context;
 use super::handle::Handle;
 use super::heaps::{self, ManagedHeap, PinnedHeap};
@@ -124,6 +124,14 @@ impl Driver for Card {
         Ok(Box::new(memory))
     }
 
+    fn pinned(&self, bytes: usize) -> Result<Box<dyn Pinned>> {
+        Ok(Box::new(raw::PinnedMemory::new(&self.gpu, bytes).map_err(convert)?))
+    }
+
+    fn ordinal(&self) -> usize {
+        self.gpu.ordinal()
+    }
+
     fn max_blocks(&self, threads: u32) -> u32 {
         self.gpu.max_blocks(threads)
     }
@@ -179,6 +187,12 @@ impl Queue for raw::Stream {
         unsafe { Self::copy(self, to, from, bytes) }.map_err(convert)
     }
 
+    unsafe fn copy_from_peer(&self, to: u64, peer: &dyn Queue, from: u64, bytes: usize) -> Result<()> {
+        let peer = peer.native().expect("a real GPU's peers are real").gpu();
+        // SAFETY: the caller's promise is passed on.
+        unsafe { Self::copy_from_peer(self, to, peer, from, bytes) }.map_err(convert)
+    }
+
     unsafe fn upload(&self, to: u64, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise is passed on. Both drivers stage pageable memory before they return.
         unsafe { Self::upload(self, to, from, bytes) }.map_err(convert)
@@ -216,6 +230,16 @@ impl Queue for raw::Stream {
 impl Event for raw::Event {
     fn wait(&self) -> Result<()> {
         self.synchronize().map_err(convert)
+    }
+
+    fn is_done(&self) -> Result<bool> {
+        Self::is_done(self).map_err(convert)
+    }
+}
+
+impl Pinned for raw::PinnedMemory {
+    fn start(&self) -> *mut u8 {
+        self.as_ptr()
     }
 }
 

@@ -115,6 +115,11 @@ impl History {
         lock(&self.0).keepsake.upgrade()
     }
 
+    /// The fault that is known to poison the contents.
+    pub(super) fn fault(&self) -> Option<Fault> {
+        lock(&self.0).runs.iter().find_map(|run| run.fault().cloned())
+    }
+
     /// Forgets any poison, once no contents are left.
     pub(crate) fn clear(&self) {
         lock(&self.0).runs.clear();

@@ -42,6 +42,7 @@ mod counters;
 mod debug;
 mod driver;
 mod event;
+mod exchange;
 mod faults;
 mod gpu;
 mod graph;
@@ -59,6 +60,7 @@ mod target;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod transfer;
 
 use std::fmt;
 use std::sync::Arc;

@@ -53,6 +53,26 @@ impl Device {
         hardware::open(Vendor::Amd, ordinal).map_err(hardware::Unusable::into_error)
     }
 
+    /// Every NVIDIA GPU and then every AMD GPU. Each is opened when the iterator comes to it, and one that is present
+    /// but unusable is an error that says how to mend it.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// for gpu in Device::gpus() {
+    ///     assert_eq!(gpu?.range(1..5).sum()?, 10);
+    /// }
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias("device_count", "cudaGetDeviceCount"))]
+    pub fn gpus() -> impl Iterator<Item = Result<Self>> {
+        let gpus = Vendor::ALL.into_iter().flat_map(|vendor| {
+            // A driver that cannot count its cards gives its reason when the first is opened.
+            let count = impel_driver::Gpu::count(vendor).unwrap_or(1);
+            (0..count).map(move |ordinal| hardware::open(vendor, ordinal))
+        });
+        gpus.map(|gpu| gpu.map_err(hardware::Unusable::into_error))
+    }
+
     /// Every CPU core, through the current rayon pool.
     #[doc(alias("omp", "tbb", "host"))]
     pub fn cpu() -> Self {

@@ -9,11 +9,11 @@ use impel_ir::{Dialect, Kernel};
 
 use super::Device;
 use super::counters::Tally;
-use super::driver::{Driver, Event, Function, Mapped, Queue, own};
+use super::driver::{Driver, Event, Function, Mapped, Pinned, Queue, own};
 use super::gpu::Context;
 use super::handle::Handle;
 use super::target::{Architecture, Target, Vendor};
-use crate::memory::Heap;
+use crate::memory::{Heap, HostHeap};
 use crate::{Error, Memory, Result};
 
 const TOTAL_MEMORY: u64 = 1 << 30;
@@ -34,7 +34,8 @@ impl Device {
         static MADE: AtomicUsize = AtomicUsize::new(0);
         let Architecture { dialect, warp_width, max_shared_bytes, .. } =
             Architecture::named(architecture, "the simulator")?;
-        let name = format!("sim:{architecture} (number {}, seed {seed})", MADE.fetch_add(1, Relaxed));
+        let ordinal = MADE.fetch_add(1, Relaxed);
+        let name = format!("sim:{architecture} (number {ordinal}, seed {seed})");
         let target = Target {
             vendor: Vendor::Simulator,
             architecture: architecture.into(),
@@ -43,7 +44,7 @@ impl Device {
             max_shared_bytes,
             total_memory: TOTAL_MEMORY,
         };
-        let driver = Simulated { simulator: Arc::new(Simulator::new(seed)), dialect };
+        let driver = Simulated { simulator: Arc::new(Simulator::new(seed)), dialect, ordinal };
         Handle::of_gpu(Context::new(name, target, Box::new(driver)))
     }
 }
@@ -51,6 +52,7 @@ impl Device {
 struct Simulated {
     simulator: Arc<Simulator>,
     dialect: Dialect,
+    ordinal: usize,
 }
 
 impl Heap for Simulated {
@@ -80,6 +82,14 @@ impl Driver for Simulated {
         let address = self.allocate(bytes)?;
         self.simulator.fill(address, 0, bytes);
         Ok(Box::new(Window { simulator: self.simulator.clone(), address }))
+    }
+
+    fn pinned(&self, bytes: usize) -> Result<Box<dyn Pinned>> {
+        Ok(Box::new(HostBlock { address: HostHeap.allocate(bytes)?, bytes }))
+    }
+
+    fn ordinal(&self) -> usize {
+        self.ordinal
     }
 
     fn max_blocks(&self, _: u32) -> u32 {
@@ -120,6 +130,15 @@ impl Queue for Immediate {
         Ok(())
     }
 
+    unsafe fn copy_from_peer(&self, to: u64, peer: &dyn Queue, from: u64, bytes: usize) -> Result<()> {
+        let mut passing = vec![0; bytes];
+        // SAFETY: the caller vouches for both ranges, and the peer is a simulator, whose copy is done on return.
+        unsafe {
+            peer.download(passing.as_mut_ptr(), from, bytes)?;
+            self.upload(to, passing.as_ptr(), bytes)
+        }
+    }
+
     unsafe fn upload(&self, to: u64, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for the range, and has initialised all of it for the simulator.
         self.0.write(to, unsafe { slice::from_raw_parts(from, bytes) });
@@ -157,8 +176,31 @@ impl Queue for Immediate {
 struct Passed;
 
 impl Event for Passed {
+    fn is_done(&self) -> Result<bool> {
+        Ok(true)
+    }
+
     fn wait(&self) -> Result<()> {
         Ok(())
+    }
+}
+
+/// Ordinary memory that stands in for pinned memory.
+struct HostBlock {
+    address: u64,
+    bytes: usize,
+}
+
+impl Pinned for HostBlock {
+    fn start(&self) -> *mut u8 {
+        std::ptr::with_exposed_provenance_mut(self.address as usize)
+    }
+}
+
+impl Drop for HostBlock {
+    fn drop(&mut self) {
+        // SAFETY: the heap gave this block, and no copy outlasts its call.
+        unsafe { HostHeap.free(self.address, self.bytes) }
     }
 }
 

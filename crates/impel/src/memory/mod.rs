@@ -4,11 +4,13 @@
 //! `usage(access)`, and `host_items()` for code that runs on the CPU. An algorithm makes a new vector with
 //! `DeviceVec::with_capacity`, overwrites its `spare_mut(count)`, and then calls `set_len`.
 
+mod across;
 mod allocation;
 mod allocator;
 #[cfg(feature = "bytemuck")]
 mod cast;
 mod host_visible;
+mod lend;
 mod methods;
 mod pool;
 mod ptr;

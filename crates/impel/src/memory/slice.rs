@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Allocation, Lease};
 use crate::device::{Access, Use};
-use crate::{Device, DevicePtr, DeviceVec, Element, Error, Result};
+use crate::{Device, DevicePtr, DeviceVec, Element, Error, Memory, Result};
 
 /// A shared view of items on a device, like `&[T]`.
 ///
@@ -77,6 +77,11 @@ impl<'a, T: Element> DeviceSlice<'a, T> {
 
     pub(crate) fn usage(&self, access: Access) -> Use<'a> {
         Use { device: self.device, allocation: self.allocation, access, is_whole: self.is_whole }
+    }
+
+    /// Memory from a raw pointer is taken to be the device's own.
+    pub(super) fn memory(&self) -> Memory {
+        self.allocation.map_or(Memory::Device, |allocation| allocation.memory)
     }
 
     pub(crate) fn lease(&self, access: Access) -> Lease {

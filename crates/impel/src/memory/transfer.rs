@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::device::{Access, Backend, Use, Vendor};
 use crate::plan::write_scalars;
-use crate::{Device, DeviceSlice, DeviceSliceMut, Element, Error, Result};
+use crate::{Device, DeviceSlice, DeviceSliceMut, Element, Error, Memory, Result};
 
 /// One core copies this much in about the time that it takes to wake the others.
 const BYTES_PER_TASK: usize = 1 << 20;
@@ -36,6 +36,9 @@ pub(super) fn upload<T: Element>(to: DeviceSliceMut<'_, T>, items: &[T]) -> Resu
             Backend::Gpu(gpu) if gpu.target().vendor == Vendor::Simulator => {
                 gpu.upload(usage, to.address(), with_zeroed_padding(items).as_ptr(), bytes)
             }
+            Backend::Gpu(gpu) if to.view.memory() == Memory::Pinned => {
+                gpu.upload_unstaged(usage, to.address(), from, bytes)
+            }
             Backend::Gpu(gpu) => gpu.upload(usage, to.address(), from, bytes),
             Backend::Host { .. } => {
                 copy_on_host(to.device(), &[usage], to.view.ptr.as_raw().cast(), from, bytes)
@@ -44,7 +47,7 @@ pub(super) fn upload<T: Element>(to: DeviceSliceMut<'_, T>, items: &[T]) -> Resu
     }
 }
 
-/// Unlike `upload` it does not wait, and so has no fault of an earlier call to report.
+/// Unlike `upload` it never waits, and so has no fault of an earlier call to report.
 pub(super) fn upload_to_simulator<T: Element>(to: DeviceSliceMut<'_, T>, items: &[T]) {
     let Backend::Gpu(gpu) = to.device().backend() else { unreachable!("the simulator is a GPU") };
     assert_eq!(to.len(), items.len());
@@ -64,12 +67,19 @@ fn with_zeroed_padding<T: Element>(items: &[T]) -> Vec<u8> {
 
 /// After an error, `to` may hold anything.
 pub(super) fn download<T: Element>(from: DeviceSlice<'_, T>, to: &mut [MaybeUninit<T>]) -> Result<()> {
+    download_to(from, to, false)
+}
+
+fn download_to<T: Element>(from: DeviceSlice<'_, T>, to: &mut [MaybeUninit<T>], is_new: bool) -> Result<()> {
     Error::check_lengths(from.len, to.len())?;
     let (usage, bytes, to) = (from.usage(Access::Read), size_of_val(to), to.as_mut_ptr().cast());
     // SAFETY: the slices are equally long, and one is exclusive.
     unsafe {
         match from.device.backend() {
-            Backend::Gpu(gpu) => gpu.download(usage, to, from.address(), bytes),
+            Backend::Gpu(gpu) if from.memory() == Memory::Pinned => {
+                gpu.download_unstaged(usage, to, from.address(), bytes)
+            }
+            Backend::Gpu(gpu) => gpu.download(usage, to, from.address(), bytes, is_new),
             Backend::Host { .. } => copy_on_host(from.device, &[usage], to, from.ptr.as_raw().cast(), bytes),
         }
     }
@@ -89,11 +99,34 @@ pub(super) fn download_over<T: Element>(from: DeviceSlice<'_, T>, to: &mut [T]) 
 
 pub(super) fn to_vec<T: Element>(from: DeviceSlice<'_, T>) -> Result<Vec<T>> {
     let mut items = Vec::new();
+    download_into_vec(from, &mut items).map(|()| items)
+}
+
+pub(super) fn download_into_vec<T: Element>(from: DeviceSlice<'_, T>, items: &mut Vec<T>) -> Result<()> {
+    items.clear();
     items.try_reserve_exact(from.len).map_err(|_| Error::OutOfMemory { bytes: from.len * size_of::<T>() })?;
-    download(from, &mut items.spare_capacity_mut()[..from.len])?;
+    let room = &mut items.spare_capacity_mut()[..from.len];
+    #[cfg(target_os = "linux")]
+    prefer_huge_pages(room);
+    download_to(from, room, true)?;
     // SAFETY: a download that succeeds writes valid items.
     unsafe { items.set_len(from.len) };
-    Ok(items)
+    Ok(())
+}
+
+/// Faults on small pages would take longer than the copy that fills them.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages<T>(room: &mut [MaybeUninit<T>]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    if size_of_val(room) >= 2 * HUGE_PAGE {
+        let start = room.as_mut_ptr().cast::<u8>();
+        let skipped = start.align_offset(HUGE_PAGE);
+        let bytes = (size_of_val(room) - skipped) / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: the pages are within the room, and the advice changes no contents. A kernel may ignore it.
+        let _ = unsafe {
+            rustix::mm::madvise(start.add(skipped).cast(), bytes, rustix::mm::Advice::LinuxHugepage)
+        };
+    }
 }
 
 /// # Safety

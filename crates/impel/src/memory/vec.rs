@@ -12,7 +12,7 @@ use crate::{
 /// A growable array in a device's memory, like `Vec<T>`.
 ///
 /// Whatever can fail returns a [`Result`]. A method that takes items from the host or hands them to it is a
-/// transfer, and waits for the stream, so move many items at once where speed matters.
+/// transfer, and the second kind waits for the stream, so move many items at once where speed matters.
 ///
 /// ```
 /// let dev = impel::Device::best()?;
@@ -44,6 +44,8 @@ pub struct DeviceVec<T> {
 #[impel_macros::profiled]
 impl Device {
     /// Copies `items` to a new vector on this device.
+    ///
+    /// On a GPU it returns once they are staged, which for up to 32 MiB is normally without a wait for the stream.
     pub fn upload<T: Element>(&self, items: &[T]) -> Result<DeviceVec<T>> {
         self.upload_in(items, Memory::Device)
     }
@@ -268,7 +270,7 @@ impl<T: Element> DeviceVec<T> {
         self.extend_with(items.len, |mut spare| spare.copy_from(items))
     }
 
-    fn extend_with(
+    pub(super) fn extend_with(
         &mut self,
         count: usize,
         overwrite: impl FnOnce(DeviceSliceMut<'_, T>) -> Result<()>,

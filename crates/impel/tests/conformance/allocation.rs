@@ -82,7 +82,7 @@ fn each_allocation_refused_in_turn_leaves_the_vector_intact() {
 fn handles_count_apart_and_clones_together() {
     let dev = Device::simulator();
     let (clone, other) = (dev.clone(), dev.with_allocator(impel::Pool));
-    drop(clone.upload(&[1]).unwrap());
+    assert_eq!(clone.upload(&[1]).unwrap().read(0), Ok(1));
     assert_eq!((dev.counters().driver_allocations, dev.counters().waits), (1, 1));
     assert_eq!(other.counters(), impel::Counters::default());
 }

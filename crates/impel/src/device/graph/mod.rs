@@ -21,7 +21,7 @@ pub(super) use capture::{Captures, Keepsake};
 pub use data::GraphData;
 pub(crate) use data::Listing;
 use data::Outline;
-pub(super) use recorder::{Recorder, check_may_wait};
+pub(super) use recorder::{Recorder, check_may_wait, check_not_recording};
 use recording::Recording;
 pub(super) use recording::Step;
 use replay::Replay;

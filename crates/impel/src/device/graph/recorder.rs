@@ -26,6 +26,14 @@ pub(in crate::device) fn check_may_wait(stream: &Stream) -> Result<()> {
     }
 }
 
+/// Fails while the thread records, since no replay would repeat what other code does with the memory.
+pub(in crate::device) fn check_not_recording() -> Result<()> {
+    match Recording::current() {
+        Some(_) => refusal("memory is lent, borrowed or copied to another device; do that outside the graph"),
+        None => Ok(()),
+    }
+}
+
 impl Recorder {
     /// The recorder of a batch that is about to open, if it has one.
     #[inline]

@@ -20,7 +20,9 @@ fn copy(device: &Device, to: &mut DeviceVec<u8>, from: &DeviceVec<u8>) {
 }
 
 fn vectors<const N: usize>(device: &Device) -> [DeviceVec<u8>; N] {
-    [(); N].map(|()| device.upload(&[0]).unwrap())
+    let vectors = [(); N].map(|()| device.upload(&[0]).unwrap());
+    device.sync().unwrap();
+    vectors
 }
 
 #[test]
@@ -69,4 +71,29 @@ fn memory_is_reused_only_after_its_last_use_on_any_stream() {
     assert_eq!(reused.as_device_ptr(), address);
     reused.spare_mut(1).on(&c).unwrap().copy_from(&z).unwrap();
     assert!(is_after(&c, &a));
+}
+
+#[test]
+fn a_copy_between_gpus_follows_its_source_s_writer_and_holds_back_the_next() {
+    let ([a], [b]) = (streams(), streams());
+    let ([x, mut y], [mut z]) = (vectors(&a), vectors(&b));
+    copy(&a, &mut y, &x);
+    z.copy_from_device(&y).unwrap();
+    assert!(is_after(&b, &a) && !is_after(&a, &b));
+    drop(y);
+    assert!(is_after(&a, &b));
+}
+
+#[test]
+fn a_loan_is_ordered_as_any_other_use() {
+    let [a, b, c] = streams();
+    let [x, mut y, mut z] = vectors(&a);
+    copy(&a, &mut y, &x);
+    assert!(y.on(&b).unwrap().lend(|_| is_after(&b, &a)).unwrap());
+    copy(&c, &mut z, &y);
+    assert!(!is_after(&c, &b));
+    assert!(y.lend_mut(|_| is_after(&a, &b) && is_after(&a, &c)).unwrap());
+    assert!(!is_after(&b, &a));
+    y.on(&b).unwrap().lend(drop).unwrap();
+    assert!(is_after(&b, &a));
 }
