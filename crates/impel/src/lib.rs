@@ -132,6 +132,8 @@ pub use iter::{Histogram, Select, bins};
 pub use key::{Key, key_cmp};
 #[cfg(feature = "bytemuck")]
 pub use memory::Opaque;
+#[cfg(feature = "dlpack")]
+pub use memory::TensorElement;
 pub use memory::{
     Allocator, AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceRef, DeviceRefMut, DeviceSlice,
     DeviceSliceMut, DeviceVec, HostMut, Memory, Pool,

@@ -29,6 +29,15 @@ impl Device {
         }
     }
 
+    /// Waits for the stream, and leaves any fault for a later call to report.
+    #[cfg(any(feature = "cudarc", feature = "dlpack"))]
+    pub(crate) fn drain(&self) -> Result<()> {
+        let Backend::Gpu(gpu) = self.backend() else { return Ok(()) };
+        super::graph::check_may_wait(gpu.stream)?;
+        gpu.tally().waits.increment();
+        gpu.stream.timeline.queue.wait()
+    }
+
     /// Takes all that is on the stream by now for such a use.
     pub(crate) fn note_use(&self, usage: Use<'_>) {
         let Some(stream) = &self.placement().stream else { return };

@@ -12,28 +12,61 @@ pub(crate) struct Allocation {
     pub(crate) history: History,
     pub(super) address: u64,
     pub(super) memory: Memory,
-    layout: Layout,
+    block: Block,
+}
+
+/// What is given back once a vector's memory has no more use.
+#[derive(Default)]
+pub(crate) enum Block {
+    /// The memory is borrowed, or there is none.
+    #[default]
+    Nothing,
+    Allocated(u64, Layout, Memory),
+    /// Another library frees the memory when this is dropped, and knows nothing of our streams.
+    #[cfg(feature = "dlpack")]
+    Foreign(#[expect(dead_code, reason = "it is only dropped")] dlpark::AllocationDeleter),
+}
+
+impl Block {
+    /// Gives the memory back, and leaves nothing unless it fails.
+    ///
+    /// # Safety
+    /// The block is `device`'s, and only work that is already on that stream still uses it.
+    pub(crate) unsafe fn release(&mut self, device: &Device) -> Result<()> {
+        match *self {
+            Self::Nothing => {}
+            // SAFETY: the caller's promise is passed on.
+            Self::Allocated(address, layout, memory) => unsafe {
+                device.handle().deallocate_in(address, layout, memory)
+            },
+            #[cfg(feature = "dlpack")]
+            Self::Foreign(_) => device.drain()?,
+        }
+        *self = Self::Nothing;
+        Ok(())
+    }
 }
 
 impl Allocation {
     pub(super) fn empty<T>(device: &Device) -> Self {
-        Self::at(device, ALIGNMENT.max(align_of::<T>()) as u64, Layout::new::<()>(), Memory::Device)
+        Self::at(device, ALIGNMENT.max(align_of::<T>()) as u64, Block::Nothing, Memory::Device)
     }
 
     pub(super) fn new<T>(device: &Device, capacity: usize, memory: Memory) -> Result<Self> {
         let layout = array_layout::<T>(capacity, ALIGNMENT)?;
-        Ok(Self::at(device, device.handle().allocate_in(layout, memory)?, layout, memory))
+        let address = device.handle().allocate_in(layout, memory)?;
+        Ok(Self::at(device, address, Block::Allocated(address, layout, memory), memory))
     }
 
-    fn at(device: &Device, address: u64, layout: Layout, memory: Memory) -> Self {
-        Self { device: device.clone(), history: History::new(device), address, memory, layout }
+    pub(super) fn at(device: &Device, address: u64, block: Block, memory: Memory) -> Self {
+        Self { device: device.clone(), history: History::new(device), address, memory, block }
     }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        // SAFETY: the handle allocated it, and nothing is left that could use it.
-        unsafe { free_vector(&self.device, &mut self.history, (self.address, self.layout, self.memory)) };
+        // SAFETY: it is the handle's, and nothing is left that could use it.
+        unsafe { free_vector(&self.device, &mut self.history, &mut self.block) };
     }
 }
 

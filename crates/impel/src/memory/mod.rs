@@ -9,6 +9,10 @@ mod allocation;
 mod allocator;
 #[cfg(feature = "bytemuck")]
 mod cast;
+#[cfg(feature = "cudarc")]
+mod cudarc;
+#[cfg(feature = "dlpack")]
+mod dlpack;
 mod host_visible;
 mod lend;
 mod methods;
@@ -22,10 +26,12 @@ mod vec;
 
 use std::alloc::Layout;
 
-pub(crate) use allocation::{Allocation, Lease};
+pub(crate) use allocation::{Allocation, Block, Lease};
 pub use allocator::{Allocator, Pool};
 #[cfg(feature = "bytemuck")]
 pub use cast::Opaque;
+#[cfg(feature = "dlpack")]
+pub use dlpack::TensorElement;
 pub use host_visible::{HostMut, Memory};
 pub(crate) use pool::{ALIGNMENT, BlockCache, Heap, HostHeap};
 pub use ptr::DevicePtr;

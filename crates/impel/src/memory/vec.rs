@@ -99,6 +99,27 @@ impl<T: Element> DeviceVec<T> {
         device.repeat(value, len).collect()
     }
 
+    /// A vector of another library's memory, which is in use by all that is on `device`'s stream so far.
+    ///
+    /// # Safety
+    /// `len` valid items of the device are at `address`, and stay there until `block` is released.
+    #[cfg(any(feature = "cudarc", feature = "dlpack"))]
+    pub(super) unsafe fn from_foreign(
+        device: &Device,
+        address: u64,
+        len: usize,
+        block: super::Block,
+    ) -> Self {
+        // Empty buffers may have a null address, which no slice on the CPU may.
+        let address = if len == 0 { align_of::<T>() as u64 } else { address };
+        let vec = Self {
+            len,
+            ..Self::from_allocation(Allocation::at(device, address, block, Memory::Device), len)
+        };
+        device.note_use(vec.as_slice().usage(crate::device::Access::Update));
+        vec
+    }
+
     fn from_allocation(allocation: Allocation, capacity: usize) -> Self {
         let capacity = if size_of::<T>() == 0 { usize::MAX } else { capacity };
         Self { allocation: Arc::new(allocation), len: 0, capacity, items: PhantomData }

@@ -6,9 +6,13 @@ mod allocators;
 mod captures;
 mod child;
 mod costs;
+#[cfg(feature = "cudarc")]
+mod cudarc_buffers;
 mod deferred;
 mod destinations;
 mod devices;
+#[cfg(feature = "dlpack")]
+mod dlpack;
 mod effects;
 mod elements;
 mod events;

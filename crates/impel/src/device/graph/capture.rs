@@ -3,7 +3,6 @@
 //! The driver says when that graph is gone, on a thread that may not free anything. So it only raises flags, and the
 //! next batch or wait gives the memory back. The graph's launches take no tickets, so each wait also looks for faults.
 
-use std::alloc::Layout;
 use std::mem;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
@@ -19,8 +18,8 @@ use crate::device::hardware::convert;
 use crate::device::stream::Stream;
 use crate::device::timeline::Timeline;
 use crate::device::{Access, Gpu, History, Use, history};
-use crate::memory::Allocation;
-use crate::{Device, Error, Fault, Memory, Result, lock};
+use crate::memory::{Allocation, Block};
+use crate::{Device, Error, Fault, Result, lock};
 
 const PAGE_BYTES: usize = 4096;
 
@@ -185,34 +184,38 @@ pub(in crate::device) struct Keepsake(Mutex<Option<Orphan>>);
 struct Orphan {
     device: Device,
     history: History,
-    block: (u64, Layout, Memory),
+    block: Block,
 }
 
 impl Drop for Orphan {
     fn drop(&mut self) {
         // SAFETY: `free_vector` was given all this, and has not freed it.
-        unsafe { free_vector(&self.device, &mut self.history, self.block) };
+        unsafe { free_vector(&self.device, &mut self.history, &mut self.block) };
     }
 }
 
 /// Frees a vector's memory after every use on any stream, and in any graph that has been captured.
 ///
 /// # Safety
-/// `device`'s allocator gave out the block, whose history this is, and no later call uses it.
-pub(crate) unsafe fn free_vector(device: &Device, history: &mut History, block: (u64, Layout, Memory)) {
-    let orphan = |history| Orphan { device: device.0.detached(), history: mem::take(history), block };
+/// The block, whose history this is, is `device`'s, and no later call uses it.
+pub(crate) unsafe fn free_vector(device: &Device, history: &mut History, block: &mut Block) {
+    let orphan = |history, block| Orphan {
+        device: device.0.detached(),
+        history: mem::take(history),
+        block: mem::take(block),
+    };
     if let Some(keepsake) = history.keepsake() {
-        *lock(&keepsake.0) = Some(orphan(history));
+        *lock(&keepsake.0) = Some(orphan(history, block));
         return;
     }
-    match (history.retire(device), &device.placement().stream) {
-        // SAFETY: the stream now comes after every use.
-        (Ok(()), _) => unsafe { device.0.deallocate_in(block.0, block.1, block.2) },
+    // SAFETY: the stream comes after every use once the history is retired.
+    match (history.retire(device).and_then(|()| unsafe { block.release(device) }), &device.placement().stream)
+    {
         (Err(Error::Graph(_)), Some(stream)) => {
-            lock(&stream.context.captures.delayed).push(orphan(history));
+            lock(&stream.context.captures.delayed).push(orphan(history, block));
             stream.context.captures.needs_sweep.store(true, Release);
         }
         // Memory that another stream may still be using is better lost than lent again.
-        (Err(_), _) => {}
+        _ => mem::forget(mem::take(block)),
     }
 }
