@@ -178,3 +178,21 @@ fn running_out_of_memory_says_how_much_and_does_no_harm() {
     // SAFETY: it was just allocated.
     assert_eq!(unsafe { gpu.free(gpu.allocate(1).unwrap()) }, Ok(()));
 }
+
+#[test]
+fn a_peer_copy_reaches_the_first_gpu_from_each() {
+    let Some(gpu) = gpu() else { return };
+    for ordinal in 0..Gpu::count(gpu.vendor()).unwrap() {
+        let peer = Gpu::open(gpu.vendor(), ordinal).unwrap();
+        let (ours, theirs) = (Stream::new(&gpu).unwrap(), Stream::new(&peer).unwrap());
+        let (to, from, mut back) = (gpu.allocate(100).unwrap(), peer.allocate(100).unwrap(), [0; 100]);
+        // SAFETY: each range is a whole block or array, and is read or freed after a wait.
+        unsafe {
+            theirs.fill(from, 7, 100).and_then(|()| theirs.synchronize()).unwrap();
+            ours.copy_from_peer(to, &peer, from, 100).unwrap();
+            ours.download(back.as_mut_ptr(), to, 100).and_then(|()| ours.synchronize()).unwrap();
+            gpu.free(to).and(peer.free(from)).unwrap();
+        }
+        assert_eq!(back, [7; 100]);
+    }
+}
