@@ -116,7 +116,7 @@ pub enum Statement {
     Assign(Register, Expression),
     /// One access that fills 1 register of any type, or 2 or 4 `U32`s. It is aligned to its whole size.
     Load { into: Vec<Register>, from: Address, access: Access },
-    /// The counterpart of `Load`.
+    /// The counterpart of `Load`. Only CUDA can make one of 4 words atomic.
     Store { values: Vec<Operand>, to: Address, access: Access },
     /// Updates a 4 or 8-byte scalar of `Global` or `Shared` with `value`, and keeps what it held in `old`.
     Atomic { old: Register, update: Update, at: Address, value: Operand, ordering: Ordering, scope: Scope },

@@ -4,7 +4,7 @@
 //! ordering of each access. `ptxas` still schedules these, and folds constants into their addresses.
 
 use super::prelude::Definition;
-use super::value::{Value, commas, memory_type, pack, unpack};
+use super::value::{Value, commas, memory_type, pack, type_name, unpack};
 use super::{Atomic, Place, Vendor};
 use crate::{Access, Kernel, Ordering, Scalar, Scope, Shuffle, Space, Update};
 
@@ -35,6 +35,14 @@ impl Vendor for Cuda {
   return word;
 }"#,
             ),
+            // `blockIdx.y` is a 0 that the compiler cannot see. The `|` costs nothing, as it joins the `&`.
+            (
+                "masked",
+                r#"__device__ __forceinline__ u32 masked(u32 word, u32 mask) {
+  asm("or.b32 %0, %1, %2;" : "=r"(word) : "r"(word & mask), "r"(blockIdx.y));
+  return word;
+}"#,
+            ),
             // The logic unit sets the pace here. So a vote is inverted by the multiplier, with a -1 that the compiler
             // cannot see, and votes are joined two at a time. In C++ this takes three times the instructions.
             // Bits are tested in fours: ptxas would fill all seven predicates at once, and then fail for want of one.
@@ -55,6 +63,16 @@ impl Vendor for Cuda {
   }
   return peers;
 }"#,
+            ),
+            // Older PTX cannot say that 16 bytes are one atomic. Its vector store is the same instruction.
+            (
+                "AS_ONE_WORD",
+                r#"#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1204
+#define AS_ONE_WORD(store) "{ .reg .b64 low, high; .reg .b128 word; mov.b64 low, {%1, %2}; mov.b64 high, {%3, %4}; " \
+  "mov.b128 word, {low, high}; " store ".b128 [%0], word; }"
+#else
+#define AS_ONE_WORD(store) store ".v4.u32 [%0], {%1, %2, %3, %4};"
+#endif"#,
             ),
             ("ARGUMENTS", "#define ARGUMENTS arguments.bytes"),
         ]
@@ -121,7 +139,11 @@ impl Vendor for Cuda {
         };
         let operands = format!("[%0], {}", group(1, inputs.len()));
         inputs.insert(0, address(to));
-        asm(&format!("{}.{ty} {operands}", instruction("st", to, access)), &[], &inputs)
+        let store = instruction("st", to, access);
+        if values.len() == 4 && matches!(access, Access::Atomic(..)) {
+            return format!(r#"asm volatile(AS_ONE_WORD("{store}") :: {} : "memory");"#, commas(&inputs));
+        }
+        asm(&format!("{store}.{ty} {operands}"), &[], &inputs)
     }
 
     fn atomic(&self, Atomic { old, is_old_read, update, at, value, ordering, scope }: Atomic) -> String {
@@ -192,6 +214,11 @@ impl Vendor for Cuda {
 
     fn matching_lanes(&self, value: Value, bits: u32, _: u32) -> String {
         format!("matching_lanes({value}, {bits})")
+    }
+
+    fn hidden_bit(&self, word: Value, bit: u32) -> Option<String> {
+        let (unsigned, skipped) = (type_name(word.ty.unsigned()), bit / 32 * 32);
+        Some(format!("({unsigned})masked((u32)({word} >> {skipped}), {}u) << {skipped}", 1u32 << (bit % 32)))
     }
 
     fn saturating_conversion(&self, from: Scalar, to: Scalar) -> Option<&'static str> {

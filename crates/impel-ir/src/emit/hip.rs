@@ -153,6 +153,10 @@ impl Vendor for Hip {
         alike.collect::<Vec<_>>().join(" & ")
     }
 
+    fn hidden_bit(&self, _: Value, _: u32) -> Option<String> {
+        None
+    }
+
     fn saturating_conversion(&self, _: Scalar, _: Scalar) -> Option<&'static str> {
         None
     }

@@ -3,6 +3,7 @@
 //! The statements are here and the expressions in `expression`, once for all dialects. What a dialect spells
 //! in its own way is behind [`Vendor`].
 
+mod bit_tests;
 mod cuda;
 mod expression;
 mod hip;
@@ -10,7 +11,7 @@ mod prelude;
 mod print;
 mod value;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::{Display, Write};
 
 use value::{Value, type_name};
@@ -48,6 +49,7 @@ pub fn emit(kernel: &Kernel, dialect: Dialect) -> String {
         scopes,
         stack,
         read_registers,
+        bit_tests: bit_tests::of(kernel),
         code: String::new(),
         depth: 0,
         loops: 0,
@@ -93,6 +95,8 @@ trait Vendor {
     fn ballot(&self, condition: Value, width: u32) -> String;
     /// An expression for the lanes in which the low `bits` of `value` are as they are in this one.
     fn matching_lanes(&self, value: Value, bits: u32, width: u32) -> String;
+    /// An expression for `word & 1 << bit` that the compiler does not know as such, where that is needed.
+    fn hidden_bit(&self, word: Value, bit: u32) -> Option<String>;
     /// The function that is Rust's `as` from a float to an integer, where the hardware has one.
     fn saturating_conversion(&self, from: Scalar, to: Scalar) -> Option<&'static str>;
 }
@@ -151,6 +155,7 @@ struct Emitter<'a> {
     scopes: Scopes,
     stack: Frame,
     read_registers: HashSet<Register>,
+    bit_tests: HashMap<Register, (Operand, u32)>,
     code: String,
     depth: usize,
     /// How many loops are around the current statement.
@@ -233,7 +238,9 @@ impl Emitter<'_> {
         let text = match *statement {
             Statement::Assign(register, expression) => {
                 let target = self.register(register);
-                format!("{target} = {};", self.expression(expression, target.ty))
+                let test = self.bit_tests.get(&register);
+                let hidden = test.and_then(|&(word, bit)| vendor.hidden_bit(self.value(word), bit));
+                format!("{target} = {};", hidden.unwrap_or_else(|| self.expression(expression, target.ty)))
             }
             Statement::Load { ref into, from, access } => {
                 let into: Vec<_> = into.iter().map(|&register| self.register(register)).collect();

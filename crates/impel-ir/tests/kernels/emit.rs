@@ -41,6 +41,24 @@ fn a_kernel_gets_only_the_helpers_it_calls() {
 }
 
 #[test]
+fn tests_of_several_bits_of_a_word_are_hidden_from_ptxas() {
+    let source = |shifts: &[u32], dialect| {
+        let kernel = build(32, |b| {
+            let thread = b.thread();
+            for &shift in shifts {
+                let shifted = b.binary(Binary::Shr, thread, word(shift));
+                let bit = b.binary(Binary::And, shifted, word(1));
+                b.binary(Binary::Eq, bit, word(1));
+            }
+        });
+        emit(&kernel, dialect)
+    };
+    assert_eq!(source(&[1, 2], Dialect::Cuda).matches(")masked(").count(), 2);
+    assert!(!source(&[1], Dialect::Cuda).contains("masked("));
+    assert!(!source(&[1, 2], Dialect::Hip).contains("masked("));
+}
+
+#[test]
 fn large_locals_overlap_unless_they_are_needed_together() {
     let source = |is_looped: bool| {
         let kernel = build(32, |b| {

@@ -7,7 +7,9 @@ use super::intrinsics::*;
 use super::look_back::look_back;
 use super::maybe::{Combine, Items, Maybe, combine_by, present};
 use super::ranks::{rank_bits, rank_in_warp};
-use super::runs::{Keyed, end_bits, halves, keep_first_key, look_back_to_head, pair, scan_alone, values};
+use super::runs::{
+    Keyed, end_bits, halves, keep_first_key, look_back_to_head, pair, scan_alone, sealed, values,
+};
 use super::scan::{Scan, scan_stretch};
 use super::tile::Tile;
 use super::warp::{lane, warp, warps};
@@ -55,7 +57,7 @@ pub(super) fn total_and_compact(work: Compaction, produce: fn(Tile) -> Keyed, op
 
     let heads = work.find_start(ranks.kept, || {
         ranks.stage(tile, keys, first_keys.add(1));
-        let stretch = scan_alone(tile.shortened(1), values(input), ends, op);
+        let stretch = scan_alone(tile.shortened(1), values(input), sealed(tile, ends), op);
         let (before_items, mut begins_with_head) = (stretch.totals(stretch.total.only_if(false)), false);
         let ended = registers(tile.count(), |k| {
             begins_with_head |= stretch.is_head(k) & !before_items[k].0.is_present;

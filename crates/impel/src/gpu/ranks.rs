@@ -17,6 +17,12 @@ pub(super) struct Ranks {
     pub(super) kept: u32,
 }
 
+/// Whether the bit at a constant `index` is set. A mask takes one instruction, and a shift would take two.
+#[kernel]
+pub(super) fn bit(bits: u64, index: u32) -> bool {
+    bits & 1 << index != 0
+}
+
 #[kernel]
 pub(super) fn rank_in_warp(tile: Tile, items: Items) -> Ranks {
     let mut kept_bits = 0;
@@ -59,7 +65,7 @@ impl Ranks {
         for row in unrolled(tile.rows) {
             let mut slot = first.add(self.before_runs[row]);
             for k in unrolled(tile.run) {
-                if self.kept_bits >> (row * tile.run + k) & 1 == 1 {
+                if bit(self.kept_bits, row * tile.run + k) {
                     slot.write(items[row * tile.run + k].value);
                     slot = slot.add(1);
                 }
@@ -72,7 +78,7 @@ impl Ranks {
         for row in unrolled(tile.rows) {
             let mut rank = self.before_runs[row];
             for k in unrolled(tile.run) {
-                if self.kept_bits >> (row * tile.run + k) & 1 == 1 {
+                if bit(self.kept_bits, row * tile.run + k) {
                     place(rank, items[row * tile.run + k].value);
                     rank += 1;
                 }

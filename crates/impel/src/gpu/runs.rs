@@ -10,6 +10,7 @@ use super::intrinsics::*;
 use super::launch::report_fault;
 use super::look_back::look_back_until;
 use super::maybe::{Combine, Items, Maybe, combine_by, present};
+use super::ranks::bit;
 use super::scan::Scan;
 use super::tile::Tile;
 use super::warp::{lane, lanes_below};
@@ -156,13 +157,8 @@ fn scan_lanes(mut total: Maybe<Item>, lanes_with_heads: u64, op: Combine<Item>) 
 /// A bit for each of the thread's items, in a form that the compiler knows nothing of. It would otherwise keep a flag
 /// for each alive from one use to the next, and run out of registers.
 #[kernel]
-fn sealed(tile: Tile, bits: u64) -> u64 {
+pub(super) fn sealed(tile: Tile, bits: u64) -> u64 {
     if tile.count() <= 32 { from_lane(bits as u32, lane()) as u64 } else { from_lane(bits, lane()) }
-}
-
-#[kernel]
-fn bit(bits: u64, index: u32) -> bool {
-    bits >> index & 1 == 1
 }
 
 #[kernel]

@@ -13,7 +13,7 @@ use super::launch::Mailbox;
 use super::marks::Marks;
 use super::maybe::{Combine, Items, Maybe, combine_by, present};
 use super::pass::{Inputs, Pass, scan_words};
-use super::ranks::rank_bits;
+use super::ranks::{bit, rank_bits};
 use super::reduce::{Parameters, Walk, Work, fold_tiles, tiles_each};
 use super::runs::scan_alone;
 use super::tile::Tile;
@@ -144,7 +144,7 @@ impl Totaller {
             self.store_staged(ordinal, ranks.kept, staged)
         };
         let is_closed = from_lane(ends >> (count - 1) == 1, warp_width() - 1);
-        let lead = present(lead).only_if(self.may_see(totals, |k| ends >> k & 1 == 1));
+        let lead = present(lead).only_if(self.may_see(totals, |k| bit(ends, k)));
         Span { ordinal, lead, open: stretch.total.only_if(!is_closed), has_end: ranks.kept > 0 }
     }
 

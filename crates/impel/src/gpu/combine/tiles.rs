@@ -9,6 +9,7 @@ use crate::gpu::compact::Compaction;
 use crate::gpu::intrinsics::*;
 use crate::gpu::maybe::{combine_by, present};
 use crate::gpu::merge_path::{Record, Slots, Span, pack, slots};
+use crate::gpu::ranks::bit;
 use crate::gpu::warp::{lane, warp, warp_scan};
 use crate::sorted::Keeps;
 use crate::sorted::path::balance;
@@ -52,7 +53,7 @@ pub(super) fn select_tile(merger: Merger, work: Compaction, (keeps, is_stored): 
     let start = work.find_start(kept, || {
         let mut slot = staged + running - own;
         for k in unrolled(tuning.items) {
-            if is_stored && kept_bits >> k & 1 == 1 {
+            if is_stored && bit(kept_bits as u64, k) {
                 slots.set(slot, records[k]);
                 slot += 1;
             }

@@ -63,6 +63,18 @@ fn a_run_may_reach_into_a_stretch_that_ends_in_padding() -> Result<()> {
     Ok(())
 }
 
+/// Here `ptxas` would test the heads of one row in place of another's, if it could see that they are bits of a word.
+#[test]
+fn lengths_of_runs_of_words_fill_two_columns() -> Result<()> {
+    let keys = keys(20_011);
+    let expected = Vec::from_iter(keys.chunk_by(u32::eq).map(|run| run.len() as u32));
+    for dev in devices() {
+        let (_, lengths) = dev.upload(&keys)?.iter().runs().lengths::<u32>().unzip()?;
+        assert_same(&lengths.to_vec()?, &expected);
+    }
+    Ok(())
+}
+
 /// The middle run has over 64 tiles, so some tiles need the totals of whole groups, of which one has a head.
 #[test]
 fn a_run_may_span_groups_of_tiles() {
