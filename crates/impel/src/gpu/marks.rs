@@ -9,8 +9,7 @@ use super::runs::Keyed;
 use super::tile::Tile;
 use crate::Element;
 
-/// The addresses of an index of segments, or else the length of even chunks. Which it is, a kernel knows while it is
-/// traced.
+/// The addresses of an index of segments, or else the length of even chunks.
 #[derive(Clone, Copy, Default, Element)]
 pub(crate) struct Marks {
     items: u64,
@@ -18,7 +17,8 @@ pub(crate) struct Marks {
     heads_before: u64,
     /// 0 if no segment is empty.
     numbers: u64,
-    chunk_len: u64,
+    /// 0 unless they are even chunks.
+    pub(super) chunk_len: u64,
     /// The heads among the first 64 positions of a row of chunks.
     pattern: u64,
 }

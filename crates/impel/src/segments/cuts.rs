@@ -76,12 +76,15 @@ impl<'s> Cuts<'s> {
     where
         's: 'p,
     {
-        let marks = match self {
+        self.uses().for_each(|usage| plan.touch(usage));
+        plan.arguments.push(&self.marks(len))
+    }
+
+    pub(crate) fn marks(self, len: usize) -> Marks {
+        match self {
             Self::Every(each) => Marks::every(each, len),
             Self::At(segments) => segments.index().marks(),
-        };
-        self.uses().for_each(|usage| plan.touch(usage));
-        plan.arguments.push(&marks)
+        }
     }
 
     /// For a pass on the CPU over `len` items: gives the number and the end of the segment that holds a position.

@@ -5,6 +5,7 @@ use impel_macros::kernel;
 use crate::Element;
 use crate::gpu::intrinsics::*;
 use crate::gpu::launch::Blocks;
+use crate::gpu::marks::Marks;
 use crate::gpu::radix::sorter::{DIGIT_BITS, Sorter};
 use crate::gpu::radix::work::Segment;
 use crate::segments::Cuts;
@@ -16,9 +17,8 @@ const LISTED_EACH: u32 = 8;
 
 #[derive(Clone, Copy, Element)]
 pub(in crate::gpu::radix) struct Windows {
-    /// The length of chunks, or else 0, and then the addresses of the bits and the offsets of the segments.
-    chunk_len: u64,
-    heads: u64,
+    marks: Marks,
+    /// The address of the segments' offsets, unless they are even chunks.
     offsets: u64,
     segments: u64,
     /// The length of each window.
@@ -42,14 +42,13 @@ impl Windows {
             Cuts::At(_) if longest <= tile / 2 => (fair.min(tile - longest) / 32 * 32, false),
             _ => (tile / 4 * 3 / 32 * 32, true),
         };
-        let (chunk_len, heads, offsets) = match cuts {
-            Cuts::Every(each) => (each as u64, 0, 0),
-            Cuts::At(segments) => (0, segments.heads().address(), segments.offsets().address()),
+        let offsets = match cuts {
+            Cuts::Every(_) => 0,
+            Cuts::At(segments) => segments.offsets().address(),
         };
         let listers = if has_long { segments.div_ceil((LISTED_EACH * shape.threads) as usize) } else { 0 };
         Self {
-            chunk_len,
-            heads,
+            marks: cuts.marks(len),
             offsets,
             segments: segments as u64,
             stride: stride as u32,
@@ -87,24 +86,12 @@ impl Windows {
     /// A bit for each of the 32 positions from the window's `first` on, if a segment starts there or the last ends.
     pub(super) fn heads(self, len: u64, first: u32) -> u32 {
         let start = self.start() + first as u64;
-        if start > len {
-            return 0;
-        }
-        if self.chunk_len == 0 {
-            return global::<u32>(self.heads).add(start / 32).read();
-        }
-        let (mut word, left) = (0u32, len - start);
-        let mut bit = self.chunk_len - 1 - (start + self.chunk_len - 1) % self.chunk_len;
-        while bit < left.min(32) {
-            word |= 1 << bit as u32;
-            bit += self.chunk_len;
-        }
-        if left < 32 { word | 1 << left as u32 } else { word }
+        if start > len { 0 } else { self.marks.heads_from(start, self.marks.chunk_len != 0) as u32 }
     }
 
     /// Lists for the second round those of this lister's segments that overrun their tiles.
     pub(super) fn list_long_segments(self, sorter: Sorter, lister: u32, is_stable: bool) {
-        let offset = |segment: u64| match self.chunk_len {
+        let offset = |segment: u64| match self.marks.chunk_len {
             0 => global::<u64>(self.offsets).add(segment).read(),
             each => (segment * each).min(sorter.lists.len),
         };
