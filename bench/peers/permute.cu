@@ -82,12 +82,15 @@ void scatter_if(const Case& c) {
   c.digest(to);
 }
 
-struct Wide {
-  __device__ ulonglong2 operator()(u64 i) const { return {i, ~i}; }
+template <class Item> struct Filled {
+  __device__ Item operator()(u64 i) const {
+    if constexpr (sizeof(Item) == 16) return {i, i};
+    else return {i, i, i};
+  }
 };
 
-void scatter_wide(const Case& c) {
-  auto values = generate<ulonglong2>(c.n, Wide{}), to = room_for<ulonglong2>(c.n);
+template <class Item> void scatter_wide(const Case& c) {
+  auto values = generate<Item>(c.n, Filled<Item>{}), to = room_for<Item>(c.n);
   auto indices = indices_by<Near>(c.n);
   c.time("thrust", [&] { thrust::scatter(values.begin(), values.end(), indices.begin(), to.begin()); });
   c.digest(to);
@@ -222,8 +225,10 @@ Family family{
         {"scatter u32 far", scatter<Far>},
         {"scatter u32 near", scatter<Near>},
         {"scatter_if u32 far", scatter_if},
-        {"scatter 16 bytes near", scatter_wide},
-        {"scatter_unique 16 bytes near", scatter_wide},
+        {"scatter 16 bytes near", scatter_wide<ulonglong2>},
+        {"scatter_unique 16 bytes near", scatter_wide<ulonglong2>},
+        {"scatter 24 bytes near", scatter_wide<ulonglong3>},
+        {"scatter_unique 24 bytes near", scatter_wide<ulonglong3>},
         {"scatter_reduce u32 random", scatter_integer_sum},
         {"scatter_reduce f32 random", scatter_float_sum},
         {"shuffle u32", shuffle<u32>},

@@ -2,12 +2,13 @@
 
 use std::iter::{repeat_n, zip};
 
+use bytemuck::NoUninit;
 use impel::prelude::*;
 use impel::random::{MinStd, Philox};
 
 use crate::harness::{Case, Drawn, Entry, Outcome, draw};
 
-pub const CASES: [Entry; 27] = [
+pub const CASES: [Entry; 29] = [
     ("gather u32 random", |case| gather::<u32>(case, random_indices(case)?)),
     ("gather u64 random", |case| gather::<u64>(case, random_indices(case)?)),
     ("gather u32 sorted", |case| gather::<u32>(case, random_indices(case)?.iter().sorted()?)),
@@ -18,8 +19,10 @@ pub const CASES: [Entry; 27] = [
     ("scatter_if u32 far", |case| {
         scatter(case, far_indices(case)?, input::<u32>(case)?, op!(|(_, n)| n % 2 == 1))
     }),
-    ("scatter 16 bytes near", |case| scatter_wide(case, false)),
-    ("scatter_unique 16 bytes near", |case| scatter_wide(case, true)),
+    ("scatter 16 bytes near", |case| scatter_wide::<2>(case, false)),
+    ("scatter_unique 16 bytes near", |case| scatter_wide::<2>(case, true)),
+    ("scatter 24 bytes near", |case| scatter_wide::<3>(case, false)),
+    ("scatter_unique 24 bytes near", |case| scatter_wide::<3>(case, true)),
     ("scatter_reduce u32 random", |case| {
         scatter_sum::<u32>(case, op!(|a, b| a.wrapping_add(b)), u32::wrapping_add)
     }),
@@ -127,13 +130,16 @@ fn scatter(
     })
 }
 
-fn scatter_wide(case: &Case, is_unique: bool) -> Outcome {
-    let (indices, values) = (near_indices(case)?, tabulate(case, op!(|i| [i, !i]))?);
-    let (pairs, mut to) = (indices.iter().zip(&values), DeviceVec::from_elem(case.dev, [0; 2], case.n)?);
+fn scatter_wide<const WORDS: usize>(case: &Case, is_unique: bool) -> Outcome
+where
+    [u64; WORDS]: NoUninit,
+{
+    let (indices, values) = (near_indices(case)?, tabulate(case, op!(|i| [i; WORDS]))?);
+    let (pairs, mut to) = (indices.iter().zip(&values), DeviceVec::from_elem(case.dev, [0; WORDS], case.n)?);
     // SAFETY: the indices are a permutation.
     case.time(|| if is_unique { unsafe { pairs.scatter_unique(&mut to) } } else { pairs.scatter(&mut to) })?;
     case.digest(to.as_slice())?;
-    case.check(to.as_slice(), (0..case.n as u64).rev().map(|i| [i, !i]))
+    case.check(to.as_slice(), (0..case.n as u64).rev().map(|i| [i; WORDS]))
 }
 
 /// The floats are small whole numbers, so their sums are exact.

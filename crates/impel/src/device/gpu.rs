@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use impel_ir::Program;
+use impel_ir::{Dialect, Program};
 
 use super::counters::Tally;
 use super::driver::{Driver, Queue};
@@ -67,6 +67,14 @@ impl<'a> Gpu<'a> {
     /// The most blocks of `threads` threads that one launch can have.
     pub(crate) fn max_blocks(self, threads: u32) -> u32 {
         self.stream.context.driver.max_blocks(threads)
+    }
+
+    /// The most bytes that one store writes as a whole, even in a race.
+    pub(crate) fn widest_atomic_store(self) -> u64 {
+        match self.stream.context.driver.dialect() {
+            Dialect::Cuda => 16,
+            Dialect::Hip => 8,
+        }
     }
 
     pub(super) fn tally(self) -> &'a Tally {

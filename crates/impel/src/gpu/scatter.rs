@@ -57,8 +57,9 @@ pub(crate) fn scatter(
     manner: Manner,
 ) -> Result<()> {
     let size = target.ty.size as u64;
-    let is_one_store =
-        matches!(size, 1 | 2 | 4 | 8) && plan.arguments.word(target.address).is_multiple_of(size);
+    let is_one_store = size.is_power_of_two()
+        && size <= gpu.widest_atomic_store()
+        && plan.arguments.word(target.address).is_multiple_of(size);
     let mut placer = Placer { target, manner, claims: None };
     if matches!(manner, Manner::Whole) && !is_one_store {
         let claims = DeviceVec::from_elem(device, 0u32, len.div_ceil(32).next_multiple_of(32))?;
@@ -140,13 +141,16 @@ impl Placer {
     }
 }
 
-/// Stores an item of 1, 2, 4 or 8 bytes in one atomic access.
+/// Stores an item of 1, 2, 4, 8 or 16 bytes in one atomic access.
 fn store_as_word(place: Value, value: Value) {
-    let ty = [Scalar::U8, Scalar::U16, Scalar::U32, Scalar::U64][place.pointee().size().ilog2() as usize];
-    let words = value.words_in(&place.pointee()).items();
+    let (size, words) = (place.pointee().size(), value.words_in(&place.pointee()).items());
+    let place = place.with_access(Access::Atomic(Relaxed, Scope::Device));
+    if size == 16 {
+        return place.cast(Scalar::U32.into()).write_run(&words);
+    }
+    let ty = [Scalar::U8, Scalar::U16, Scalar::U32, Scalar::U64][size.ilog2() as usize];
     let high = words.get(1).map_or(Value::from_bits(ty, 0), |word| word.convert(ty) << 32);
-    let place = place.cast(ty.into()).with_access(Access::Atomic(Relaxed, Scope::Device));
-    place.target().write(high | words[0].convert(ty));
+    place.cast(ty.into()).target().write(high | words[0].convert(ty));
 }
 
 #[kernel]

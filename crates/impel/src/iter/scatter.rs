@@ -39,8 +39,9 @@ const MAX_UNCOUNTED_BYTES: usize = 1 << 30;
 pub trait Scatter<I: Position, T: Data<M>, M: Mode = OnDevice>: Chain<M, Item = (I, T)> {
     /// Stores each value at its index. Where an index repeats, one whole value wins, and which may differ between runs.
     ///
-    /// For items that a GPU cannot store in one access, that costs an atomic for each value, and a bit of scratch for
-    /// each item of the target. [`scatter_unique`](Self::scatter_unique) does without.
+    /// A GPU stores aligned items of 1, 2, 4 or 8 bytes in one access, and NVIDIA's those of 16 too. Others cost an
+    /// atomic for each value, and a bit of scratch for each item of the target, which
+    /// [`scatter_unique`](Self::scatter_unique) does without.
     ///
     /// ```
     /// # use impel::prelude::*;

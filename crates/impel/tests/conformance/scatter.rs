@@ -70,6 +70,7 @@ fn where_an_index_repeats_one_whole_value_wins() -> Result<()> {
     check(|seed| (seed as u8, word(seed), seed as u16), 1)?;
     check(|seed| [seed as u8, word(seed) as u8, 3], 1)?;
     check(|seed| u128::from(word(seed)) << 64 | seed as u128, 0)?;
+    check(|seed| (word(seed) as f32, seed as u8, !seed), 1)?;
     check(|seed| [word(seed); 40], 0)
 }
 
