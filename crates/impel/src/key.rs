@@ -36,6 +36,10 @@ pub trait Key: Element {
     #[doc(hidden)]
     const HAS_FLOAT_DIGITS: bool;
 
+    /// If the key is laid out as an integer of up to 64 bits, how to order those bits.
+    #[doc(hidden)]
+    const CODING: Option<Coding> = None;
+
     /// Whether this comes strictly before `other`.
     #[doc(hidden)]
     fn precedes(&self, other: &Self) -> bool;
@@ -47,6 +51,33 @@ pub trait Key: Element {
     /// The twin of `visit_digits`.
     #[doc(hidden)]
     fn trace_digits(key: Value, digits: &mut Vec<Digit>);
+}
+
+/// How the bits of a number become an unsigned integer that has its order.
+#[derive(Clone, Copy)]
+pub struct Coding {
+    /// The bits to invert. A float's magnitude is inverted first, if it is negative.
+    pub(crate) flipped: u64,
+    /// For a float, the bits of infinity.
+    pub(crate) infinity: Option<u64>,
+}
+
+impl Coding {
+    const fn of_integer(bits: u32, is_signed: bool) -> Option<Self> {
+        if bits > u64::BITS {
+            None
+        } else {
+            Some(Self { flipped: (is_signed as u64) << (bits - 1), infinity: None })
+        }
+    }
+
+    const fn of_float(bits: u32, infinity: u64) -> Option<Self> {
+        if bits < u32::BITS {
+            None
+        } else {
+            Some(Self { flipped: 1 << (bits - 1), infinity: Some(infinity) })
+        }
+    }
 }
 
 /// Compares two keys in the [default order](Key), in an operator or on the host.
@@ -196,10 +227,11 @@ pub(crate) fn trace_precedes<K: Key>(a: Value, b: Value) -> Value {
 }
 
 macro_rules! scalar_key {
-    ($ty:ty, $is_float:literal, $precedes:expr, $digit:expr, $trace:expr) => {
+    ($ty:ty, $is_float:literal, $coding:expr, $precedes:expr, $digit:expr, $trace:expr) => {
         impl Key for $ty {
             const BITS_OF_KEY: u32 = 8 * size_of::<Self>() as u32;
             const HAS_FLOAT_DIGITS: bool = $is_float;
+            const CODING: Option<Coding> = $coding;
 
             #[inline]
             fn precedes(&self, other: &Self) -> bool {
@@ -221,7 +253,14 @@ macro_rules! scalar_key {
 
 macro_rules! integer_keys {
     ($($ty:ty),*) => {$(
-        scalar_key!($ty, false, |a, b| a < b, |n: Self| n.abs_diff(Self::MIN) as u128, Digit::of_integer);
+        scalar_key!(
+            $ty,
+            false,
+            Coding::of_integer(Self::BITS, Self::MIN != 0),
+            |a, b| a < b,
+            |n: Self| n.abs_diff(Self::MIN) as u128,
+            Digit::of_integer
+        );
     )*};
 }
 
@@ -230,6 +269,7 @@ macro_rules! float_key {
         scalar_key!(
             $ty,
             true,
+            Coding::of_float(<$bits>::BITS, <$ty>::INFINITY.to_bits() as u64),
             |a, b| (a < b) | (b.is_nan() & !a.is_nan()),
             |x: Self| {
                 let (bits, sign) = (x.to_bits(), !(<$bits>::MAX >> 1));
@@ -242,8 +282,8 @@ macro_rules! float_key {
 }
 
 integer_keys!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
-scalar_key!(char, false, |a, b| a < b, u128::from, Digit::of_integer);
-scalar_key!(bool, false, |a, b| !a & b, u128::from, Digit::of_integer);
+scalar_key!(char, false, u32::CODING, |a, b| a < b, u128::from, Digit::of_integer);
+scalar_key!(bool, false, u8::CODING, |a, b| !a & b, u128::from, Digit::of_integer);
 float_key!(f32, u32, Digit::of_float);
 float_key!(f64, u64, Digit::of_float);
 
@@ -264,6 +304,10 @@ half_keys!(half::f16, half::bf16);
 impl<K: Key> Key for Reverse<K> {
     const BITS_OF_KEY: u32 = K::BITS_OF_KEY;
     const HAS_FLOAT_DIGITS: bool = K::HAS_FLOAT_DIGITS;
+    const CODING: Option<Coding> = match K::CODING {
+        Some(coding) => Some(Coding { flipped: !coding.flipped, ..coding }),
+        None => None,
+    };
 
     #[inline]
     fn precedes(&self, other: &Self) -> bool {

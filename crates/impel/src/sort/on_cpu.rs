@@ -2,25 +2,22 @@
 
 use std::cmp::Ordering;
 
+use smallvec::SmallVec;
+
 use super::rows::{RawColumn, Rows};
-use crate::cpu::{self, ByComparison, ByDigits, Chunks, Order, Sharing};
+use crate::cpu::{Chunks, Job, Sharing};
 use crate::device::{Access, Backend};
 use crate::iter::{Column, Sink};
 use crate::memory::{HostScratch, Lease};
 use crate::segments::Cuts;
-use crate::{Device, Integer, Key, OnHost, Result};
+use crate::{Integer, Key, OnHost, Result};
 
 /// Larger rows are sorted by index.
 const MAX_ROW_BYTES: usize = 32;
 
 /// A sort on the CPU. All the rows that its methods are given are `len` long, and the sort's alone.
 #[derive(Clone, Copy)]
-pub(super) struct Host<'a> {
-    device: &'a Device,
-    len: usize,
-    cuts: Option<Cuts<'a>>,
-    is_parallel: bool,
-}
+pub(super) struct Host<'a>(Job<'a>);
 
 impl<'a> Host<'a> {
     pub(super) fn run(
@@ -31,9 +28,16 @@ impl<'a> Host<'a> {
     ) -> Result<()> {
         let (device, len) = (columns[0].usage.device, columns[0].len);
         let updated = columns.iter().map(|column| column.usage(Access::Update));
-        let uses: Vec<_> = updated.chain(captured.iter().map(Lease::usage)).collect();
+        let uses: SmallVec<[_; 4]> = updated.chain(captured.iter().map(Lease::usage)).collect();
         let is_parallel = matches!(device.backend(), Backend::Host { parallel: true });
-        device.on_host(&uses, || sort(Self { device, len, cuts, is_parallel }))
+        device.on_host(&uses, || sort(Self(Job { device, len, cuts, is_parallel })))
+    }
+
+    /// Sorts a column of keys that have a coding.
+    pub(super) fn sort_numbers<K: Key>(self, column: RawColumn<'_>) -> Result<()> {
+        let start = std::ptr::with_exposed_provenance_mut(column.address as usize);
+        // SAFETY: the column is the host's, that long, and the sort's alone.
+        unsafe { self.0.sort_numbers(start, size_of::<K>(), K::CODING.expect("the keys are numbers")) }
     }
 
     /// Calls `key` any number of times for a row.
@@ -55,7 +59,7 @@ impl<'a> Host<'a> {
         rows: R,
         key: impl Fn(R::Item) -> K + Sync,
     ) -> Result<()> {
-        let mut scratch = HostScratch::new(self.device);
+        let mut scratch = HostScratch::new(self.0.device);
         // SAFETY: the index is a row's, and nothing writes the rows meanwhile.
         let keys = self.tabulate(&mut scratch, |index| key(unsafe { rows.read(index) }))?;
         if const { size_of::<R::Item>() <= MAX_ROW_BYTES } {
@@ -74,7 +78,7 @@ impl<'a> Host<'a> {
         is_stable: bool,
     ) -> Result<()> {
         if const { size_of::<R::Item>() <= MAX_ROW_BYTES } {
-            self.sort_directly(rows, ByComparison { compare, is_stable })
+            self.sort_directly_by(rows, compare, is_stable)
         } else if self.has_narrow_indices() {
             self.sort_indices_by::<u32, R>(rows, compare, is_stable)
         } else {
@@ -83,7 +87,7 @@ impl<'a> Host<'a> {
     }
 
     fn has_narrow_indices(self) -> bool {
-        self.len <= u32::MAX as usize
+        self.0.len <= u32::MAX as usize
     }
 
     fn sort_beside<'r, K: Key>(self, keys: Column<'r, K, OnHost>, values: impl Rows<'r>) -> Result<()> {
@@ -95,19 +99,18 @@ impl<'a> Host<'a> {
         rows: R,
         key: impl Fn(R::Item) -> K + Sync,
     ) -> Result<()> {
-        if const { K::BITS_OF_KEY <= u128::BITS } {
-            self.sort_directly(rows, ByDigits(key))
-        } else {
-            let compare = |a, b| key(b).precedes(&key(a)).cmp(&key(a).precedes(&key(b)));
-            self.sort_directly(rows, ByComparison { compare, is_stable: true })
-        }
+        // SAFETY: the rows are the host's, that many, and the sort's alone.
+        unsafe { self.0.sort_by_key(rows, key) }
     }
 
-    fn sort_directly<'r, R: Rows<'r>>(self, rows: R, order: impl Order<R::Item>) -> Result<()> {
+    fn sort_directly_by<'r, R: Rows<'r>>(
+        self,
+        rows: R,
+        compare: impl Fn(R::Item, R::Item) -> Ordering + Sync,
+        is_stable: bool,
+    ) -> Result<()> {
         // SAFETY: the rows are the host's, that many, and the sort's alone.
-        unsafe {
-            cpu::sort(rows, (self.len, self.cuts), order, HostScratch::new(self.device), self.is_parallel)
-        }
+        unsafe { self.0.sort_by(rows, compare, is_stable) }
     }
 
     fn sort_indices_by<'r, I: Integer, R: Rows<'r>>(
@@ -118,9 +121,7 @@ impl<'a> Host<'a> {
     ) -> Result<()> {
         // SAFETY: a sort only permutes the indices, and the rows stay as they are until it is over.
         let compare = |a: I, b: I| unsafe { compare(rows.read(position(a)), rows.read(position(b))) };
-        self.sort_by_index::<I, R>(rows, |order| {
-            self.sort_directly(order, ByComparison { compare, is_stable })
-        })
+        self.sort_by_index::<I, R>(rows, |order| self.sort_directly_by(order, compare, is_stable))
     }
 
     /// Has `sort` permute the indices of the rows, and then the rows follow.
@@ -129,7 +130,7 @@ impl<'a> Host<'a> {
         rows: R,
         sort: impl FnOnce(Column<'r, I, OnHost>) -> Result<()>,
     ) -> Result<()> {
-        let mut scratch = HostScratch::new(self.device);
+        let mut scratch = HostScratch::new(self.0.device);
         let order = self.tabulate(&mut scratch, |index| I::ZERO.after(index))?;
         sort(order)?;
         let moved = rows.twin_in(&mut scratch)?;
@@ -145,13 +146,13 @@ impl<'a> Host<'a> {
         scratch: &mut HostScratch<'_>,
         item: impl Fn(usize) -> T + Sync,
     ) -> Result<Column<'r, T, OnHost>> {
-        let column = Column::of_host(scratch.allocate::<T>(self.len)?.as_raw(), self.len);
+        let column = Column::of_host(scratch.allocate::<T>(self.0.len)?.as_raw(), self.0.len);
         self.fill(column, item).map(|()| column)
     }
 
     fn fill<S: Sink>(self, sink: S, item: impl Fn(usize) -> S::Item + Sync) -> Result<()> {
-        let sharing = if self.is_parallel { Sharing::Free } else { Sharing::None };
-        Chunks::new(self.len, 0, sharing).for_each(&|chunk| {
+        let sharing = if self.0.is_parallel { Sharing::Free } else { Sharing::None };
+        Chunks::new(self.0.len, 0, sharing).for_each(&|chunk| {
             // SAFETY: the sink is `len` long, and the chunks are disjoint.
             (chunk.start..chunk.start + chunk.len)
                 .for_each(|index| unsafe { sink.write(index, item(index)) });

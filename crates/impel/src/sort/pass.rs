@@ -34,7 +34,7 @@ impl Terms<'_> {
 }
 
 pub(crate) fn in_default_order<'a, M: Mode, R: Rows<'a, Item: Key>>(rows: R, terms: Terms<'_>) -> Result<()> {
-    by_key::<M, R, _, false>(rows, identity, None, terms)
+    by_key::<M, R, _, false, true>(rows, identity, None, terms)
 }
 
 pub(crate) fn by_first_column<M: Mode, K: Key + Data<M>, V: Data<M>>(
@@ -42,7 +42,7 @@ pub(crate) fn by_first_column<M: Mode, K: Key + Data<M>, V: Data<M>>(
     values: Column<'_, V, M>,
     terms: Terms<'_>,
 ) -> Result<()> {
-    by_key::<M, _, K, false>((keys, values), |(key, _)| key, Some(on_gpu::first_field()), terms)
+    by_key::<M, _, K, false, false>((keys, values), |(key, _)| key, Some(on_gpu::first_field()), terms)
 }
 
 pub(crate) fn by_key_operator<'a, M: Mode, R: Rows<'a>, K: Key>(
@@ -51,11 +51,11 @@ pub(crate) fn by_key_operator<'a, M: Mode, R: Rows<'a>, K: Key>(
     terms: Terms<'_>,
 ) -> Result<()> {
     let description = M::describe::<R::Item, (), K>(|row, _| op(row))?;
-    by_key::<M, R, K, true>(rows, |row| M::value::<K>(op(M::argument(row))), Some(description), terms)
+    by_key::<M, R, K, true, false>(rows, |row| M::value::<K>(op(M::argument(row))), Some(description), terms)
 }
 
 /// `op` describes `key`, unless the rows are their own keys.
-fn by_key<'a, M: Mode, R: Rows<'a>, K: Key, const IS_USERS: bool>(
+fn by_key<'a, M: Mode, R: Rows<'a>, K: Key, const IS_USERS: bool, const IS_ROW: bool>(
     rows: R,
     key: impl Fn(R::Item) -> K + Sync,
     op: Option<Description>,
@@ -74,7 +74,9 @@ fn by_key<'a, M: Mode, R: Rows<'a>, K: Key, const IS_USERS: bool>(
     }
     // The constants spare rustc the form that cannot be taken.
     Host::run(&columns, cuts, captured, |host| {
-        if const { !IS_USERS } || const { !M::IS_HOST } && can_rerun {
+        if const { IS_ROW && K::CODING.is_some() } {
+            host.sort_numbers::<K>(columns[0])
+        } else if const { !IS_USERS } || const { !M::IS_HOST } && can_rerun {
             host.sort_by_key(rows, key)
         } else {
             host.sort_by_cached_key(rows, key)

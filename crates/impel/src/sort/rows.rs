@@ -3,8 +3,9 @@
 use impel_ir::trace::{self, Value};
 use smallvec::SmallVec;
 
+use crate::cpu::Packed;
 use crate::device::{Access, Use};
-use crate::iter::{Column, Data, Mode, Sink};
+use crate::iter::{Column, Data, Mode};
 use crate::memory::HostScratch;
 use crate::operator::Reader;
 use crate::plan::{Node, Plan, Type, Window};
@@ -26,7 +27,7 @@ impl<'a> RawColumn<'a> {
 }
 
 /// Columns whose items move together. A row is the item of the one column, or else a tuple with one of each.
-pub trait Rows<'a>: Sink<Item: Copy + Send + Sync> + Send {
+pub trait Rows<'a>: Packed<Item: Copy + Send + Sync> + Send {
     fn columns(self) -> SmallVec<[RawColumn<'a>; 2]>;
 
     /// The first column's.

@@ -2,46 +2,35 @@
 
 use std::cell::Cell;
 use std::cmp::Ordering;
-use std::hint::select_unpredictable;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use super::{BUCKETS, Items, Order, Split};
+use smallvec::SmallVec;
+
+use super::workspace::Workspace;
+use super::{Order, Slope, Split, sample_positions};
+use crate::sort::Rows;
 
 /// Samples for each splitter, which even out the buckets.
 const OVERSAMPLING: usize = 8;
+/// Items that go down the tree together, so that a core can overlap their comparisons.
+const TOGETHER: usize = 8;
 
-pub(crate) struct ByComparison<F> {
-    pub(crate) compare: F,
-    pub(crate) is_stable: bool,
+pub(super) struct ByComparison<R, F> {
+    pub(super) rows: R,
+    pub(super) compare: F,
+    pub(super) is_stable: bool,
 }
 
-impl<T: Copy + Sync, F: Fn(T, T) -> Ordering + Sync> Order<T> for ByComparison<F> {
+impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> ByComparison<R, F> {
     #[inline(always)]
-    fn precedes(&self, a: T, b: T) -> bool {
+    fn precedes(&self, a: R::Item, b: R::Item) -> bool {
         (self.compare)(a, b).is_lt()
     }
 
-    fn split(
-        &self,
-        Items { range, at, .. }: Items<'_, impl Fn(usize) -> T + Sync>,
-        bits: u32,
-    ) -> Option<impl Split<T>> {
-        // Each splitter also has a bucket for its equals.
-        let count = (1 << bits).min(BUCKETS / 2);
-        // Steps of the golden ratio fall into step with no period of the input.
-        let position = |number: usize| {
-            let fraction = (number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            range.start + ((u128::from(fraction) * range.len() as u128) >> 64) as usize
-        };
-        let mut sample: Vec<_> = (0..count * OVERSAMPLING).map(|number| at(position(number))).collect();
-        self.sort_small(&mut sample);
-        let splitters = sample.into_iter().skip(OVERSAMPLING - 1).step_by(OVERSAMPLING).collect();
-        Some(Splitters { splitters, order: self })
-    }
-
-    fn sort_small(&self, items: &mut [T]) {
+    fn sort_items(&self, items: &mut [R::Item]) {
         let is_comparing = Cell::new(false);
-        let compare = |a: &T, b: &T| {
+        let compare = |a: &R::Item, b: &R::Item| {
             is_comparing.set(true);
             let ordering = (self.compare)(*a, *b);
             is_comparing.set(false);
@@ -57,29 +46,77 @@ impl<T: Copy + Sync, F: Fn(T, T) -> Ordering + Sync> Order<T> for ByComparison<F
     }
 }
 
-struct Splitters<'a, T, F> {
-    /// A power of two of them, in order. The last shares the bucket of its equals with all that is greater.
-    splitters: Vec<T>,
-    order: &'a ByComparison<F>,
-}
+impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> Order for ByComparison<R, F> {
+    fn room_for_a_row(&self) -> usize {
+        2 * size_of::<R::Item>()
+    }
 
-impl<T: Copy + Sync, F: Fn(T, T) -> Ordering + Sync> Split<T> for Splitters<'_, T, F> {
-    #[inline(always)]
-    fn buckets<const N: usize>(&self, items: [T; N]) -> [u8; N] {
-        let (mut below, mut step) = ([0; N], self.splitters.len() / 2);
-        while step > 0 {
-            for (below, &item) in below.iter_mut().zip(&items) {
-                let is_above = self.order.precedes(self.splitters[*below + step - 1], item);
-                *below = select_unpredictable(is_above, *below + step, *below);
+    unsafe fn has_slope(&self, range: Range<usize>, slope: Slope) -> bool {
+        let (rows, is_falling) = (self.rows, slope == Slope::Falling);
+        // SAFETY: the caller's promise is passed on.
+        let descends = |index| unsafe { self.precedes(rows.read(index), rows.read(index - 1)) };
+        (range.start + 1..range.end).all(|index| descends(index) == is_falling)
+    }
+
+    unsafe fn split(&self, range: Range<usize>, buckets: usize) -> Split<'_> {
+        let (rows, leaves) = (self.rows, buckets.next_power_of_two());
+        // SAFETY: the caller's promise is passed on, and a split is asked about rows of its range.
+        let at = move |index| unsafe { rows.read(index) };
+        let mut sample: Vec<_> = sample_positions(&range, leaves * OVERSAMPLING).map(at).collect();
+        self.sort_items(&mut sample);
+        let splitter = |rank: usize| sample[rank * OVERSAMPLING + OVERSAMPLING - 1];
+        let has_ties = (1..leaves).any(|rank| !self.precedes(splitter(rank - 1), splitter(rank)));
+        // Node `n` has children `2 * n` and `2 * n + 1`. Each leaf holds the least splitter that is not below it.
+        let tree: Vec<_> = (0..2 * leaves).map(|node| splitter(rank_of(node, leaves))).collect();
+
+        Split::new(buckets_of_cells(leaves, has_ties), move |start, cells| {
+            let (tree, last) = (&tree[..], start + cells.len() - 1);
+            // SAFETY: each step down doubles a node's number and may add one, and the leaves are last.
+            let item_of = |node: usize| unsafe { *tree.get_unchecked(node) };
+            for (first, cells) in (start..).step_by(TOGETHER).zip(cells.chunks_mut(TOGETHER)) {
+                let items: [_; TOGETHER] = std::array::from_fn(|lane| at(last.min(first + lane)));
+                let mut nodes = [1; TOGETHER];
+                for _ in 0..leaves.ilog2() {
+                    for lane in 0..TOGETHER {
+                        let is_above = self.precedes(item_of(nodes[lane]), items[lane]);
+                        nodes[lane] = 2 * nodes[lane] + usize::from(is_above);
+                    }
+                }
+                let found: [_; TOGETHER] = std::array::from_fn(|lane| {
+                    let is_tied = has_ties && !self.precedes(items[lane], item_of(nodes[lane]));
+                    2 * (nodes[lane] - leaves) as u16 + u16::from(is_tied)
+                });
+                match cells.first_chunk_mut() {
+                    Some(cells) => *cells = found,
+                    None => cells.copy_from_slice(&found[..cells.len()]),
+                }
             }
-            step /= 2;
-        }
-        std::array::from_fn(|i| {
-            2 * below[i] as u8 + u8::from(!self.order.precedes(items[i], self.splitters[below[i]]))
         })
     }
 
-    fn is_settled(&self, bucket: usize) -> bool {
-        bucket % 2 == 1 && bucket / 2 + 1 < self.splitters.len()
+    unsafe fn sort_small(&self, range: Range<usize>, _: &mut Workspace) {
+        let rows = self.rows;
+        // SAFETY: the range is the caller's.
+        unsafe {
+            if let Some(column) = rows.as_column() {
+                return self.sort_items(std::slice::from_raw_parts_mut(column.add(range.start), range.len()));
+            }
+            let mut items: SmallVec<[_; 32]> = range.clone().map(|index| rows.read(index)).collect();
+            self.sort_items(&mut items);
+            range.zip(&items).for_each(|(index, &item)| rows.write(index, item));
+        }
     }
+}
+
+/// Which splitter a node of the tree holds.
+fn rank_of(node: usize, leaves: usize) -> usize {
+    match node.checked_ilog2() {
+        Some(depth) if node < leaves => (2 * (node - (1 << depth)) + 1) * (leaves >> (depth + 1)) - 1,
+        _ => node.saturating_sub(leaves),
+    }
+}
+
+/// Each leaf has two cells. The second is for its splitter's equals, if those are to be kept apart.
+fn buckets_of_cells(leaves: usize, has_ties: bool) -> Vec<u16> {
+    (0..2 * leaves as u16).map(|cell| if has_ties { cell } else { cell / 2 }).collect()
 }

@@ -1,268 +1,171 @@
-//! Both sorts are one scheme: all threads deal the rows stably into buckets, back and forth between the rows and a
-//! copy, until a bucket fits one core's cache and is sorted there. An [`Order`] chooses the buckets and sorts
-//! the small ones.
+//! All sorts are one scheme. The threads [deal] the rows stably into buckets, in a copy. Each bucket is then
+//! gathered to its place, which brings it into one core's cache, and is sorted there. A bucket that is too large for
+//! that is dealt again. An [`Order`] chooses the buckets and sorts the small ones.
 //!
-//! No step spoils its source. So whatever the user's code does, giving up on a range leaves a permutation.
+//! Dealing does not spoil the rows, and gathering runs none of the user's code. So whatever that code does, giving up
+//! on a range leaves a permutation.
 
+mod caches;
+mod cells;
 mod comparison;
-mod digits;
+mod crew;
+mod deal;
+mod keys;
+mod numbers;
+mod packed;
+mod sorter;
+mod tally;
+mod words;
+mod workspace;
 
+use std::cmp::Ordering;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::OnceLock;
 
-use rayon::prelude::*;
-
-use super::workers::fault_of;
-use crate::memory::HostScratch;
+use crate::iter::Column;
+use crate::key::Coding;
 use crate::segments::Cuts;
 use crate::sort::Rows;
-use crate::{Error, Fault, Result};
-pub(crate) use comparison::ByComparison;
-pub(crate) use digits::ByDigits;
+use crate::{Device, Key, OnHost, Result};
+use comparison::ByComparison;
+use crew::Crew;
+use keys::{ByKeys, Keys, KeysOf};
+use numbers::Numbers;
+pub use packed::Packed;
+use packed::Table;
+use words::Word;
+use workspace::Workspace;
 
-/// A range of this size and a copy of it stay in a core's own cache.
-const SMALL_BYTES: usize = 1 << 18;
-/// More streams of writes than this would miss the caches for addresses.
-const BUCKETS: usize = 256;
-/// The digits of any key run out sooner, and a total order all but surely does.
-const MAX_DEPTH: u32 = 32;
-/// Enough parts of a range to keep the threads evenly busy.
-const PARTS_PER_THREAD: usize = 4;
-/// Items whose buckets are sought together, so that a core can overlap the searches.
-const BATCH: usize = 8;
+/// Their blocks must fit a core's own cache.
+const MAX_BUCKETS: usize = 2048;
 
-/// How to sort items of type `T`.
-pub(crate) trait Order<T>: Sync {
-    fn precedes(&self, a: T, b: T) -> bool;
-
-    /// Chooses at least `2^bits` buckets for the items if it can, or gives `None` if they are all equal.
-    fn split(&self, items: Items<'_, impl Fn(usize) -> T + Sync>, bits: u32) -> Option<impl Split<T>>;
-
-    fn sort_small(&self, items: &mut [T]);
+/// A sort of `len` rows. Its methods must be given that many, in the host's memory, which nothing else uses.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub(crate) device: &'a Device,
+    pub(crate) len: usize,
+    /// The segments to sort each by itself, if any. They suit the rows.
+    pub(crate) cuts: Option<Cuts<'a>>,
+    pub(crate) is_parallel: bool,
 }
 
-/// A division of items into buckets, each of which comes wholly before the next.
-pub(crate) trait Split<T>: Sync {
-    fn buckets<const N: usize>(&self, items: [T; N]) -> [u8; N];
-
-    /// Whether the bucket's items are known to be all equal.
-    fn is_settled(&self, bucket: usize) -> bool;
-}
-
-/// The items that are to be split. `at` must be asked for those in `range` alone.
-pub(crate) struct Items<'a, F> {
-    crew: &'a Crew,
-    range: Range<usize>,
-    at: F,
-}
-
-/// The threads of a sort, and the first panic among them.
-struct Crew {
-    is_parallel: bool,
-    fault: OnceLock<Fault>,
-}
-
-impl Crew {
-    /// Gives `None` if `work` panics, or if anything has before.
-    fn attempt<R>(&self, work: impl FnOnce() -> R) -> Option<R> {
-        if self.fault.get().is_some() {
-            return None;
-        }
-        catch_unwind(AssertUnwindSafe(work)).map_err(|panic| self.fault.set(fault_of(panic))).ok()
-    }
-
-    fn map<R: Send>(&self, count: usize, task: &(dyn Fn(usize) -> R + Sync)) -> Vec<R> {
-        match self.is_parallel && count > 1 {
-            true => (0..count).into_par_iter().with_max_len(1).map(task).collect(),
-            false => (0..count).map(task).collect(),
-        }
-    }
-
-    /// Cuts `range` into a part for each task.
-    fn parts(&self, range: &Range<usize>) -> Vec<Range<usize>> {
-        let count = if self.is_parallel { PARTS_PER_THREAD * rayon::current_num_threads() } else { 1 };
-        let each = range.len().div_ceil(count).max(16 * BUCKETS);
-        range.clone().step_by(each).map(|start| start..range.end.min(start + each)).collect()
-    }
-
-    fn attempt_each<R: Send>(&self, count: usize, task: &(dyn Fn(usize) -> R + Sync)) -> Option<Vec<R>> {
-        self.map(count, &|number| self.attempt(|| task(number))).into_iter().collect()
-    }
-}
-
-/// # Safety
-/// `rows` are `len` rows in the host's memory, which nothing else uses, and any `cuts` suit them.
-pub(crate) unsafe fn sort<'a, R: Rows<'a>>(
-    rows: R,
-    (len, cuts): (usize, Option<Cuts<'_>>),
-    order: impl Order<R::Item>,
-    mut scratch: HostScratch<'_>,
-    is_parallel: bool,
-) -> Result<()> {
-    let small = (SMALL_BYTES / size_of::<R::Item>().max(1)).max(BUCKETS);
-    let mut sorter =
-        Sorter { sides: [rows; 2], order, small, crew: Crew { is_parallel, fault: OnceLock::new() } };
-    if let Some(cuts) = cuts {
-        if cuts.longest(len) > small {
-            sorter.sides[1] = rows.twin_in(&mut scratch)?;
-        }
-        sorter.sort_segments(cuts, len);
-    } else if len <= small {
-        sorter.sort(0..len, 0);
-    } else if sorter.has_descent(len) == Some(true) {
-        sorter.sides[1] = rows.twin_in(&mut scratch)?;
-        sorter.sort(0..len, 0);
-    }
-    sorter.crew.fault.into_inner().map_or(Ok(()), |fault| Err(Error::Fault(fault)))
-}
-
-/// Each method is given a range that no other thread has, on either side.
-struct Sorter<R, O> {
-    /// The rows and their copy. A range that has been dealt `depth` times lies on side `depth % 2`.
-    sides: [R; 2],
-    order: O,
-    /// The most rows that are sorted in the cache.
-    small: usize,
-    crew: Crew,
-}
-
-impl<'a, R: Rows<'a>, O: Order<R::Item>> Sorter<R, O> {
-    fn side(&self, depth: u32) -> R {
-        self.sides[depth as usize % 2]
-    }
-
-    /// Unless the rows are nearly sorted, this looks at few of them.
-    fn has_descent(&self, len: usize) -> Option<bool> {
-        let (rows, parts) = (self.side(0), self.crew.parts(&(1..len)));
-        // SAFETY: both are rows, and nothing is being written.
-        let descends = |index| unsafe { self.order.precedes(rows.read(index), rows.read(index - 1)) };
-        Some(self.crew.attempt_each(parts.len(), &|part| parts[part].clone().any(descends))?.contains(&true))
-    }
-
-    /// Each task takes the segments that start in its part of the rows.
-    fn sort_segments(&self, cuts: Cuts<'_>, len: usize) {
-        let parts = self.crew.parts(&(0..len));
-        self.crew.map(parts.len(), &|part| {
-            let (Range { start, end }, mut items) = (parts[part].clone(), Vec::new());
-            for segment in cuts.starting_before(start)..cuts.starting_before(end) {
-                match cuts.range(segment, len) {
-                    range if range.len() < 2 => {}
-                    range if range.len() <= self.small => _ = self.sort_small(&range, 0, &mut items),
-                    range => self.sort(range, 0),
-                }
+impl Job<'_> {
+    /// Sorts stably by a key, which must be the same each time.
+    pub(crate) unsafe fn sort_by_key<'r, R: Rows<'r>, K: Key>(
+        self,
+        rows: R,
+        key: impl Fn(R::Item) -> K + Sync,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe {
+            if const { K::BITS_OF_KEY <= u128::BITS } {
+                self.sort_by_keys(&rows, &KeysOf(rows, key))
+            } else {
+                self.sort_by(rows, |a, b| key(b).precedes(&key(a)).cmp(&key(a).precedes(&key(b))), true)
             }
-        });
-    }
-
-    /// Leaves the range sorted, on the first side.
-    fn sort(&self, range: Range<usize>, depth: u32) {
-        let is_small = range.len() <= self.small || depth == MAX_DEPTH;
-        let done = if is_small {
-            self.sort_small(&range, depth, &mut Vec::new())
-        } else {
-            self.sort_large(&range, depth)
-        };
-        if done.is_none() {
-            self.bring_back(&range, depth);
         }
     }
 
-    /// `items` is empty, and lends its room.
-    fn sort_small(&self, range: &Range<usize>, depth: u32, items: &mut Vec<R::Item>) -> Option<()> {
-        let (from, to) = (self.side(depth), self.side(0));
-        // SAFETY: the range is this call's, and lies on that side.
-        items.extend(range.clone().map(|index| unsafe { from.read(index) }));
-        self.crew.attempt(|| self.order.sort_small(items))?;
-        // SAFETY: the range is this call's.
-        range.clone().zip(items.drain(..)).for_each(|(index, item)| unsafe { to.write(index, item) });
-        Some(())
+    pub(crate) unsafe fn sort_by<'r, R: Rows<'r>>(
+        self,
+        rows: R,
+        compare: impl Fn(R::Item, R::Item) -> Ordering + Sync,
+        is_stable: bool,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { sorter::sort(&rows, &ByComparison { rows, compare, is_stable }, self) }
     }
 
-    fn sort_large(&self, range: &Range<usize>, depth: u32) -> Option<()> {
-        let from = self.side(depth);
-        // SAFETY: an order reads within the range, which is this call's, and lies on that side.
-        let at = move |index| unsafe { from.read(index) };
-        let items = Items { crew: &self.crew, range: range.clone(), at };
-        let bits = ((range.len() / self.small).ilog2() + 3).clamp(4, BUCKETS.ilog2());
-        let split = self.crew.attempt(|| self.order.split(items, bits))??;
-        let buckets = self.deal(range, depth, &split)?;
-        self.crew.map(BUCKETS, &|bucket| match buckets[bucket].clone() {
-            range if range.len() < 2 || split.is_settled(bucket) => self.bring_back(&range, depth + 1),
-            range => self.sort(range, depth + 1),
-        });
-        Some(())
+    unsafe fn sort_by_keys(self, table: &dyn Table, keys: &dyn Keys) -> Result<()> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { sorter::sort(table, &ByKeys { table, keys }, self) }
     }
 
-    /// Copies the range to the other side, bucket by bucket, and says where each bucket lies. It gives up if
-    /// `split` changes its mind about a row.
-    fn deal(
-        &self,
-        range: &Range<usize>,
-        depth: u32,
-        split: &impl Split<R::Item>,
-    ) -> Option<Vec<Range<usize>>> {
-        let (from, to, parts) = (self.side(depth), self.side(depth + 1), self.crew.parts(range));
-        // SAFETY: the range is this call's, and lies on that side.
-        let at = move |index| unsafe { from.read(index) };
-        let counts = self.crew.attempt_each(parts.len(), &|part| {
-            let mut counts = [0; BUCKETS];
-            classify(parts[part].clone(), at, split, |_, bucket| counts[bucket] += 1);
-            counts
-        })?;
-        let (buckets, slots) = lay_out(range.start, &counts);
-        let are_dealt = self.crew.attempt_each(parts.len(), &|part| {
-            let (mut slots, to, mut is_dealt) = (slots[part].clone(), to, true);
-            classify(parts[part].clone(), at, split, |item, bucket| match slots[bucket].next() {
-                // SAFETY: each slot is in the range, and is given out once.
-                Some(slot) => unsafe { to.write(slot, item) },
-                None => is_dealt = false,
-            });
-            is_dealt
-        })?;
-        // A part has as many slots as rows, so if no bucket overflowed, all are full.
-        are_dealt.into_iter().all(|is_dealt| is_dealt).then_some(buckets)
-    }
-
-    /// Moves the range to the first side as it is.
-    fn bring_back(&self, range: &Range<usize>, depth: u32) {
-        if depth % 2 == 1 {
-            let parts = self.crew.parts(range);
-            self.crew.map(parts.len(), &|part| {
-                let [to, from] = self.sides;
-                // SAFETY: the part is this task's, and lies on the second side.
-                parts[part].clone().for_each(|index| unsafe { to.write(index, from.read(index)) });
-            });
+    /// Sorts a column of numbers, of `bytes` each, that are their own keys.
+    pub(crate) unsafe fn sort_numbers(self, start: *mut u8, bytes: usize, coding: Coding) -> Result<()> {
+        // SAFETY: the caller's promise is passed on, and a type with a coding is laid out as an integer.
+        unsafe {
+            match bytes {
+                1 => self.sort_words::<u8>(start, coding),
+                2 => self.sort_words::<u16>(start.cast(), coding),
+                4 => self.sort_words::<u32>(start.cast(), coding),
+                _ => self.sort_words::<u64>(start.cast(), coding),
+            }
         }
+    }
+
+    unsafe fn sort_words<W: Word>(self, start: *mut W, coding: Coding) -> Result<()> {
+        let column = Column::<W, OnHost>::of_host(start, self.len);
+        // SAFETY: the caller's promise is passed on.
+        unsafe { sorter::sort(&column, &Numbers::new(start, coding), self) }
     }
 }
 
-/// Calls `visit` with each item in turn, and its bucket.
-#[inline(always)]
-fn classify<T: Copy>(
-    range: Range<usize>,
-    at: impl Fn(usize) -> T,
-    split: &impl Split<T>,
-    mut visit: impl FnMut(T, usize),
-) {
-    let rest = range.end - range.len() % BATCH;
-    for start in (range.start..rest).step_by(BATCH) {
-        let items: [T; BATCH] = std::array::from_fn(|offset| at(start + offset));
-        items.into_iter().zip(split.buckets(items)).for_each(|(item, bucket)| visit(item, bucket.into()));
+/// How to sort some rows. The methods must be given two or more that exist, and that no other thread is writing.
+trait Order: Sync {
+    /// The bytes that `sort_small` takes for each.
+    fn room_for_a_row(&self) -> usize;
+
+    unsafe fn has_slope(&self, range: Range<usize>, slope: Slope) -> bool;
+
+    /// Chooses about so many buckets, which are less than half of [`MAX_BUCKETS`].
+    unsafe fn split(&self, range: Range<usize>, buckets: usize) -> Split<'_>;
+
+    /// No other thread may read these rows either.
+    unsafe fn sort_small(&self, range: Range<usize>, space: &mut Workspace);
+
+    /// Sorts them by their [tally], if that suits them, and says whether it did. No other thread may read them.
+    unsafe fn sort_by_counting(&self, _range: &Range<usize>, _crew: &Crew) -> bool {
+        false
     }
-    (rest..range.end).map(at).for_each(|item| visit(item, split.buckets([item])[0].into()));
 }
 
-/// Given each part's count for each bucket: where the buckets lie, and each part's slots in each.
-fn lay_out(mut end: usize, counts: &[[usize; BUCKETS]]) -> (Vec<Range<usize>>, Vec<[Range<usize>; BUCKETS]>) {
-    let mut slots = vec![[const { 0..0 }; BUCKETS]; counts.len()];
-    let place = |bucket: usize| {
-        let start = end;
-        for (slots, counts) in slots.iter_mut().zip(counts) {
-            slots[bucket] = end..end + counts[bucket];
-            end += counts[bucket];
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Slope {
+    /// The rows are sorted.
+    Rising,
+    /// Reversing them would sort them stably.
+    Falling,
+}
+
+impl Slope {
+    /// Whether the items' words have this slope. `are_alike` says that items with equal words cannot be told apart.
+    #[inline(always)]
+    fn is_that_of<T: Copy, W: Ord>(self, items: &[T], word: impl Fn(T) -> W, are_alike: bool) -> bool {
+        const STRIDE: usize = 128;
+        for (earlier, later) in items.chunks(STRIDE).zip(items[1..].chunks(STRIDE)) {
+            let (mut rises, mut falls, mut ties) = (false, false, false);
+            for (&a, &b) in earlier.iter().zip(later) {
+                let (a, b) = (word(a), word(b));
+                (rises, falls, ties) = (rises | (a < b), falls | (a > b), ties | (a == b));
+            }
+            if if self == Self::Rising { falls } else { rises | ties & !are_alike } {
+                return false;
+            }
         }
-        start..end
-    };
-    ((0..BUCKETS).map(place).collect(), slots)
+        true
+    }
+}
+
+/// A division of rows into buckets, each of which comes wholly before the next.
+struct Split<'a> {
+    buckets: usize,
+    bucket_of_cell: Vec<u16>,
+    find_cells: Box<FindCells<'a>>,
+}
+
+/// Finds the cells of up to a [batch](deal::BATCH) of rows, from a position on.
+type FindCells<'a> = dyn Fn(usize, &mut [u16]) + Sync + 'a;
+
+impl<'a> Split<'a> {
+    fn new(bucket_of_cell: Vec<u16>, find_cells: impl Fn(usize, &mut [u16]) + Sync + 'a) -> Self {
+        let buckets = bucket_of_cell.last().map_or(0, |&last| usize::from(last) + 1);
+        Self { buckets, bucket_of_cell, find_cells: Box::new(find_cells) }
+    }
+}
+
+/// Steps of the golden ratio fall into step with no period of the input.
+fn sample_positions(range: &Range<usize>, count: usize) -> impl Iterator<Item = usize> + use<> {
+    let (start, len) = (range.start, range.len() as u128);
+    let fractions = (0..count as u64).map(|number| number.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    fractions.map(move |fraction| start + ((u128::from(fraction) * len) >> 64) as usize)
 }

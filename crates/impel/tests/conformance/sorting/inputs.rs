@@ -91,9 +91,12 @@ pub fn some(dev: &Device) -> Vec<Input> {
     vec![uniform(2), few_values(777), uniform(long(dev))]
 }
 
+pub fn skewed(len: usize) -> impl Iterator<Item = Input> {
+    SKEWED.into_iter().map(move |distribution| Input { distribution, len })
+}
+
 pub fn every_distribution(dev: &Device) -> Vec<Input> {
-    let skewed = SKEWED.into_iter().map(|distribution| Input { distribution, len: long(dev) });
-    skewed.chain([uniform(4 * long(dev))]).collect()
+    skewed(long(dev)).chain([uniform(4 * long(dev))]).collect()
 }
 
 /// These are too many for a GPU's cache, and so for its simpler way to sort.

@@ -10,6 +10,7 @@ mod inputs;
 mod keys;
 mod large_rows;
 mod misbehaviour;
+mod on_cpu;
 mod pairs;
 
 use std::cmp::Ordering;

@@ -1,0 +1,49 @@
+//! Tells the caches what they cannot guess. Only x86-64 has a way to do so in stable Rust.
+
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::{_MM_HINT_T0, _mm_loadu_si128, _mm_prefetch, _mm_sfence, _mm_stream_si128};
+
+pub(super) const LINE_BYTES: usize = 64;
+
+/// Starts to fetch so many bytes, which need not exist.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(super) fn prefetch(start: *const u8, bytes: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..bytes).step_by(LINE_BYTES) {
+        // SAFETY: x86-64 has SSE, and a prefetch never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(offset).cast()) };
+    }
+}
+
+/// Copies to memory that will not be read soon, without first fetching what was there.
+///
+/// # Safety
+/// As for [`std::ptr::copy_nonoverlapping`]. Nothing uses the copy until this thread has dropped a [`Fence`].
+#[inline(always)]
+pub(super) unsafe fn copy_past(from: *const u8, to: *mut u8, bytes: usize) {
+    // SAFETY: the caller's promise. x86-64 has SSE2.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        if (to.addr() | bytes).is_multiple_of(LINE_BYTES) {
+            for offset in (0..bytes).step_by(16) {
+                _mm_stream_si128(to.add(offset).cast(), _mm_loadu_si128(from.add(offset).cast()));
+            }
+            return;
+        }
+        from.copy_to_nonoverlapping(to, bytes);
+    }
+}
+
+/// Dropping this completes the thread's calls of [`copy_past`].
+pub(super) struct Fence;
+
+impl Drop for Fence {
+    fn drop(&mut self) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: x86-64 has SSE.
+        unsafe {
+            _mm_sfence()
+        };
+    }
+}

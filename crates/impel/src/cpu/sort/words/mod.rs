@@ -1,0 +1,69 @@
+//! Sorts unsigned integers on one core, in its cache. Every sort by a key ends here, so this is compiled only once.
+//!
+//! Vectors of eight lanes or more make a quicksort the fastest way, and the one that skewed words slow the least.
+//! With narrower ones, a radix sort is.
+
+mod lanes;
+mod network;
+mod quick;
+mod radix;
+
+use std::mem::MaybeUninit;
+
+use fearless_simd::SimdIntElement;
+use fearless_simd::prelude::*;
+
+use crate::cpu::simd::{Level, dispatch};
+
+/// Fewer words than this do not pay for clearing and summing a radix sort's counts.
+const MIN_RADIX_WORDS: usize = 65;
+
+pub(super) trait Word: SimdIntElement + Into<u64> + Send + Sync {
+    const MAX: Self;
+
+    fn truncated(bits: u64) -> Self;
+}
+
+macro_rules! words {
+    ($($ty:ty),*) => {$(
+        impl Word for $ty {
+            const MAX: Self = Self::MAX;
+
+            #[inline(always)]
+            fn truncated(bits: u64) -> Self {
+                bits as Self
+            }
+        }
+    )*};
+}
+
+words!(u8, u16, u32, u64);
+
+/// Sorts `u32`s or `u64`s. `spare` has room for as many.
+pub(super) fn sort<W: Word>(level: Level, words: &mut [W], spare: &mut [MaybeUninit<W>]) {
+    dispatch!(level, simd => sort_with(simd, words, spare));
+}
+
+#[inline(always)]
+fn sort_with<S: Simd, W: Word>(simd: S, words: &mut [W], spare: &mut [MaybeUninit<W>]) {
+    if const { W::Native::<S>::LEN >= 8 } {
+        quick::sort(simd, words);
+    } else if words.len() >= MIN_RADIX_WORDS {
+        radix::sort(words, spare, |ties, spare| sort(simd.level(), ties, spare));
+    } else if const { W::Native::<S>::LEN == 4 && (S::u8s::LEN > 16 || cfg!(target_arch = "aarch64")) } {
+        // That leaves out SSE2, which cannot shuffle by a table.
+        network::sort(simd, words);
+    } else {
+        words.sort_unstable();
+    }
+}
+
+/// The least of some words, and the greatest.
+#[inline(always)]
+pub(super) fn bounds<W: Word>(words: &[W]) -> (u64, u64) {
+    let (mut least, mut most) = (words[0], words[0]);
+    for &word in words {
+        (least, most) = (least.min(word), most.max(word));
+    }
+    (least.into(), most.into())
+}

@@ -1,0 +1,51 @@
+//! A radix sort in the cache, which spends its passes on the highest bits that vary.
+
+use std::mem::MaybeUninit;
+
+use super::{Word, bounds};
+
+/// The widest digit of a pass.
+const MAX_DIGIT_BITS: u32 = 11;
+/// With this many more bits than it takes to number the words, few are left tied.
+const SURPLUS_BITS: u32 = 5;
+
+/// Sorts by two digits, the lower first, and has `sort_ties` sort each run that they leave tied.
+#[inline(always)]
+pub(super) fn sort<W: Word>(
+    words: &mut [W],
+    spare: &mut [MaybeUninit<W>],
+    mut sort_ties: impl FnMut(&mut [W], &mut [MaybeUninit<W>]),
+) {
+    let (least, most) = bounds(words);
+    let Some(top) = (most - least).checked_ilog2().map(|bit| bit + 1) else { return };
+    let width = top.min(words.len().ilog2() + SURPLUS_BITS).div_ceil(2).min(MAX_DIGIT_BITS);
+    let (low, mask) = (top.saturating_sub(2 * width), (1 << width) - 1);
+    let digits = |word: W| ((word.into() - least) >> low) as usize;
+
+    let mut slots = [[0u32; 1 << MAX_DIGIT_BITS]; 2];
+    let digit = |word, pass: u32| (digits(word) >> (pass * width) & mask) % (1 << MAX_DIGIT_BITS);
+    for &word in &*words {
+        slots[0][digit(word, 0)] += 1;
+        slots[1][digit(word, 1)] += 1;
+    }
+    for slots in &mut slots {
+        slots[..=mask].iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
+    }
+    let mut take = |word, pass: u32| {
+        let slot = &mut slots[pass as usize][digit(word, pass)];
+        std::mem::replace(slot, *slot + 1) as usize
+    };
+    let dealt = &mut spare[..words.len()];
+    words.iter().for_each(|&word| _ = dealt[take(word, 0)].write(word));
+    // SAFETY: each word has taken a different slot.
+    unsafe { dealt.assume_init_ref() }.iter().for_each(|&word| words[take(word, 1)] = word);
+
+    // Only a run that is out of order needs more work.
+    let mut next = 0;
+    while let Some(descent) = words[next..].windows(2).position(|pair| pair[0] > pair[1]) {
+        let (at, tied) = (next + descent, digits(words[next + descent]));
+        let start = at - words[..at].iter().rev().take_while(|&&word| digits(word) == tied).count();
+        next = at + words[at..].iter().take_while(|&&word| digits(word) == tied).count();
+        sort_ties(&mut words[start..next], spare);
+    }
+}
