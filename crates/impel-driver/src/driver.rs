@@ -54,7 +54,7 @@ impl Driver {
             }
         }
         let reason = vendor.pick(
-            "the CUDA driver is not installed",
+            "the CUDA driver was not found (install NVIDIA driver 525 or newer)",
             "the HIP runtime was not found (install ROCm 6 or 7, and set ROCM_PATH to its folder)",
         );
         Err(broken.map_or(Error::NoGpu { vendor, reason: reason.into() }, |reason| unusable(vendor, reason)))
@@ -132,6 +132,13 @@ impl Driver {
         let text = text.map(|text| format!(" ({text})")).unwrap_or_default();
         Error::Call { call, code, cause: format!("{name}{text}{}", advice(code)) }
     }
+}
+
+/// Makes a call once more if it fails. It is for calls that are harmless to repeat, and without which something
+/// would leak or be left changed.
+#[inline]
+pub(crate) fn insist(mut call: impl FnMut() -> Result<()>) -> Result<()> {
+    call().or_else(|_| call())
 }
 
 fn advice(code: Status) -> &'static str {

@@ -75,6 +75,10 @@ pub enum Error {
         log: String,
     },
 
+    /// A bundle is damaged or stale, or lacks what no compiler is there to make.
+    #[error("{0}")]
+    Bundle(String),
+
     /// Device memory or pinned host memory ran out. The GPU stays usable.
     #[error(
         "{call} ran out of memory{}. Free some, or work in smaller pieces",

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
 use crate::api::{self, DriverApi, Handle, HipProperties};
-use crate::driver::{Driver, OwnApi, call};
+use crate::driver::{Driver, OwnApi, call, insist};
 use crate::library::{Entry, Status, text_in};
 use crate::{Error, Result, Vendor};
 
@@ -99,7 +99,7 @@ impl Gpu {
     pub fn synchronize(&self) -> Result<()> {
         let _no_capture = crate::graph::hold_captures_off();
         // SAFETY: the call has no arguments.
-        unsafe { call_on!(self, synchronize) }
+        insist(|| unsafe { call_on!(self, synchronize) })
     }
 
     pub(crate) fn driver(&self) -> &'static Driver {
@@ -137,15 +137,15 @@ impl Driver {
     ) -> Result<T> {
         let mut found = wanted;
         // SAFETY: `found` is valid for the write.
-        unsafe { call!(self, get, &mut found) }?;
+        insist(|| unsafe { call!(self, get, &mut found) })?;
         if found == wanted {
             return work(self);
         }
         // SAFETY: `wanted` names an open card, and cards are never closed.
-        unsafe { call!(self, set, wanted) }?;
+        insist(|| unsafe { call!(self, set, wanted) })?;
         let result = work(self);
         // SAFETY: the driver gave us `found`. A failure here must not hide that the work was done.
-        unsafe { (set.function)(found) };
+        let _ = insist(|| unsafe { call!(self, set, found) });
         result
     }
 }

@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use crate::api::{self, Handle};
-use crate::driver::call;
+use crate::driver::{call, insist};
 use crate::gpu::call_on;
 use crate::{Gpu, Result, Stream, Vendor};
 
@@ -24,10 +24,10 @@ impl Gpu {
         self.while_current(|driver| {
             let (exchange, mut mode) = (driver.api.exchange_capture_mode, CaptureMode::Relaxed as c_int);
             // SAFETY: `mode` is valid for the read and the write.
-            unsafe { call!(driver, exchange, &mut mode) }?;
+            insist(|| unsafe { call!(driver, exchange, &mut mode) })?;
             let result = work();
             // SAFETY: as above. A failure here must not hide that the work was done.
-            unsafe { (exchange.function)(&mut mode) };
+            let _ = insist(|| unsafe { call!(driver, exchange, &mut mode) });
             result
         })
     }

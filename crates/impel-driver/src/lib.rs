@@ -32,6 +32,7 @@
 //! | `IMPEL_NVRTC` | The NVRTC library, or a folder that holds it. Nothing else is then tried. |
 //! | `ROCM_PATH` | Where ROCm is installed. It is tried before the usual places. |
 //! | `IMPEL_CACHE` | The folder for compiled kernels, or `off`. |
+//! | `IMPEL_BUNDLE` | Files of kernels that a [`Supply`] draws on, listed as in `PATH`. |
 
 mod api;
 mod cache;
@@ -41,6 +42,7 @@ mod driver;
 mod error;
 mod gpu;
 mod graph;
+mod interception;
 mod library;
 mod memory;
 mod module;
@@ -50,11 +52,16 @@ mod stream;
 mod testing;
 mod vendor;
 
-pub use cache::{Cache, Origin};
+#[doc(hidden)]
+pub use api::OUT_OF_MEMORY;
+pub use cache::{Bundle, Cache, Origin, Supply};
 pub use compiler::{Binary, Compiler};
+pub use discovery::host_memory;
 pub use error::{Error, Result};
 pub use gpu::{Gpu, Properties};
 pub use graph::{Capture, CaptureMode, Graph};
+#[doc(hidden)]
+pub use interception::{Interceptor, intercept_calls, refusal};
 pub use memory::PinnedMemory;
 pub use module::{Function, Module};
 pub use profiler::Profiler;

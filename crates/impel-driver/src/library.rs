@@ -72,8 +72,22 @@ macro_rules! function_table {
             const ROWS: &[(&[&str], &[&str])] = &[$((&[$($name),+], &[$(stringify!($parameter)),*])),*];
 
             pub(crate) fn resolve(library: &$crate::library::Library, column: usize) -> Result<Self, String> {
-                // SAFETY: each row of a table restates the declaration in the vendor's header.
-                unsafe { Ok(Self { $($field: library.entry([$($name),+][column])?,)* }) }
+                use std::sync::OnceLock;
+                Ok(Self { $($field: {
+                    type Function = unsafe extern "C" fn($($parameter),*) -> $crate::library::Status;
+                    struct Row;
+                    impl $crate::interception::Row<Function> for Row {
+                        const NAME: &str = stringify!($field);
+
+                        fn originals() -> &'static [OnceLock<Function>; 2] {
+                            static ORIGINALS: [OnceLock<Function>; 2] = [const { OnceLock::new() }; 2];
+                            &ORIGINALS
+                        }
+                    }
+                    // SAFETY: each row of a table restates the declaration in the vendor's header.
+                    let entry = unsafe { library.entry([$($name),+][column]) }?;
+                    $crate::interception::route::<Function, Row>(entry, column)
+                },)* })
             }
         }
     };

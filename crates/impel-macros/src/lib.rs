@@ -12,6 +12,7 @@ mod methods;
 mod operator;
 mod prepare;
 mod profiled;
+mod refusable;
 mod twin;
 
 use proc_macro::TokenStream;
@@ -53,6 +54,13 @@ pub fn profiled(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn intrinsic(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute(Kind::Intrinsic, arguments, item)
+}
+
+/// Has each method of the simulator's `impl` block that returns a `Result` first ask whether a test fails it.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn refusable(_: TokenStream, item: TokenStream) -> TokenStream {
+    quote::ToTokens::into_token_stream(refusable::expand(parse_macro_input!(item))).into()
 }
 
 /// Lets device memory hold a struct whose fields are all elements, or an enum whose variants have no fields.

@@ -82,9 +82,9 @@ pub enum Error {
     /// An operator failed. On a GPU, that may have been in an earlier call on the same stream.
     #[error("an operator failed: {0}")]
     Fault(Fault),
-    /// The data was written by an operator that failed, or computed from such data. It stays poisoned until
-    /// it is overwritten whole or cleared.
-    #[error("the data is poisoned, because an operator failed: {0}")]
+    /// The data was written by an operator that failed or a call that the driver broke off, or was computed from
+    /// such data. It stays poisoned until it is overwritten whole or cleared.
+    #[error("the data is poisoned, because a call failed: {0}")]
     Poisoned(Fault),
     /// An argument makes no sense, such as a range with no width or a quantile above 1.
     #[error("invalid argument: {0}")]
@@ -101,6 +101,9 @@ pub enum Error {
     /// The vendor's compiler refused a kernel.
     #[error("a kernel did not compile: {0}")]
     Compile(String),
+    /// A bundle of kernels is damaged or stale, or lacks a kernel that no compiler is there to make.
+    #[error("the bundle of kernels does not serve: {0}")]
+    Bundle(String),
     /// The simulator caught a kernel breaking a rule.
     #[error("the simulator stopped a kernel: {0}")]
     Violation(String),

@@ -138,6 +138,7 @@ pub use memory::{
     Allocator, AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceRef, DeviceRefMut, DeviceSlice,
     DeviceSliceMut, DeviceVec, HostMut, Memory, Pool,
 };
+pub use memory::{DevicePool, PoolStatistics};
 pub use number::{Integer, Number};
 pub use operator::{AtomicF32, AtomicF64};
 pub use operator::{Atomics, HasAtomic, OnDevice, OnHost, Op, Op2, Position, Shared, View};

@@ -168,7 +168,8 @@ impl HipProperties {
 
 // The same number for both vendors.
 pub(crate) const SUCCESS: Status = 0;
-pub(crate) const OUT_OF_MEMORY: Status = 2;
+/// The status of a call that found no memory.
+pub const OUT_OF_MEMORY: Status = 2;
 pub(crate) const NO_DEVICE: Status = 100;
 pub(crate) const NO_BINARY_FOR_GPU: Status = 209;
 pub(crate) const NOT_READY: Status = 600;

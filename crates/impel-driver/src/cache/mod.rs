@@ -3,6 +3,8 @@
 //! An entry is a file named by the hash of everything that went into it, and holds a checksum and then the
 //! image. It appears by a rename, so processes need no lock. Its modification time is when it was last used.
 
+mod bundle;
+mod supply;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +16,8 @@ use std::time::{Duration, SystemTime};
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
+pub use self::bundle::Bundle;
+pub use self::supply::Supply;
 use crate::{Binary, Compiler, Result};
 
 const ENTRY_SUFFIX: &str = ".kernel";
@@ -27,6 +31,8 @@ type Hash = [u8; 32];
 /// Where a binary came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
+    /// It was in a [`Bundle`].
+    Bundled,
     /// It was read from the disk cache.
     Cached,
     /// The compiler ran.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, ptr};
 
-use crate::api::{ComgrApi, CompilerApi, NvrtcApi, ONLY_COLUMN, SUCCESS};
+use crate::api::{ComgrApi, CompilerApi, NvrtcApi, ONLY_COLUMN};
 use crate::discovery::{self, Machine};
 use crate::driver::Driver;
 use crate::library::{Library, naming, text_at};
@@ -60,7 +60,10 @@ impl Compiler {
 
     /// As [`load`](Self::load), but passes over compilers that do not know this GPU's architecture.
     pub fn for_gpu(gpu: &Gpu) -> Result<Compiler> {
-        let (vendor, architecture) = (gpu.vendor(), gpu.properties().architecture.as_str());
+        Self::for_architecture(gpu.vendor(), &gpu.properties().architecture)
+    }
+
+    pub(crate) fn for_architecture(vendor: Vendor, architecture: &str) -> Result<Compiler> {
         Self::choose(vendor, Machine::real().compilers(vendor), newest_runnable(vendor), Some(architecture))
     }
 
@@ -141,7 +144,7 @@ impl Compiler {
 
         let (mut major, mut minor) = (0, 0);
         // SAFETY: both are valid for writes.
-        unsafe { (api.version.function)(&mut major, &mut minor) };
+        program::check(api.version.name, unsafe { (api.version.function)(&mut major, &mut minor) })?;
         let version = (major as u32, minor as u32);
         let architectures = match vendor {
             Vendor::Nvidia if version.0 < OLDEST_NVRTC => {
@@ -172,7 +175,7 @@ impl fmt::Debug for Compiler {
 }
 
 /// A CUDA driver runs cubins up to its own major version. hipRTC is found beside its runtime.
-fn newest_runnable(vendor: Vendor) -> Option<u32> {
+pub(crate) fn newest_runnable(vendor: Vendor) -> Option<u32> {
     if vendor != Vendor::Nvidia {
         return None;
     }
@@ -203,13 +206,11 @@ fn nvrtc_architectures(nvrtc: &Library) -> Result<Vec<String>, String> {
     let api = NvrtcApi::resolve(nvrtc, ONLY_COLUMN)?;
     let mut count = 0;
     // SAFETY: `count` is valid for the write.
-    unsafe { (api.architecture_count.function)(&mut count) };
+    program::check(api.architecture_count.name, unsafe { (api.architecture_count.function)(&mut count) })?;
     let mut numbers: Vec<c_int> = vec![0; count as usize];
     // SAFETY: there is room for as many as NVRTC said it has.
-    match unsafe { (api.architectures.function)(numbers.as_mut_ptr()) } {
-        SUCCESS => Ok(numbers.iter().map(|number| format!("sm_{number}")).collect()),
-        status => Err(format!("{} failed with error {status}", api.architectures.name)),
-    }
+    program::check(api.architectures.name, unsafe { (api.architectures.function)(numbers.as_mut_ptr()) })?;
+    Ok(numbers.iter().map(|number| format!("sm_{number}")).collect())
 }
 
 fn comgr_architectures(comgr: &Library) -> Result<Vec<String>, String> {

@@ -67,6 +67,6 @@ fn file_name(name: &str) -> String {
     plain.chain(".cu".chars()).collect()
 }
 
-fn check(call: &str, status: Status) -> Result<(), String> {
+pub(super) fn check(call: &str, status: Status) -> Result<(), String> {
     if status == SUCCESS { Ok(()) } else { Err(format!("{call} failed with error {status}")) }
 }

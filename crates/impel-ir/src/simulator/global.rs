@@ -39,6 +39,10 @@ impl Global {
         Some(((self.allocations.len() as u64) << WINDOW_BITS) + START)
     }
 
+    pub(super) fn available(&self) -> usize {
+        CAPACITY - self.used
+    }
+
     pub(super) fn free(&mut self, address: u64) {
         self.used -= self.starting_at(address).bytes.len();
         self.allocations[window(address) - 1] = None;

@@ -40,6 +40,11 @@ impl Simulator {
         self.memory().allocate(bytes)
     }
 
+    /// How many bytes are not allocated.
+    pub fn available(&self) -> usize {
+        self.memory().available()
+    }
+
     /// Ends the allocation that starts at `address`.
     pub fn free(&self, address: u64) {
         self.memory().free(address);

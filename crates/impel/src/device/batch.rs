@@ -11,7 +11,7 @@ use super::history::{self, Outcome};
 use super::stream::{Desk, Milestone};
 use super::{Answer, Gpu, LoadedKernel, Use, debug, profile};
 use crate::memory::{ALIGNMENT, array_layout};
-use crate::{Result, lock};
+use crate::{Error, Result, lock};
 
 /// Epochs are 32 bits or a little less, and must not come round again.
 pub(super) const TAGGED_USES: u32 = 1 << 30;
@@ -42,6 +42,8 @@ pub(crate) struct Batch<'a, 'u> {
     /// The last ticket from before this batch.
     earlier: u64,
     has_started: bool,
+    /// Whether some of its work may be on the stream.
+    has_queued: bool,
     is_complete: bool,
     /// Set while the work goes into a graph.
     recorder: Option<Recorder>,
@@ -58,8 +60,18 @@ impl<'a, 'u> Batch<'a, 'u> {
             parents.clear();
         }
         let (run, earlier) = (parents.first().cloned(), gpu.stream.timeline.latest());
-        let mut batch =
-            Self { gpu, uses, parents, run, earlier, has_started: false, is_complete: false, recorder, desk };
+        let mut batch = Self {
+            gpu,
+            uses,
+            parents,
+            run,
+            earlier,
+            has_started: false,
+            has_queued: false,
+            is_complete: false,
+            recorder,
+            desk,
+        };
         if batch.parents.len() > 1 {
             batch.make_room_for_run()?;
             batch.run = Some(gpu.stream.ledger.push(batch.parents.clone(), None));
@@ -69,6 +81,13 @@ impl<'a, 'u> Batch<'a, 'u> {
 
     pub(super) fn complete(mut self) {
         self.is_complete = true;
+    }
+
+    /// Poisons the outputs if the driver has left them half done, as a sort that has lost items would be.
+    pub(super) fn break_off(&self, error: &Error) {
+        if self.has_queued && matches!(error, Error::Driver(_)) {
+            history::spoil(self.uses, error);
+        }
     }
 
     /// Memory with arbitrary contents.
@@ -164,6 +183,7 @@ impl<'a, 'u> Batch<'a, 'u> {
             self.run = Some(ledger.push(Vec::from_iter(self.run.take()), kernel.fault_sites.clone()));
         }
         launched?;
+        self.has_queued = true;
         if let Some(recorder) = &self.recorder {
             recorder.note(Step::Launch { kernel: kernel.clone(), blocks, arguments: arguments.to_vec() });
         }
@@ -225,7 +245,7 @@ impl<'a, 'u> Batch<'a, 'u> {
 
     /// The queue, for work that may write the slices. A recorder takes no note of it.
     pub(super) fn start(&mut self) -> &'a dyn Queue {
-        self.has_started = true;
+        (self.has_started, self.has_queued) = (true, true);
         self.queue()
     }
 

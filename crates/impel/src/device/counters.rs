@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use impel_driver::Origin;
+
 /// What a [`Device`](crate::Device) handle and its clones have done so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -14,6 +16,8 @@ pub struct Counters {
     pub compilations: u64,
     /// Kernels loaded from the cache on disk.
     pub cache_loads: u64,
+    /// Kernels loaded from a bundle.
+    pub bundle_loads: u64,
     /// Requests for memory that reached the driver or the system's allocator, other than for staging transfers.
     pub driver_allocations: u64,
 }
@@ -34,16 +38,26 @@ pub(crate) struct Tally {
     pub(crate) waits: Counter,
     pub(crate) compilations: Counter,
     pub(crate) cache_loads: Counter,
+    pub(crate) bundle_loads: Counter,
     pub(crate) driver_allocations: Counter,
 }
 
 impl Tally {
+    pub(super) fn count_kernel(&self, origin: Origin) {
+        match origin {
+            Origin::Compiled => self.compilations.increment(),
+            Origin::Cached => self.cache_loads.increment(),
+            Origin::Bundled => self.bundle_loads.increment(),
+        }
+    }
+
     pub(super) fn read(&self) -> Counters {
         Counters {
             launches: self.launches.0.load(Relaxed),
             waits: self.waits.0.load(Relaxed),
             compilations: self.compilations.0.load(Relaxed),
             cache_loads: self.cache_loads.0.load(Relaxed),
+            bundle_loads: self.bundle_loads.0.load(Relaxed),
             driver_allocations: self.driver_allocations.0.load(Relaxed),
         }
     }

@@ -21,8 +21,10 @@ pub(super) trait Driver: Heap + Any {
     fn ordinal(&self) -> usize;
     fn max_blocks(&self, threads: u32) -> u32;
     fn dialect(&self) -> Dialect;
+    /// Where machine code for its architecture comes from.
+    fn supply(&self) -> &impel_driver::Supply;
     /// Makes `kernel` ready to launch, given its source in this dialect.
-    fn load(&self, kernel: Kernel, source: &str, tally: &Tally) -> Result<Arc<dyn Function>>;
+    fn load(&self, kernel: &Kernel, source: &str, tally: &Tally) -> Result<Arc<dyn Function>>;
 }
 
 /// Work that a GPU runs in order, apart from the host. Events and functions must be of the same driver.

@@ -13,14 +13,14 @@ use super::stream::Stream;
 use super::target::Target;
 use super::transfer::Staging;
 use super::{Batch, Device, Use};
-use crate::memory::{BlockCache, Heap, HostHeap};
+use crate::memory::{BlockCache, Heap};
 use crate::{Error, Memory, Result};
 
 /// What all the handles and streams of one GPU share.
 pub(super) struct Context {
     pub(super) name: String,
     target: Target,
-    kernels: KernelCache,
+    pub(super) kernels: KernelCache,
     /// One for each of [`Memory::ALL`].
     blocks: [BlockCache; 3],
     pub(super) shared_streams: SharedStreams,
@@ -32,7 +32,11 @@ pub(super) struct Context {
 impl Context {
     pub(super) fn new(name: String, target: Target, driver: Box<dyn Driver>) -> Self {
         let blocks = Memory::ALL.map(|memory| {
-            BlockCache::new(if memory == Memory::Pinned { HostHeap::CAPACITY } else { target.total_memory })
+            if memory == Memory::Pinned {
+                BlockCache::of_host()
+            } else {
+                BlockCache::new(target.total_memory)
+            }
         });
         Self {
             name,
@@ -49,6 +53,23 @@ impl Context {
     /// The cache of blocks of this kind, and the heap behind it.
     pub(super) fn pool(&self, memory: Memory) -> (&BlockCache, &dyn Heap) {
         (&self.blocks[memory as usize], self.driver.heap(memory))
+    }
+
+    /// Runs `work`, which asks the driver for memory. If there is none, every pool gives back its cache for a second try.
+    pub(super) fn with_room<R>(&self, work: impl Fn() -> Result<R>) -> Result<R> {
+        match work() {
+            Err(Error::OutOfMemory { .. }) => {
+                self.trim_pools();
+                work()
+            }
+            outcome => outcome,
+        }
+    }
+
+    pub(super) fn trim_pools(&self) {
+        for (blocks, heap) in Memory::ALL.map(|memory| self.pool(memory)) {
+            blocks.trim(heap);
+        }
     }
 }
 
@@ -94,14 +115,14 @@ impl<'a> Gpu<'a> {
     }
 
     fn load(self, key: &[u64], program: Program) -> Result<Arc<LoadedKernel>> {
-        let Context { name, target, kernels, driver, .. } = &*self.stream.context;
+        let context @ Context { name, target, kernels, driver, .. } = &*self.stream.context;
         let (needed, most) = (program.kernel.shared_bytes, target.max_shared_bytes);
         if needed > most {
             let kernel = &program.kernel.name;
             let reason = format!("`{kernel}` needs {needed} bytes of shared memory, and {name} has {most}");
             return Err(Error::Unsupported(reason));
         }
-        kernels.load(key, program, &**driver, self.tally())
+        context.with_room(|| kernels.load(key, &program, &**driver, self.tally()))
     }
 
     /// Puts the work of one call on the stream, given every slice that it touches.
@@ -114,7 +135,7 @@ impl<'a> Gpu<'a> {
         work: impl FnOnce(&mut Batch<'a, '_>) -> Result<R>,
     ) -> Result<R> {
         let mut batch = Batch::open(self, uses)?;
-        let result = work(&mut batch)?;
+        let result = work(&mut batch).inspect_err(|error| batch.break_off(error))?;
         batch.complete();
         Ok(result)
     }

@@ -33,16 +33,19 @@ impl Placement {
     /// A block from the device's pool.
     pub(crate) fn take(&self, layout: Layout, memory: Memory) -> Result<u64> {
         let (cache, heap) = self.pool(memory);
-        cache.take(heap, self.stream_id(), layout, &self.tally.driver_allocations)
+        // The pools of the other kinds draw on the same memory.
+        let make_room = || self.stream.iter().for_each(|stream| stream.context.trim_pools());
+        cache.take(heap, self.stream_id(), layout, &self.tally.driver_allocations, &make_room)
     }
 
     pub(crate) fn put_back(&self, address: u64, memory: Memory) {
-        self.pool(memory).0.put_back(self.stream_id(), address);
+        let (cache, heap) = self.pool(memory);
+        cache.put_back(heap, self.stream_id(), address);
     }
 
     /// The device's cache of blocks, and the heap behind it.
-    fn pool(&self, memory: Memory) -> (&BlockCache, &dyn Heap) {
-        static HOST_BLOCKS: LazyLock<BlockCache> = LazyLock::new(|| BlockCache::new(HostHeap::CAPACITY));
+    pub(crate) fn pool(&self, memory: Memory) -> (&BlockCache, &dyn Heap) {
+        static HOST_BLOCKS: LazyLock<BlockCache> = LazyLock::new(BlockCache::of_host);
         match &self.stream {
             Some(stream) => stream.context.pool(memory),
             None => (&HOST_BLOCKS, &HostHeap),

@@ -34,9 +34,16 @@ impl Unusable {
     pub(super) fn into_error(self) -> Error {
         match self {
             Self::Runtime(error @ Error::NoDevice(_)) => error,
+            Self::Driver(error @ raw::Error::Bundle(_)) => convert(error),
             other => Error::NoDevice(other.to_string()),
         }
     }
+}
+
+/// Fails on a bad setting, which would otherwise pass for an unusable GPU.
+pub(super) fn check_settings() -> Result<()> {
+    Architecture::forced()?;
+    raw::Bundle::is_any_imported().map(drop).map_err(convert)
 }
 
 /// A card's default handle, which is made once and lasts as long as the process.
@@ -66,9 +73,10 @@ pub(super) fn open(vendor: raw::Vendor, ordinal: usize) -> Result<Device, Unusab
         Some(other) => (format!("{name}, tuned as {}", other.name), target.tuned_as(&other)),
         None => (name, target),
     };
-    let compiler = raw::Compiler::for_gpu(&gpu)?;
+    let supply = raw::Supply::new(gpu.vendor(), &gpu.properties().architecture);
+    supply.check()?;
     let (pinned, managed) = (PinnedHeap::new(gpu.clone()), ManagedHeap(gpu.clone()));
-    let card = Card { gpu: gpu.clone(), dialect, compiler, cache: raw::Cache::from_env(), pinned, managed };
+    let card = Card { gpu: gpu.clone(), dialect, supply, pinned, managed };
     let device =
         Handle::of_gpu(Context::new(format!("{prefix}:{ordinal} ({name})"), target, Box::new(card)))?;
     open.push((gpu, device.clone()));
@@ -80,6 +88,8 @@ pub(super) fn convert(error: raw::Error) -> Error {
     match error {
         raw::Error::OutOfMemory { bytes: Some(bytes), .. } => Error::OutOfMemory { bytes },
         raw::Error::Compile { .. } => Error::Compile(error.to_string()),
+        raw::Error::NoCompiler { .. } => Error::Compile(error.to_string()),
+        raw::Error::Bundle(flaw) => Error::Bundle(flaw),
         _ => Error::Driver(error.to_string()),
     }
 }
@@ -87,8 +97,7 @@ pub(super) fn convert(error: raw::Error) -> Error {
 struct Card {
     gpu: raw::Gpu,
     dialect: Dialect,
-    compiler: raw::Compiler,
-    cache: raw::Cache,
+    supply: raw::Supply,
     pinned: PinnedHeap,
     managed: ManagedHeap,
 }
@@ -101,6 +110,10 @@ impl Heap for Card {
     unsafe fn free(&self, address: u64, _: usize) {
         // SAFETY: the caller's promise is passed on.
         unsafe { heaps::free(&self.gpu, address) }
+    }
+
+    fn available(&self) -> Result<Option<u64>> {
+        self.gpu.available_memory().map(Some).map_err(convert)
     }
 }
 
@@ -140,14 +153,17 @@ impl Driver for Card {
         self.dialect
     }
 
-    fn load(&self, kernel: Kernel, source: &str, tally: &Tally) -> Result<Arc<dyn Function>> {
-        let architecture = &self.gpu.properties().architecture;
-        let (binary, origin) =
-            self.cache.compile(&self.compiler, &kernel.name, source, architecture).map_err(convert)?;
-        match origin {
-            raw::Origin::Compiled => tally.compilations.increment(),
-            raw::Origin::Cached => tally.cache_loads.increment(),
-        }
+    fn supply(&self) -> &raw::Supply {
+        &self.supply
+    }
+
+    fn load(&self, kernel: &Kernel, source: &str, tally: &Tally) -> Result<Arc<dyn Function>> {
+        let (binary, origin) = self.supply.get(&kernel.name, source).map_err(convert)?;
+        tally.count_kernel(origin);
+        let convert = |error| match error {
+            raw::Error::OutOfMemory { .. } => Error::OutOfMemory { bytes: binary.bytes().len() },
+            other => convert(other),
+        };
         let module = raw::Module::load(&self.gpu, &binary).map_err(convert)?;
         Ok(Arc::new(Compiled {
             function: module.function(&kernel.name, kernel.shared_bytes).map_err(convert)?,

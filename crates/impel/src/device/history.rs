@@ -197,6 +197,14 @@ pub(super) fn end(uses: &[Use<'_>], outcome: &Outcome<'_>) {
     }
 }
 
+/// Poisons what `uses` writes, which a call that broke off may have left half done.
+pub(crate) fn spoil(uses: &[Use<'_>], error: &Error) {
+    // A fault has done so already.
+    if !matches!(error, Error::Fault(_) | Error::Poisoned(_)) {
+        poison(uses, &Fault { cause: error.to_string(), file: "", line: 0 });
+    }
+}
+
 /// Poisons what `uses` writes.
 pub(super) fn poison(uses: &[Use<'_>], fault: &Fault) {
     let run = Run::faulted(fault.clone());

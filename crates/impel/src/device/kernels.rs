@@ -23,15 +23,23 @@ pub(crate) struct LoadedKernel {
     pub(crate) fault_sites: Option<Arc<[FaultSite]>>,
 }
 
+/// What a compiler is given.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Source {
+    pub(super) name: String,
+    pub(super) text: String,
+    /// The text does not show this, and it is loaded with it.
+    shared_bytes: u32,
+}
+
 /// Locked while its source compiles, so that other threads with the same source wait for that.
 type Compilation = Arc<Mutex<Option<Arc<dyn Function>>>>;
 
 #[derive(Default)]
 pub(super) struct KernelCache {
     by_key: RwLock<FxHashMap<Box<[u64]>, Arc<LoadedKernel>>>,
-    /// Operators that are written alike have different keys and fault sites, but one source. That does not
-    /// show the size of the shared memory, which is loaded with it.
-    by_source: Mutex<FxHashMap<(String, u32), Compilation>>,
+    /// Operators that are written alike have different keys and fault sites, but one source.
+    by_source: Mutex<FxHashMap<Source, Compilation>>,
 }
 
 impl KernelCache {
@@ -39,26 +47,34 @@ impl KernelCache {
         self.by_key.read().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
     }
 
+    /// The sources of all the kernels that have loaded.
+    pub(super) fn sources(&self) -> Vec<Source> {
+        let all = lock(&self.by_source).clone();
+        all.into_iter().filter_map(|(source, loaded)| lock(&loaded).is_some().then_some(source)).collect()
+    }
+
     pub(super) fn load(
         &self,
         key: &[u64],
-        Program { kernel, block_items, faults, operators }: Program,
+        Program { kernel, block_items, faults, operators }: &Program,
         driver: &dyn Driver,
         tally: &Tally,
     ) -> Result<Arc<LoadedKernel>> {
         let (name, threads, argument_bytes) =
-            (profile::label(&kernel.name, &operators), kernel.threads, kernel.argument_bytes);
-        let source = emit(&kernel, driver.dialect());
-        let compilation =
-            lock(&self.by_source).entry((source.clone(), kernel.shared_bytes)).or_default().clone();
+            (profile::label(&kernel.name, operators), kernel.threads, kernel.argument_bytes);
+        let source = emit(kernel, driver.dialect());
+        let whole =
+            Source { name: kernel.name.clone(), text: source.clone(), shared_bytes: kernel.shared_bytes };
+        let compilation = lock(&self.by_source).entry(whole).or_default().clone();
         let function = match &mut *lock(&compilation) {
             Some(function) => function.clone(),
             vacant => {
-                debug::dump(&kernel, driver.dialect(), &source);
+                debug::dump(kernel, driver.dialect(), &source);
                 vacant.insert(driver.load(kernel, &source, tally)?).clone()
             }
         };
-        let fault_sites = (!faults.is_empty()).then(|| faults.into());
+        let fault_sites = (!faults.is_empty()).then(|| faults[..].into());
+        let block_items = *block_items;
         let loaded =
             Arc::new(LoadedKernel { function, name, threads, block_items, argument_bytes, fault_sites });
         self.by_key.write().unwrap_or_else(PoisonError::into_inner).insert(key.into(), loaded.clone());

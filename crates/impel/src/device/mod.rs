@@ -38,6 +38,7 @@
 
 mod answer;
 mod batch;
+mod bundles;
 mod counters;
 mod debug;
 mod driver;
@@ -77,9 +78,10 @@ pub(crate) use graph::{Listing, free_vector};
 use handle::Handle;
 pub use handle::Placement;
 use history::Outcome;
-pub(crate) use history::{Access, History, Use};
+pub(crate) use history::{Access, History, Use, spoil};
 pub(crate) use kernels::LoadedKernel;
 pub(crate) use profile::profile_call;
+use simulated::unless_refused;
 use stream::Stream;
 pub(crate) use target::{Target, Vendor};
 
@@ -107,6 +109,7 @@ use crate::{Allocator, Error, Result};
 /// | `IMPEL_DEVICE` | Chooses [`best`](Self::best): `gpu`, `cuda`, `cuda:1`, `hip`, `cpu`, `seq`, `sim` or `sim:gfx942`. |
 /// | `IMPEL_TRACE=1` | Waits after each kernel, and reports its name, size and time on standard error. |
 /// | `IMPEL_DUMP=DIR` | Writes each kernel's generated source to that directory. |
+/// | `IMPEL_BUNDLE=FILE` | Takes kernels from a file that holds what [`export_kernels`](Self::export_kernels) gave. |
 #[derive(Clone)]
 #[doc(alias = "execution_policy")]
 pub struct Device(Arc<Handle>);
@@ -214,7 +217,7 @@ impl Device {
         &self.0
     }
 
-    fn placement(&self) -> &Placement {
+    pub(crate) fn placement(&self) -> &Placement {
         &self.0.placement
     }
 }

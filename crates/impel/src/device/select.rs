@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 use impel_driver::Vendor;
 
 use super::handle::Handle;
-use super::target::Architecture;
 use super::{Device, hardware};
 use crate::{Error, Result};
 
@@ -15,7 +14,7 @@ impl Device {
     /// The first NVIDIA GPU, else the first AMD GPU, else every CPU core; or what `IMPEL_DEVICE` names.
     ///
     /// The choice is made once. If it passes over a GPU that is present but unusable, it says why and how to
-    /// mend it on standard error. It fails only if `IMPEL_DEVICE` or `IMPEL_TUNING` cannot be followed.
+    /// mend it on standard error. It fails only if `IMPEL_DEVICE`, `IMPEL_TUNING` or `IMPEL_BUNDLE` cannot be followed.
     pub fn best() -> Result<Self> {
         static BEST: LazyLock<Result<Device>> =
             LazyLock::new(|| match env::var_os("IMPEL_DEVICE").filter(|setting| !setting.is_empty()) {
@@ -25,15 +24,14 @@ impl Device {
                     }
                     other => other,
                 }),
-                // A bad tuning would otherwise pass for an unusable GPU.
-                None => Architecture::forced().map(|_| fastest()),
+                None => hardware::check_settings().map(|_| fastest()),
             });
         BEST.clone()
     }
 
     /// The first NVIDIA GPU, else the first AMD GPU.
     pub fn gpu() -> Result<Self> {
-        Architecture::forced()?;
+        hardware::check_settings()?;
         let (gpu, mut passed_over) = first_gpu();
         gpu.ok_or_else(|| {
             if passed_over.iter().any(|error| !error.is_absent()) {

@@ -4,14 +4,17 @@ use std::slice;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use impel_driver as raw;
 use impel_ir::simulator::{Program, Simulator};
 use impel_ir::{Dialect, Kernel};
+use impel_macros::refusable;
 
 use super::Device;
 use super::counters::Tally;
 use super::driver::{Driver, Event, Function, Mapped, Pinned, Queue, own};
 use super::gpu::Context;
 use super::handle::Handle;
+use super::hardware::convert;
 use super::target::{Architecture, Target, Vendor};
 use crate::memory::{Heap, HostHeap};
 use crate::{Error, Memory, Result};
@@ -44,8 +47,19 @@ impl Device {
             max_shared_bytes,
             total_memory: TOTAL_MEMORY,
         };
-        let driver = Simulated { simulator: Arc::new(Simulator::new(seed)), dialect, ordinal };
+        let vendor = if dialect == Dialect::Cuda { raw::Vendor::Nvidia } else { raw::Vendor::Amd };
+        let supply = raw::Supply::new(vendor, architecture);
+        let driver = Simulated { simulator: Arc::new(Simulator::new(seed)), dialect, ordinal, supply };
         Handle::of_gpu(Context::new(name, target, Box::new(driver)))
+    }
+}
+
+/// Fails if a test has this call fail. `#[refusable]` puts it at the start of each method.
+pub(super) fn unless_refused(call: &'static str) -> Result<()> {
+    match raw::refusal(call) {
+        None => Ok(()),
+        Some(raw::OUT_OF_MEMORY) => Err(Error::OutOfMemory { bytes: usize::MAX }),
+        Some(status) => Err(Error::Driver(format!("{call} failed with error {status}"))),
     }
 }
 
@@ -53,8 +67,10 @@ struct Simulated {
     simulator: Arc<Simulator>,
     dialect: Dialect,
     ordinal: usize,
+    supply: raw::Supply,
 }
 
+#[refusable]
 impl Heap for Simulated {
     fn allocate(&self, bytes: usize) -> Result<u64> {
         self.simulator.allocate(bytes).ok_or(Error::OutOfMemory { bytes })
@@ -67,8 +83,13 @@ impl Heap for Simulated {
     fn recycle(&self, address: u64, bytes: usize) {
         self.simulator.recycle(address, bytes);
     }
+
+    fn available(&self) -> Result<Option<u64>> {
+        Ok(Some(self.simulator.available() as u64))
+    }
 }
 
+#[refusable]
 impl Driver for Simulated {
     fn heap(&self, _: Memory) -> &dyn Heap {
         self
@@ -100,10 +121,18 @@ impl Driver for Simulated {
         self.dialect
     }
 
-    fn load(&self, kernel: Kernel, _: &str, tally: &Tally) -> Result<Arc<dyn Function>> {
-        tally.compilations.increment();
+    fn supply(&self) -> &raw::Supply {
+        &self.supply
+    }
+
+    fn load(&self, kernel: &Kernel, source: &str, tally: &Tally) -> Result<Arc<dyn Function>> {
+        // It runs no machine code, but given a bundle it is as strict as a card.
+        tally.count_kernel(match raw::Bundle::is_any_imported().map_err(convert)? {
+            true => self.supply.origin(&kernel.name, source).map_err(convert)?,
+            false => raw::Origin::Compiled,
+        });
         Ok(Arc::new(Decoded {
-            program: Program::new(&kernel),
+            program: Program::new(kernel),
             argument_bytes: kernel.argument_bytes as usize,
         }))
     }
@@ -118,6 +147,7 @@ impl Function for Decoded {}
 
 struct Immediate(Arc<Simulator>);
 
+#[refusable]
 impl Queue for Immediate {
     unsafe fn launch(&self, function: &dyn Function, blocks: u32, arguments: &[u8]) -> Result<()> {
         let Decoded { program, argument_bytes } = own(function);
@@ -175,6 +205,7 @@ impl Queue for Immediate {
 
 struct Passed;
 
+#[refusable]
 impl Event for Passed {
     fn is_done(&self) -> Result<bool> {
         Ok(true)

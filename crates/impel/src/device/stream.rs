@@ -50,8 +50,8 @@ pub(super) struct Milestone {
 impl Stream {
     pub(super) fn new(context: Arc<Context>) -> Result<Self> {
         let timeline = Arc::new(Timeline::new(context.driver.queue()?));
-        let ring = context.driver.mapped(Ledger::RING_BYTES)?;
-        let claim = context.driver.allocate(CLAIM_BYTES)?;
+        let ring = context.with_room(|| context.driver.mapped(Ledger::RING_BYTES))?;
+        let claim = context.with_room(|| context.driver.allocate(CLAIM_BYTES))?;
         let ledger = Arc::new(Ledger::new(ring, claim));
         let stream = Self {
             timeline,

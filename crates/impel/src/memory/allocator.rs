@@ -70,9 +70,9 @@ unsafe impl<A: Allocator + ?Sized> Allocator for Arc<A> {
 
 /// The default allocator: each device's own cache of freed memory, in front of its driver.
 ///
-/// A stream reuses what it freed, so repeated work asks the driver for nothing. The pool holds at most twice
-/// the most that was ever in use at once, plus 32 MiB, and gives back all that it has cached before it
-/// reports that memory has run out. Its memory is aligned to at least 256 bytes.
+/// A stream reuses what it freed, so repeated work asks the driver for nothing. The pool caches no more than is in
+/// use, plus an eighth of the device's memory, and gives that back before it reports that memory has run out. Its
+/// memory is aligned to at least 256 bytes. [`Device::pool`](crate::Device::pool) has its limits and statistics.
 #[derive(Clone, Copy, Debug, Default)]
 #[doc(alias("pool_resource", "caching_allocator"))]
 pub struct Pool;

@@ -34,6 +34,7 @@ pub use cast::Opaque;
 pub use dlpack::TensorElement;
 pub use host_visible::{HostMut, Memory};
 pub(crate) use pool::{ALIGNMENT, BlockCache, Heap, HostHeap};
+pub use pool::{DevicePool, PoolStatistics};
 pub use ptr::DevicePtr;
 pub use reference::{DeviceRef, DeviceRefMut};
 pub(crate) use scratch::HostScratch;

@@ -3,7 +3,7 @@
 use super::table::{Shorten, Table};
 use crate::iter::{self, Collection, Data, Equate, Labelled, Mode, Target, kept};
 use crate::sort::Rows;
-use crate::{Chain, ExactChain, IntoChain, Neighbours, OnDevice, Op, Op2, Result, Sort, SortColumn};
+use crate::{Chain, Error, ExactChain, IntoChain, Neighbours, OnDevice, Op, Op2, Result, Sort, SortColumn};
 
 /// Leaves `$columns` with only the items of `$kept`, a chain that drops some of their `$rows`.
 macro_rules! keep {
@@ -11,7 +11,8 @@ macro_rules! keep {
         let len = {
             let place = $columns.rows();
             let $rows = Table::<_, M>::new(place)?;
-            iter::compact_to(&$kept, place, Target::Source)?
+            iter::compact_to(&$kept, place, Target::Source)
+                .inspect_err(|error| spoil_if_lost(place, error))?
         };
         $columns.shorten(len);
         Ok(len)
@@ -168,9 +169,22 @@ where
     M::Vec<T>: Collection<T, M> + SortColumn<T, M>,
 {
     let mut rest = M::Vec::<T>::empty(labelled.runner());
-    let (passed, failed) = iter::partition(labelled, (rows, rest.slots(rows.room())?), Target::Source)?;
+    let (passed, failed) = iter::partition(labelled, (rows, rest.slots(rows.room())?), Target::Source)
+        .inspect_err(|error| spoil_if_lost(rows, error))?;
     // SAFETY: the pass has written that many.
     unsafe { rest.assume_filled(failed) };
-    iter::write(&Table::<_, M>::new(rest.column())?, rows.skip(passed), None)?;
+    iter::write(&Table::<_, M>::new(rest.column())?, rows.skip(passed), None)
+        .inspect_err(|error| spoil(rows, error))?;
     Ok(passed)
+}
+
+/// If the driver fails while the count is awaited, the items have moved and nobody knows how many.
+fn spoil_if_lost<'a>(rows: impl Rows<'a>, error: &Error) {
+    if let Error::Driver(_) = error {
+        spoil(rows, error);
+    }
+}
+
+fn spoil<'a>(rows: impl Rows<'a>, error: &Error) {
+    rows.columns().iter().for_each(|column| column.spoil(error));
 }

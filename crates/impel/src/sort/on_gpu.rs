@@ -167,10 +167,13 @@ impl<'a> Table<'a> {
         sort(order.column())?;
         let widest = self.columns.iter().map(|column| column.ty).max_by_key(|ty| ty.size);
         let moved = self.buffer(widest.expect("a table has a column"))?;
-        for &column in self.columns.iter().filter(|column| column.ty.size > 0) {
+        for (index, &column) in self.columns.iter().enumerate().filter(|(_, column)| column.ty.size > 0) {
             let moved = RawColumn { ty: column.ty, ..moved.column() };
-            self.gather(moved, column, order.column())?;
-            self.copy_back(column, moved)?;
+            let outcome =
+                self.gather(moved, column, order.column()).and_then(|()| self.copy_back(column, moved));
+            // The columns that have moved no longer match the rest.
+            outcome
+                .inspect_err(|error| self.columns[..index].iter().for_each(|column| column.spoil(error)))?;
         }
         Ok(())
     }

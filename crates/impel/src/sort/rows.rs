@@ -9,7 +9,7 @@ use crate::iter::{Column, Data, Mode};
 use crate::memory::HostScratch;
 use crate::operator::Reader;
 use crate::plan::{Node, Plan, Type, Window};
-use crate::{Device, Element, Result};
+use crate::{Device, Element, Error, Result};
 
 /// A column with its type erased.
 #[derive(Clone, Copy)]
@@ -23,6 +23,11 @@ pub struct RawColumn<'a> {
 impl<'a> RawColumn<'a> {
     pub(super) fn usage(&self, access: Access) -> Use<'a> {
         Use { access, ..self.usage }
+    }
+
+    /// Poisons it, when a call has broken off with only some of the items in their new places.
+    pub(crate) fn spoil(&self, error: &Error) {
+        crate::device::spoil(&[self.usage(Access::Update)], error);
     }
 }
 

@@ -208,9 +208,10 @@ pub(crate) unsafe fn free_vector(device: &Device, history: &mut History, block: 
         *lock(&keepsake.0) = Some(orphan(history, block));
         return;
     }
+    // Nobody can be told of a failure here, and ordering is harmless to repeat.
+    let retired = history.retire(device).or_else(|_| history.retire(device));
     // SAFETY: the stream comes after every use once the history is retired.
-    match (history.retire(device).and_then(|()| unsafe { block.release(device) }), &device.placement().stream)
-    {
+    match (retired.and_then(|()| unsafe { block.release(device) }), &device.placement().stream) {
         (Err(Error::Graph(_)), Some(stream)) => {
             lock(&stream.context.captures.delayed).push(orphan(history, block));
             stream.context.captures.needs_sweep.store(true, Release);

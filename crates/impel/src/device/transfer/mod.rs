@@ -18,7 +18,7 @@ pub(super) use staging::Staging;
 
 use super::driver::Event;
 use super::faults::Run;
-use super::{Gpu, Use};
+use super::{Gpu, Use, spoil};
 use crate::Result;
 
 /// Each chunk costs the host and the bus a few microseconds.
@@ -56,7 +56,8 @@ impl Gpu<'_> {
         let (direction, host) = (Direction::Up, from.cast_mut());
         let transfer = Transfer { gpu: self, usage, direction, host, address: to, bytes };
         if transfer.is_long() {
-            return transfer.pipeline(&hold).map(drop);
+            // A failure between two chunks leaves some of the old items among the new.
+            return transfer.pipeline(&hold).map(drop).inspect_err(|error| spoil(&[usage], error));
         }
         // SAFETY: the caller vouches for `from`, and the hold has room for it.
         unsafe { hold.ring().at(0).copy_from_nonoverlapping(from, bytes) };
