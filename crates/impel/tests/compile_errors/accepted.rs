@@ -3,6 +3,9 @@
 #![forbid(unsafe_code)]
 #![deny(warnings, missing_debug_implementations, missing_copy_implementations, unused_qualifications)]
 
+#[path = "accepted/misuse.rs"]
+mod misuse;
+
 use std::mem;
 use std::ops::Add;
 use std::sync::atomic::Ordering::Relaxed;
@@ -99,5 +102,5 @@ fn types(v: &DeviceVec<u32>) -> Result<()> {
 
 fn main() -> Result<()> {
     let v = Device::simulator().upload(&[1, 2, 3])?;
-    syntax(&v).and(calls(&v)).and(types(&v))
+    syntax(&v).and(calls(&v)).and(types(&v)).and(misuse::run(v.device()))
 }

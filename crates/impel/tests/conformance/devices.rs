@@ -25,8 +25,9 @@ pub fn is_host(dev: &Device) -> bool {
     matches!(dev.name(), "seq" | "cpu")
 }
 
+/// Whether tests give it their large inputs. Under a slow tool, `IMPEL_TEST_SMALL=1` gives it the simulator's.
 pub fn is_real_gpu(dev: &Device) -> bool {
-    !is_host(dev) && !is_simulated(dev)
+    !is_host(dev) && !is_simulated(dev) && env::var_os("IMPEL_TEST_SMALL").is_none()
 }
 
 pub fn is_simulated(dev: &Device) -> bool {

@@ -3,9 +3,9 @@
 use impel::Result;
 use impel::prelude::*;
 
-use crate::devices::devices;
-use crate::inputs::{SEVERAL_TILES, compose, join};
-use crate::reference::assert_agrees;
+use crate::devices::{devices, is_simulated};
+use crate::inputs::{SEVERAL_TILES, affine, compose, items, join};
+use crate::reference::{assert_agrees, assert_same, inclusive};
 
 #[test]
 fn three_functions_compose_from_left_to_right() -> Result<()> {
@@ -14,6 +14,18 @@ fn three_functions_compose_from_left_to_right() -> Result<()> {
         let scanned = v.iter().inclusive_scan(op!(|a, b| compose(a, b))).collect()?;
         assert_eq!(scanned.to_vec()?, [(2, 1), (6, 3), (6, 8)]);
         assert_eq!(v.iter().reduce(op!(|a, b| compose(a, b)))?, Some((6, 8)));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_million_compose_as_in_a_serial_fold() -> Result<()> {
+    let input = items(1_000_000, affine);
+    let expected = Vec::from_iter(inclusive(input.iter().copied(), compose));
+    for dev in devices().filter(|dev| !is_simulated(dev)) {
+        let v = dev.upload(&input)?;
+        assert_same(&v.iter().inclusive_scan(op!(|a, b| compose(a, b))).collect()?.to_vec()?, &expected);
+        assert_eq!(v.iter().reduce(op!(|a, b| compose(a, b)))?, expected.last().copied());
     }
     Ok(())
 }

@@ -8,6 +8,7 @@ mod prefixes;
 mod ranks_and_bins;
 mod runs;
 mod segments;
+mod shared_gpu;
 mod sorted;
 mod sorts;
 mod under_load;
