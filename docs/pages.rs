@@ -19,4 +19,5 @@ pages! {
     performance: "performance.md",
     porting: "porting-from-thrust.md",
     settings: "settings.md",
+    waiting: "waiting.md",
 }

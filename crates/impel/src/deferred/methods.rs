@@ -71,6 +71,15 @@ pub trait Defer: Chain {
     }
 
     /// As [`compact_deferred`](Self::compact_deferred), into a length that exists.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let (mut odd, mut len) = (dev.upload(&[0; 3])?, DeviceValue::new(&dev, 0)?);
+    /// dev.range(0..5).filter(op!(|n| n % 2 == 1)).compact_into(&mut odd, &mut len)?;
+    /// assert_eq!((odd.to_vec()?, len.read()?), (vec![1, 3, 0], 2));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[track_caller]
     fn compact_into(
         self,

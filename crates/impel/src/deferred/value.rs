@@ -101,6 +101,10 @@ impl<T: Copied> DeviceValue<T> {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn write(&mut self, value: T) -> Result<()> {
+        // Whatever fails, the flag never vouches for bytes that are no item.
+        if value.item().is_none() {
+            self.set_is_some(false)?;
+        }
         let place = self.item.as_slice();
         let (uses, address) = ([place.usage(Access::Overwrite)], place.address());
         match (value.item(), self.item.device().backend()) {
@@ -112,7 +116,11 @@ impl<T: Copied> DeviceValue<T> {
             }
             (None, Backend::Host { .. }) => self.device().access_on_host(&uses, || Ok(())),
         }?;
-        self.is_some.as_mut().map_or(Ok(()), |is_some| is_some.fill(value.item().is_some()))
+        value.item().map_or(Ok(()), |_| self.set_is_some(true))
+    }
+
+    fn set_is_some(&mut self, is_some: bool) -> Result<()> {
+        self.is_some.as_mut().map_or(Ok(()), |flag| flag.fill(is_some))
     }
 
     /// Replaces the value with another of the same device.
@@ -126,6 +134,8 @@ impl<T: Copied> DeviceValue<T> {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn copy_from(&mut self, source: &Self) -> Result<()> {
+        self.device().check_same(source.device())?;
+        self.set_is_some(false)?;
         self.item.copy_from(&source.item)?;
         self.is_some.iter_mut().zip(&source.is_some).try_for_each(|(to, from)| to.copy_from(from))
     }

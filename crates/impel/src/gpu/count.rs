@@ -6,7 +6,6 @@ use impel_macros::kernel;
 use super::compact::{Manner, Parameters, begin};
 use super::intrinsics::*;
 use super::launch::{Mailbox, write_second};
-use super::limit::Tiles;
 use super::pass::{Inputs, Pass};
 use super::trace_call;
 use crate::device::Batch;
@@ -65,7 +64,7 @@ pub(super) fn trace_tiles(
             trace_call!(begin(inputs.grid, inputs.tiling, parameters, Value::constant(manner), store))?;
         body(Value::record(&[("is_deferred", is_deferred), ("check", check)]).completed_by(work))
     };
-    inputs.in_needed_blocks(Tiles::One, &compact, &|| trace_call!(count_nothing(parameters, is_deferred)))
+    inputs.in_needed_blocks(None, &compact, &|| trace_call!(count_nothing(parameters, is_deferred)))
 }
 
 #[kernel]

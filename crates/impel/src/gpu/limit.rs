@@ -9,6 +9,7 @@ use impel_macros::{intrinsic, kernel};
 use super::intrinsics::*;
 use super::pass::Inputs;
 use super::pipeline::Pipeline;
+use super::tile::Tiling;
 use super::trace_call;
 use crate::Element;
 use crate::operator::Reader;
@@ -43,40 +44,25 @@ impl Pipeline {
     }
 }
 
-/// Which tiles the blocks of a launch take.
-#[derive(Clone, Copy)]
-pub(super) enum Tiles {
-    One,
-    /// One each, from this `u64` on.
-    OneFrom(Value),
-    /// This `u32` of them each.
-    Each(Value),
-}
-
 impl Inputs {
-    /// Traces `body` for the blocks that have a tile, and `if_empty` for one thread if none has.
+    /// Traces `body` for the blocks that have a tile, and `if_empty` for one thread if none has. Each takes one tile,
+    /// or else a `u32` of them.
     pub(super) fn in_needed_blocks(
         &self,
-        tiles: Tiles,
+        tiles_each: Option<Value>,
         body: &dyn Fn() -> Flow,
         if_empty: &dyn Fn() -> Flow,
     ) -> Flow {
         let Some(len) = self.pipeline.limit else { return body() };
-        let (first, each) = match tiles {
-            Tiles::One => (Value::constant(0u64), Value::constant(1u32)),
-            Tiles::OneFrom(first) => (first, Value::constant(1u32)),
-            Tiles::Each(each) => (Value::constant(0u64), each),
-        };
-        let needed =
-            trace_call!(needed_blocks(len, Value::constant(trace::launch().block_items), first, each))?;
+        let tiles_each = tiles_each.unwrap_or(Value::constant(1u32));
         trace::when(trace_call!(stands_for_nothing(len))?, if_empty)?;
-        trace_in_first_blocks(needed, body)
+        trace_in_first_blocks(trace_call!(needed_blocks(len, self.tiling, tiles_each))?, body)
     }
 }
 
 #[kernel]
-fn needed_blocks(len: u64, tile_items: u32, first_tile: u64, tiles_each: u32) -> u64 {
-    len.div_ceil(tile_items as u64).saturating_sub(first_tile).div_ceil(tiles_each as u64)
+fn needed_blocks(len: u64, tiling: Tiling, tiles_each: u32) -> u64 {
+    len.div_ceil(tiling.tile_items() as u64).div_ceil(tiles_each as u64)
 }
 
 #[kernel]

@@ -9,7 +9,6 @@ use impel_macros::kernel;
 
 use super::intrinsics::*;
 use super::launch::report_fault;
-use super::limit::Tiles;
 use super::maybe::{Combine, Items, Maybe, combine_by, present};
 use super::pass::{Inputs, Pass, scan_words};
 use super::reduce::{Parameters, Work, combine_blocks, gather, tiles_each};
@@ -100,7 +99,7 @@ pub(crate) fn pick(
         match stops_early {
             true => trace_call!(search(contest, model)),
             false => inputs.in_needed_blocks(
-                Tiles::Each(parameters.field("tiles_each")),
+                Some(parameters.field("tiles_each")),
                 &|| trace_call!(survey(contest, model, Value::constant(board_words.is_some()))),
                 &|| trace_call!(pick_nothing(contest, model)),
             ),

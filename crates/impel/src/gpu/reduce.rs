@@ -11,7 +11,6 @@ use impel_macros::kernel;
 use super::block::is_last_to_arrive;
 use super::intrinsics::*;
 use super::launch::{Mailbox, report_fault, write_second};
-use super::limit::Tiles;
 use super::maybe::{Combine, Items, Maybe, present};
 use super::pass::{Inputs, Pass, scan_words};
 use super::tile::{Grid, Tile, Tiling, draw_ticket, specialise, tile};
@@ -101,7 +100,7 @@ fn prepare<'a, 'p>(
             }
         });
         inputs.in_needed_blocks(
-            Tiles::Each(parameters.field("tiles_each")),
+            Some(parameters.field("tiles_each")),
             &|| trace_call!(reduce_tiles(walk, produce, identity, op, finish)),
             &|| finish.call(&[inputs.pipeline.optional(ty, None)]),
         )

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use impel_ir::trace::{Flow, Value};
 use impel_macros::kernel;
 
-use super::limit::Tiles;
+use super::intrinsics::{barrier, block, blocks};
 use super::maybe::Items;
 use super::pass::{Inputs, Pass, scan_words};
 use super::pipeline::Pipeline;
@@ -16,6 +16,11 @@ use super::tuning::Shape;
 use crate::Result;
 use crate::device::Gpu;
 use crate::plan::Plan;
+
+/// Even a block that leaves at once takes time to start. So where the length may be far below the most that it can
+/// be, each has this many tiles of the most, once a multiprocessor has so many blocks to run.
+const TILES_PER_STRIDING_BLOCK: u64 = 8;
+const BLOCKS_PER_MULTIPROCESSOR: u64 = 32;
 
 pub(crate) fn write(gpu: Gpu<'_>, plan: &Plan<'_>, shape: Option<Shape>) -> Result<()> {
     sliced::gather(gpu, plan).unwrap_or_else(|| {
@@ -36,21 +41,26 @@ pub(super) fn store_tiles(
         return gpu.submit(&plan.uses(), |_| Ok(()));
     }
     let board_words = scan_words(plan);
+    let is_strided = plan.limit.is_some() && board_words.is_none();
     let pass = Pass::new::<u64>(gpu, plan, name_and_variant, shape, |inputs| {
         let Inputs { ref pipeline, grid, tiling, parameters: first_tile } = inputs;
-        let is_ordered = Value::constant(board_words.is_some());
-        let write = || {
-            trace_call!(write_tiles(
-                grid,
-                tiling,
-                is_ordered,
-                first_tile,
-                pipeline.produce(),
-                store(pipeline)?
-            ))
-        };
-        inputs.in_needed_blocks(Tiles::OneFrom(first_tile), &write, &|| Some(Value::unit()))
+        let (is_ordered, produce, store) =
+            (Value::constant(board_words.is_some()), pipeline.produce(), store(pipeline)?);
+        if is_strided {
+            return trace_call!(write_strided(grid, tiling, produce, store));
+        }
+        let write = || trace_call!(write_tiles(grid, tiling, is_ordered, first_tile, produce, store));
+        inputs.in_needed_blocks(None, &write, &|| Some(Value::unit()))
     })?;
+    if is_strided {
+        let busy = BLOCKS_PER_MULTIPROCESSOR * u64::from(gpu.target().multiprocessors);
+        let blocks = (pass.tiles() / TILES_PER_STRIDING_BLOCK)
+            .max(busy)
+            .min(pass.tiles())
+            .min(pass.max_blocks().into());
+        // SAFETY: any number of blocks share out the plan's positions.
+        return pass.submit(|batch| unsafe { pass.launch(batch, blocks as u32, None, &0u64) });
+    }
     // Tiles that do not depend on each other may take several launches.
     let most = if board_words.is_some() { pass.blocks(1)? } else { pass.max_blocks() };
     gpu.submit(&plan.uses(), |batch| {
@@ -74,4 +84,16 @@ fn write_tiles(
     let ticket = draw_ticket(grid, is_ordered);
     let tile = tile(grid, tiling, ticket, first_tile + ticket.number as u64);
     specialise(tile, !is_ordered, |tile| store(tile, produce(tile)));
+}
+
+/// Each block takes every so many tiles.
+#[kernel]
+fn write_strided(grid: Grid, tiling: Tiling, produce: fn(Tile) -> Items, store: fn(Tile, Items)) {
+    let (ticket, mut number) = (draw_ticket(grid, false), block() as u64);
+    while number < grid.len.div_ceil(tiling.tile_items() as u64) {
+        specialise(tile(grid, tiling, ticket, number), true, |tile| store(tile, produce(tile)));
+        // A store may use shared memory.
+        barrier();
+        number += blocks() as u64;
+    }
 }

@@ -143,31 +143,12 @@ impl Segments {
         let (dev, Some(last)) = (offsets.device(), offsets.len().checked_sub(1)) else {
             return Err(Error::NotSegments { what: "offset", position: 0, flaw: "is missing" });
         };
-        let findings = dev.range(0..offsets.len()).map(op!(|i| {
-            let (before, offset) = (if i > 0 { offsets[i - 1] } else { 0 }, offsets[i]);
-            let is_wrong =
-                offset < before || offset > items || i == 0 && offset > 0 || i == last && offset < items;
-            let len = offset.wrapping_sub(before);
-            let shortest = if len > 0 { len } else { usize::MAX };
-            (if is_wrong { i } else { NOT_A_POSITION }, (len > 0) as usize, shortest, len)
-        }));
-        let (position, occupied, shortest, longest) = findings.fold(
-            (NOT_A_POSITION, 0, usize::MAX, 0),
-            op!(|a, b| (a.0.min(b.0), a.1.wrapping_add(b.1), a.2.min(b.2), a.3.max(b.3))),
-        )?;
-        if position != NOT_A_POSITION {
-            let flaw = match offsets.read(position)? {
-                NOT_A_POSITION => "is negative or too large",
-                offset if offset > items => "is past the end of the items",
-                _ if position == 0 && last > 0 => "is not 0",
-                offset if position > 0 && offset < offsets.read(position - 1)? => FALLS,
-                _ => "is the last, but is short of the end of the items",
-            };
-            return Err(Error::NotSegments { what: "offset", position, flaw });
-        }
-
+        let is_few = !dev.is_host() && last <= FEW_SEGMENTS;
+        let copy = is_few.then(|| Device::seq().upload(&offsets.to_vec()?)).transpose()?;
+        let nearest = copy.as_ref().unwrap_or(&offsets).as_slice();
+        let (occupied, shortest, longest) = check(nearest, items)?;
         let is_uneven = !dev.is_host() && longest.saturating_sub(shortest) > 1;
-        let lengths = is_uneven.then(|| Lengths::of(offsets.as_slice(), items, longest)).transpose()?;
+        let lengths = is_uneven.then(|| Lengths::of(nearest, items, longest)).transpose()?;
         let index = if occupied < last {
             let with_items = dev.range(0..last).filter(op!(|i| offsets[i] < offsets[i + 1]));
             let pairs = with_items.map(op!(|i| (i, offsets[i])));
@@ -247,6 +228,36 @@ impl fmt::Debug for Segments {
     }
 }
 
+/// Gives how many segments have items, and the lengths of the shortest and the longest of those. There is an offset.
+fn check(offsets: DeviceSlice<'_, usize>, items: usize) -> Result<(usize, usize, usize)> {
+    let (dev, last) = (offsets.device(), offsets.len() - 1);
+    let findings = dev.range(0..offsets.len()).map(op!(|i| {
+        let (before, offset) = (if i > 0 { offsets[i - 1] } else { 0 }, offsets[i]);
+        let is_wrong =
+            offset < before || offset > items || i == 0 && offset > 0 || i == last && offset < items;
+        let len = offset.wrapping_sub(before);
+        let shortest = if len > 0 { len } else { usize::MAX };
+        (if is_wrong { i } else { NOT_A_POSITION }, (len > 0) as usize, shortest, len)
+    }));
+    let (position, occupied, shortest, longest) = findings.fold(
+        (NOT_A_POSITION, 0, usize::MAX, 0),
+        op!(|a, b| (a.0.min(b.0), a.1.wrapping_add(b.1), a.2.min(b.2), a.3.max(b.3))),
+    )?;
+    if position != NOT_A_POSITION {
+        let flaw = match offsets.read(position)? {
+            NOT_A_POSITION => "is negative or too large",
+            offset if offset > items => "is past the end of the items",
+            _ if position == 0 && last > 0 => "is not 0",
+            offset if position > 0 && offset < offsets.read(position - 1)? => FALLS,
+            _ => "is the last, but is short of the end of the items",
+        };
+        return Err(Error::NotSegments { what: "offset", position, flaw });
+    }
+    Ok((occupied, shortest, longest))
+}
+
+/// Up to this many, one download of the offsets takes less time than a GPU's answers about them.
+const FEW_SEGMENTS: usize = 2048;
 const FALLS: &str = "is less than the one before it";
 pub(super) const NOT_A_POSITION: usize = usize::MAX;
 

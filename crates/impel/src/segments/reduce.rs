@@ -29,7 +29,7 @@ where
     /// assert_eq!(means.collect()?.to_vec()?, [1.5, 0.0, 6.0]);
     /// # Ok::<(), impel::Error>(())
     /// ```
-    #[doc(alias("DeviceSegmentedReduce", "segmented_reduce", "reduce_into"))]
+    #[doc(alias("DeviceSegmentedReduce", "segmented_reduce"))]
     pub fn reduce_or(self, empty: T, op: impl Op2<T, T, T, M>) -> impl IndexedChain<M, Item = T> {
         let reduction =
             Reduction { chain: self.chain, cuts: self.cuts, empty: Some(empty), op, mode: PhantomData };

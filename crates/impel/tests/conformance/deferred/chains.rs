@@ -1,5 +1,6 @@
 //! Chains that leave a length on the device, and those that it limits.
 
+use std::iter::repeat_n;
 use std::sync::atomic::Ordering::Relaxed;
 
 use impel::prelude::*;
@@ -35,6 +36,27 @@ fn operators_see_the_prefix_once_and_the_rest_stays() -> Result<()> {
             assert_eq!((product.read()?, calls.read(0)?), (expected.last().copied(), n));
             expected.extend(&input[n..]);
             assert_same(&v.to_vec()?, &expected);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_map_and_a_scatter_write_only_for_the_prefix() -> Result<()> {
+    let input = items(ROOM, word);
+    for dev in devices() {
+        let v = dev.upload(&input)?;
+        for wanted in lengths(ROOM) {
+            let (len, n) = (DeviceValue::new(&dev, wanted)?, wanted.min(ROOM));
+            let (mut mapped, mut mirrored) = (dev.upload(&[7; ROOM + 1])?, dev.upload(&[7; ROOM])?);
+            without_waiting(&dev, || {
+                v.iter().map(op!(|n| !n)).prefix(&len).write_to(mapped.slice_mut(1..))?;
+                dev.range(0..ROOM).rev().zip(&v).prefix(&len).scatter(&mut mirrored)
+            })?;
+            let padded =
+                |change: fn(u32) -> u32| input[..n].iter().copied().map(change).chain(repeat_n(7, ROOM - n));
+            assert_same(&mapped.to_vec()?[1..], &Vec::from_iter(padded(|n| !n)));
+            assert_same(&mirrored.to_vec()?, &Vec::from_iter(padded(|n| n).rev()));
         }
     }
     Ok(())

@@ -32,6 +32,16 @@ fn a_prefix_of_any_share_sorts_as_a_slice_does() -> Result<()> {
 }
 
 #[test]
+fn blocks_that_take_several_tiles_miss_none() -> Result<()> {
+    for (dev, room) in sizes(90_000_000usize, 900_000) {
+        let (len, mut v) = (DeviceValue::new(&dev, room - 77)?, DeviceVec::from_elem(&dev, 0u32, room)?);
+        v.iter_mut().prefix(&len).for_each(op!(|n| *n += 1))?;
+        assert_eq!((v.iter().sum()? as usize, v.slice(room - 77..).iter().sum()?), (room - 77, 0));
+    }
+    Ok(())
+}
+
+#[test]
 fn a_length_has_64_bits() -> Result<()> {
     for (dev, n) in sizes((1usize << 32) + 5, 9005) {
         let len = dev.range(0..n).count_deferred()?;

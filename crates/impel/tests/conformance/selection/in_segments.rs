@@ -46,8 +46,9 @@ fn segments_of_any_length_agree_with_a_sort() -> Result<()> {
 
 #[test]
 fn no_k_waits() -> Result<()> {
-    let lengths = [2, 0, 5000, 5, 4096, 5, 5000];
-    for dev in gpus() {
+    // Few segments are counted on the host, and many on the device.
+    for (dev, tiny) in gpus().flat_map(|dev| [(dev.clone(), 0), (dev, 2100)]) {
+        let lengths = [&[2, 0, 5000, 5, 4096, 5, 5000][..], &vec![2; tiny]].concat();
         let v = dev.upload(&items(lengths.iter().sum(), word))?;
         let segments = Segments::from_lengths(&dev.upload(&lengths)?)?;
         let before = dev.counters().waits;
