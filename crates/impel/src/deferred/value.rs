@@ -110,8 +110,8 @@ impl<T: Copied> DeviceValue<T> {
         match (value.item(), self.item.device().backend()) {
             (Some(&item), _) => self.item.fill(item),
             // A kernel loads the item whether or not it is there.
-            // SAFETY: these are the item's bytes.
             (None, Backend::Gpu(gpu)) => {
+                // SAFETY: these are the item's bytes.
                 gpu.submit(&uses, |batch| unsafe { batch.clear(address, size_of::<T::Item>()) })
             }
             (None, Backend::Host { .. }) => self.device().access_on_host(&uses, || Ok(())),

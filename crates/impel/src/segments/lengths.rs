@@ -13,7 +13,7 @@ impl Lengths {
     /// It waits. The offsets have been checked.
     pub(super) fn of(offsets: DeviceSlice<'_, usize>, items: usize, longest: usize) -> Result<Self> {
         let lengths = offsets.iter().windows::<2>().map(op!(|[start, end]: [usize; 2]| end - start));
-        let short = lengths.clone().histogram::<usize>(bins::by_index(LONG.min(longest + 1)))?;
+        let short = lengths.histogram::<usize>(bins::by_index(LONG.min(longest + 1)))?;
         let mut long = match longest {
             ..LONG => Vec::new(),
             _ => {

@@ -4,6 +4,7 @@
 //! Larger rows, and keys that must be computed once, are reduced to that: in [`on_gpu`] with plans, so that none of
 //! it is compiled again for the user's types, and in [`on_cpu`] with closures, so that all of it is.
 
+mod key_words;
 mod methods;
 mod on_cpu;
 mod on_gpu;

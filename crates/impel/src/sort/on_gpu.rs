@@ -4,9 +4,10 @@
 //! beside the indices, so all such sorts share a few radix kernels. The rows are written only by the last step,
 //! when nothing is left to allocate.
 
-use impel_ir::trace::{Flow, Value};
-use impel_ir::{Binary, Layout, Scalar};
+use impel_ir::trace::Value;
+use impel_ir::{Binary, Scalar};
 
+use super::key_words::Words;
 use super::rows::{RawColumn, Rows, trace_item};
 use crate::device::{Access, Gpu};
 use crate::key::KeyType;
@@ -17,51 +18,6 @@ use crate::{DeviceValue, DeviceVec, Element, Integer, Key, Result, gpu};
 
 /// The largest row that the back end's sorts move themselves.
 const MAX_ROW_BYTES: usize = 16;
-
-/// A key type, and how it is cut into unsigned words, the least significant first.
-pub(super) struct Words {
-    key: KeyType,
-    /// An array of them all.
-    ty: Type,
-    of_key: Description,
-}
-
-impl Words {
-    pub(super) fn of<K: Key>() -> Self {
-        let layout = || {
-            let (word, count) = Self::shape(K::BITS_OF_KEY);
-            Layout::from(word).array(count)
-        };
-        let (word, count) = Self::shape(K::BITS_OF_KEY);
-        Self {
-            key: KeyType::of::<K>(),
-            ty: Type { size: (word.size() * count) as usize, layout },
-            of_key: Description::built_in(|_, arguments| {
-                Self::trace(KeyType::of::<K>(), arguments[1].field(0))
-            }),
-        }
-    }
-
-    /// The type of each word, and their number.
-    fn shape(bits: u32) -> (Scalar, u32) {
-        if bits <= 32 { (Scalar::U32, 1) } else { (Scalar::U64, bits.div_ceil(64)) }
-    }
-
-    fn trace(ty: KeyType, key: Value) -> Flow {
-        let (word, count) = Self::shape(ty.bits);
-        let (mut words, mut low) = (vec![Value::from_bits(word, 0); count as usize], 0);
-        for digit in (ty.trace)(key).digits.into_iter().rev() {
-            let end = low + digit.ty().bits();
-            for index in low / word.bits()..end.div_ceil(word.bits()) {
-                let shift = i64::from(low) - i64::from(index * word.bits());
-                let part = (digit >> (-shift).max(0)).convert(word) << shift.max(0);
-                words[index as usize] = words[index as usize] | part;
-            }
-            low = end;
-        }
-        Some(Value::array(&words))
-    }
-}
 
 /// The key of a row that has it in its first column.
 pub(super) fn first_field() -> Description {

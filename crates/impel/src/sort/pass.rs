@@ -3,8 +3,9 @@
 use std::cmp::Ordering;
 use std::convert::identity;
 
+use super::key_words::Words;
 use super::on_cpu::Host;
-use super::on_gpu::{self, Table, Words};
+use super::on_gpu::{self, Table};
 use super::rows::{RawColumn, Rows};
 use crate::iter::{Column, Data, Mode, gpu_of};
 use crate::memory::Lease;
