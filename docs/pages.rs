@@ -20,4 +20,5 @@ pages! {
     porting: "porting-from-thrust.md",
     settings: "settings.md",
     waiting: "waiting.md",
+    streams: "streams.md",
 }

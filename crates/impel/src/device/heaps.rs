@@ -43,9 +43,9 @@ impl Heap for PinnedHeap {
     }
 
     unsafe fn free(&self, address: u64, _: usize) {
-        if self.gpu.synchronize().is_ok() {
-            lock(&self.blocks).remove(&address);
-        }
+        // As for device memory, the driver waits for the work that may use the block.
+        let block = lock(&self.blocks).remove(&address);
+        drop(block);
     }
 }
 

@@ -20,6 +20,8 @@
 //! of its last write and last use on each stream. An event is recorded only when a stream meets another's
 //! ticket that it does not yet follow, and that the host has not seen complete.
 //!
+//! Other libraries' streams are in `raw_stream`, and the recording and replaying of batches in `graph`.
+//!
 //! # Faults
 //!
 //! The arguments of a kernel that can fault begin with a header of [`FAULT_HEADER_BYTES`]:

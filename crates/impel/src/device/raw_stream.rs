@@ -31,6 +31,9 @@ impl Device {
     /// The library's work and the stream's other work run in the order in which they were queued. Whatever others
     /// queue there counts as writing each vector that this handle made, so other streams and the host wait for it.
     ///
+    /// Calls also work while the stream is being captured into a graph, which then keeps their memory for as long as it
+    /// lives. Launch it after the work that was on the stream before, and read no output until then.
+    ///
     /// The CPU and the simulator have no such streams, and return [`Error::Unsupported`].
     ///
     /// ```
@@ -46,7 +49,8 @@ impl Device {
     ///
     /// # Safety
     /// `stream` belongs to this GPU's primary context, which is the one that the vendors' runtimes use. It outlives the
-    /// handle, its clones, and the vectors and graphs that they make.
+    /// handle, its clones, and the vectors, events and graphs that they make. If the last of those is dropped during a
+    /// capture of the stream, their work from before the capture has ended.
     #[doc(alias("par.on", "cudaStream_t", "hipStream_t", "CUstream"))]
     pub unsafe fn with_raw_stream(&self, stream: *mut c_void) -> Result<Self> {
         let Some(own) = self.placement().stream.as_ref().filter(|own| own.timeline.queue.native().is_some())

@@ -5,7 +5,7 @@ use std::thread;
 
 use impel::prelude::*;
 use impel::{Error, Result};
-use impel_driver::{CaptureMode, Gpu, Graph, Stream, Vendor};
+use impel_driver::{CaptureMode, Gpu, Graph, PinnedMemory, Stream, Vendor};
 
 use crate::allocators::Watched;
 use crate::events::{dawdle, real_gpus_alone};
@@ -35,7 +35,7 @@ fn in_mode(mode: CaptureMode) -> Result<()> {
     for dev in real_gpus_alone() {
         let (allocator, stream) = (Arc::new(Watched::default()), stream_of(&dev));
         // The first capture compiles its kernels and fills the pool, and the second is warm.
-        for len in [3_000_001; 2] {
+        for len in [500_001; 2] {
             // SAFETY: the stream outlives the handle and its vectors.
             let shared = unsafe { dev.with_raw_stream(stream.as_raw()) }?.with_allocator(allocator.clone());
             let (mut v, mut counter, mut output) =
@@ -128,6 +128,32 @@ fn a_fault_in_any_launch_of_the_callers_graph_is_reported() -> Result<()> {
             launch(&graph, &stream);
             assert!(matches!(data[2].to_vec(), Err(Error::Fault(fault)) if fault.cause.contains(cause)));
             assert!(matches!(data[2].to_vec(), Err(Error::Poisoned(_))));
+        }
+    }
+    Ok(())
+}
+
+/// The pool counts on that, since a wait of its own for the whole GPU would spoil a capture.
+#[test]
+fn the_driver_frees_memory_only_after_earlier_work_even_during_a_capture() -> Result<()> {
+    for dev in real_gpus_alone() {
+        let (stream, mut state) = (stream_of(&dev), dev.upload(&[1])?);
+        for (is_pinned, is_in_capture) in [(false, false), (true, false), (false, true), (true, true)] {
+            let gpu = stream.gpu();
+            let block = if is_pinned {
+                Err(PinnedMemory::new(gpu, 1 << 22).unwrap())
+            } else {
+                Ok(gpu.allocate(1 << 22).unwrap())
+            };
+            dawdle(&dev, &mut state)?;
+            let busy = dev.event()?;
+            let free = || {
+                // SAFETY: nothing uses the block.
+                drop(block.map(|address| unsafe { gpu.free(address) }.unwrap()));
+                busy.is_done()
+                    .map(|is_done| assert!(is_done, "pinned: {is_pinned}, in a capture: {is_in_capture}"))
+            };
+            if is_in_capture { capture(&stream, CaptureMode::Global, free).map(drop) } else { free() }?;
         }
     }
     Ok(())

@@ -147,9 +147,7 @@ fn what_others_put_on_a_stream_counts_as_writing_its_vectors() -> Result<()> {
         assert_eq!(theirs.is_done(), Ok(true));
     }
     // SAFETY: null is a stream of every GPU.
-    assert!(matches!(
-        unsafe { Device::cpu().with_raw_stream(std::ptr::null_mut()) },
-        Err(Error::Unsupported(_))
-    ));
+    let on_cpu = unsafe { Device::cpu().with_raw_stream(std::ptr::null_mut()) };
+    assert!(matches!(on_cpu, Err(Error::Unsupported(_))));
     Ok(())
 }

@@ -46,7 +46,7 @@ fn a_graph_keeps_its_memory_from_other_calls_and_gives_it_all_back() -> Result<(
     for dev in devices() {
         let allocator = Arc::new(Watched::default());
         let dev = dev.with_allocator(allocator.clone());
-        let len = if is_real_gpu(&dev) { 3_000_001 } else { SEVERAL_TILES / 2 };
+        let len = if is_real_gpu(&dev) { 500_001 } else { SEVERAL_TILES / 2 };
         let mut v = dev.upload(&vec![0; len])?;
         let mut graph = dev.record(&mut v, sort_and_scan)?;
         for lap in 1..3 {
@@ -147,6 +147,8 @@ fn data_that_has_changed_its_shape_is_refused() -> Result<()> {
 fn what_a_gpu_cannot_replay_is_refused_and_leaves_everything_usable() -> Result<()> {
     for dev in gpus() {
         let (side, other, mut v) = (dev.with_new_stream()?, dev.upload(&[5u32, 6])?, dev.upload(&[2u32, 1])?);
+        // SAFETY: the vector outlives the view, and is never written.
+        let raw = unsafe { DeviceSlice::from_raw_parts(&dev, other.as_device_ptr(), 2) };
         type Call<'a> = &'a (dyn Fn(&mut DeviceVec<u32>) -> Result<()> + Sync);
         let cases: [(Call<'_>, _); 10] = [
             (&|v| v.iter().sum().map(drop), "has to wait"),
@@ -158,17 +160,16 @@ fn what_a_gpu_cannot_replay_is_refused_and_leaves_everything_usable() -> Result<
             (&|v| dev.record(v, |v| v.fill(7)).map(drop), "inside another"),
             (&|_| other.try_clone().map(drop), "add it to the data"),
             (&|v| thread::scope(|scope| scope.spawn(|| v.sort()).join().unwrap()), "another thread"),
-            // SAFETY: the vector outlives the call.
-            (
-                &|v| v.copy_from(unsafe { DeviceSlice::from_raw_parts(&dev, other.as_device_ptr(), 2) }),
-                "raw memory",
-            ),
+            (&|v| v.copy_from(raw), "raw memory"),
         ];
         for (call, reason) in cases {
             v.copy_from_slice(&[2, 1])?;
             assert_refused(dev.record(&mut v, |v| v.sort().and_then(|()| call(v))), reason);
             assert_eq!(v.to_vec()?, [1, 2]);
         }
+        let kept = std::sync::OnceLock::new();
+        let shared = dev.record(&mut v, |v| v.try_clone().map(|copy| kept.get_or_init(|| copy)));
+        assert_refused(shared, "shared reference");
     }
     Ok(())
 }

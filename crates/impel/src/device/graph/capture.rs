@@ -3,7 +3,7 @@
 //! The driver says when that graph is gone, on a thread that may not free anything. So it only raises flags, and the
 //! next batch or wait gives the memory back. The graph's launches take no tickets, so each wait also looks for faults.
 
-use std::mem;
+use std::mem::{self, ManuallyDrop};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::sync::{Arc, Mutex, Weak};
@@ -217,6 +217,6 @@ pub(crate) unsafe fn free_vector(device: &Device, history: &mut History, block: 
             stream.context.captures.needs_sweep.store(true, Release);
         }
         // Memory that another stream may still be using is better lost than lent again.
-        _ => mem::forget(mem::take(block)),
+        _ => _ = ManuallyDrop::new(mem::take(block)),
     }
 }

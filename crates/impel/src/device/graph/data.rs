@@ -1,11 +1,11 @@
 //! The vectors that a graph is lent.
 
-use std::ptr;
 use std::sync::{Arc, Weak};
 
 use smallvec::SmallVec;
 
 use super::refusal;
+use crate::device::Access;
 use crate::memory::Allocation;
 use crate::{DeviceVec, Element, Result};
 
@@ -29,8 +29,16 @@ pub trait GraphData {
     fn list<'a>(&'a self, listing: &mut Listing<'a>);
 }
 
-/// The allocation and the length of each vector of some data.
-pub struct Listing<'a>(SmallVec<[(&'a Arc<Allocation>, usize); 16]>);
+/// The vectors of some data.
+pub struct Listing<'a>(SmallVec<[Entry<&'a Arc<Allocation>>; 16]>);
+
+#[derive(Clone, Copy)]
+struct Entry<A> {
+    allocation: A,
+    len: usize,
+    /// Whether it is behind a shared reference, of which there may be others.
+    is_shared: bool,
+}
 
 impl<'a> Listing<'a> {
     pub(super) fn of(data: &'a impl GraphData) -> Self {
@@ -40,23 +48,36 @@ impl<'a> Listing<'a> {
     }
 
     pub(super) fn allocations(&self) -> impl Iterator<Item = &'a Arc<Allocation>> {
-        self.0.iter().map(|&(allocation, _)| allocation)
+        self.0.iter().map(|entry| entry.allocation)
+    }
+
+    /// Fails unless the vectors that may be written are those that nothing else can reach.
+    pub(super) fn check_access(&self, accesses: &[Option<Access>]) -> Result<()> {
+        let is_written = |access: &Option<Access>| access.is_some_and(|access| access != Access::Read);
+        if self.0.iter().zip(accesses).any(|(entry, access)| entry.is_shared && is_written(access)) {
+            return refusal("the calls write a vector to which the graph has only a shared reference");
+        }
+        Ok(())
     }
 }
 
 /// A listing that can outlive its vectors. It keeps their identities from being used again, but not their memory.
-pub(super) struct Outline(Vec<(Weak<Allocation>, usize)>);
+pub(super) struct Outline(Vec<Entry<Weak<Allocation>>>);
 
 impl Outline {
     pub(super) fn of(listing: &Listing<'_>) -> Self {
-        Self(listing.0.iter().map(|&(allocation, len)| (Arc::downgrade(allocation), len)).collect())
+        let weaken = |&Entry { allocation, len, is_shared }| Entry {
+            allocation: Arc::downgrade(allocation),
+            len,
+            is_shared,
+        };
+        Self(listing.0.iter().map(weaken).collect())
     }
 
     pub(super) fn check(&self, listing: &Listing<'_>, change: &str) -> Result<()> {
-        let is_same = |((was, old_len), (is, len)): (&(Weak<_>, _), &(&Arc<_>, _))| {
-            ptr::eq(was.as_ptr(), Arc::as_ptr(is)) && old_len == len
-        };
-        if self.0.len() == listing.0.len() && self.0.iter().zip(&listing.0).all(is_same) {
+        let then = self.0.iter().map(|entry| (entry.allocation.as_ptr(), entry.len, entry.is_shared));
+        if then.eq(listing.0.iter().map(|entry| (Arc::as_ptr(entry.allocation), entry.len, entry.is_shared)))
+        {
             return Ok(());
         }
         refusal(format!("a vector of the data {change}"))
@@ -65,21 +86,23 @@ impl Outline {
 
 impl<T: Element> GraphData for DeviceVec<T> {
     fn list<'a>(&'a self, listing: &mut Listing<'a>) {
-        listing.0.push((self.allocation(), self.len()));
+        listing.0.push(Entry { allocation: self.allocation(), len: self.len(), is_shared: false });
     }
 }
 
-macro_rules! through {
-    ($($reference:ty),*) => {$(
-        impl<T: GraphData + ?Sized> GraphData for $reference {
-            fn list<'a>(&'a self, listing: &mut Listing<'a>) {
-                (**self).list(listing);
-            }
-        }
-    )*};
+impl<T: GraphData + ?Sized> GraphData for &T {
+    fn list<'a>(&'a self, listing: &mut Listing<'a>) {
+        let start = listing.0.len();
+        (**self).list(listing);
+        listing.0[start..].iter_mut().for_each(|entry| entry.is_shared = true);
+    }
 }
 
-through!(&T, &mut T);
+impl<T: GraphData + ?Sized> GraphData for &mut T {
+    fn list<'a>(&'a self, listing: &mut Listing<'a>) {
+        (**self).list(listing);
+    }
+}
 
 macro_rules! each_of {
     ($([$($parameters:tt)*] $collection:ty),*) => {$(

@@ -75,8 +75,8 @@ impl Device {
     ///
     /// # Errors
     /// It is [`Error::Graph`] if the calls resize or replace a vector of `data`. On a GPU and the simulator, it also
-    /// is if they wait, as `sum` and `to_vec` do, or use other vectors, raw pointers, streams or threads. After any
-    /// error, the calls that succeeded have run, and everything stays usable.
+    /// is if they wait or transfer, as `sum` and `upload` do, or use other vectors, raw pointers, streams or threads.
+    /// After any error, the calls that succeeded have run, and everything stays usable.
     #[doc(alias("cudaStreamBeginCapture", "graph"))]
     pub fn record<'a, D: GraphData, R: GraphData>(
         &self,

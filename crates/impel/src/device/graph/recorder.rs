@@ -47,8 +47,8 @@ impl Recorder {
 
     pub(in crate::device) fn refuse_wait<T>() -> Result<T> {
         refusal(
-            "this call has to wait for the device, which no replay could do. \
-             Transfer data and read results outside the graph, and use the deferred forms inside it",
+            "this call has to wait for the device or to reach the host's memory, which no replay could do. \
+             Transfer data outside the graph, and use `sum_deferred` and its kin inside it",
         )
     }
 

@@ -49,7 +49,8 @@ impl Replay {
             return refusal("a call failed midway, and its error was ignored");
         }
         let accesses = listing.allocations().map(|allocation| access(recording.touch(allocation)));
-        let accesses = accesses.collect::<Result<_>>()?;
+        let accesses: Vec<_> = accesses.collect::<Result<_>>()?;
+        listing.check_access(&accesses)?;
         let Recording { mut steps, mut memory, mut touches, .. } = recording;
         listing.allocations().for_each(|allocation| _ = touches.remove(&Arc::as_ptr(allocation).addr()));
         let mut own = Vec::new();
