@@ -121,13 +121,16 @@ fn position(case: &Case) -> Outcome {
     )
 }
 
+/// Scans in place, and gives the total.
+#[inline]
+pub fn scan(items: &mut [u32], before: u32) -> u32 {
+    items.iter_mut().fold(before, |total, item| {
+        *item = total.wrapping_add(*item);
+        *item
+    })
+}
+
 fn scan_in_place(case: &Case) -> Outcome {
-    let scan = |items: &mut [u32], before: u32| {
-        items.iter_mut().fold(before, |total, item| {
-            *item = total.wrapping_add(*item);
-            *item
-        })
-    };
     let words = words(case);
     let mut items = words.clone();
     case.time("std", || scan(&mut items, 0));
