@@ -26,6 +26,7 @@ pub struct Counters {
 pub(crate) struct Counter(AtomicU64);
 
 impl Counter {
+    #[inline]
     pub(crate) fn increment(&self) {
         self.0.fetch_add(1, Relaxed);
     }

@@ -1,6 +1,8 @@
 //! What has happened to a buffer: which streams used it, and which runs its contents depend on.
 
 use std::mem;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::Device;
@@ -32,14 +34,37 @@ pub(crate) struct Use<'a> {
 }
 
 impl<'a> Use<'a> {
+    #[inline]
     pub(super) fn history(&self) -> Option<&'a History> {
         self.allocation.map(|allocation| &allocation.history)
+    }
+
+    /// Whether it is the host's and has never been poisoned, so that a call needs no more than `count_write`.
+    #[inline]
+    pub(super) fn is_plain_on_host(&self) -> bool {
+        self.device.is_host() && self.history().is_none_or(History::is_spotless)
+    }
+
+    #[inline]
+    pub(super) fn count_write(&self) {
+        if let Some(history) = self.history().filter(|_| self.access != Access::Read) {
+            history.1.writes.fetch_add(1, Relaxed);
+        }
     }
 }
 
 /// Kept for each allocation. Disjoint slices of it may be in use on several threads at once.
 #[derive(Default)]
-pub(crate) struct History(Mutex<Record>);
+pub(crate) struct History(Mutex<Record>, Summary);
+
+/// What a short call on the CPU needs, without the lock.
+#[derive(Default)]
+struct Summary {
+    /// How many uses have written it.
+    writes: AtomicU64,
+    /// Whether the record has ever held a run.
+    has_had_runs: AtomicBool,
+}
 
 #[derive(Default)]
 struct Record {
@@ -47,8 +72,6 @@ struct Record {
     visits: Vec<Visit>,
     /// The contents are poisoned if any of these has faulted.
     runs: Vec<Arc<Run>>,
-    /// How many uses have written it.
-    writes: u64,
     /// Alive while a graph that another library has captured may use the memory.
     keepsake: Weak<Keepsake>,
 }
@@ -77,12 +100,18 @@ impl History {
             let ticket = stream.timeline.latest();
             Visit { timeline: stream.timeline.clone(), written: ticket, used: ticket, captured: None }
         });
-        Self(Mutex::new(Record { visits: Vec::from_iter(visit), ..Record::default() }))
+        Self(Mutex::new(Record { visits: Vec::from_iter(visit), ..Record::default() }), Summary::default())
+    }
+
+    #[inline]
+    fn is_spotless(&self) -> bool {
+        !self.1.has_had_runs.load(Relaxed)
     }
 
     /// Whether the contents are known not to be poisoned.
+    #[inline]
     pub(crate) fn is_sound(&self) -> bool {
-        lock(&self.0).runs.iter().all(|run| run.is_clean())
+        self.is_spotless() || lock(&self.0).runs.iter().all(|run| run.is_clean())
     }
 
     /// Whether the contents are sound, and the host has seen the end of all work that conflicts with `access`.
@@ -97,7 +126,7 @@ impl History {
     }
 
     pub(super) fn writes(&self) -> u64 {
-        lock(&self.0).writes
+        self.1.writes.load(Relaxed)
     }
 
     /// Notes that the last use on `timeline` went into a graph, which must hold the result while it lives.
@@ -122,7 +151,9 @@ impl History {
 
     /// Forgets any poison, once no contents are left.
     pub(crate) fn clear(&self) {
-        lock(&self.0).runs.clear();
+        if !self.is_spotless() {
+            lock(&self.0).runs.clear();
+        }
     }
 
     /// Orders `device`'s stream after every use, so that the memory can be freed in its order.
@@ -186,12 +217,14 @@ pub(super) fn end(uses: &[Use<'_>], outcome: &Outcome<'_>) {
             record.visit(timeline, ticket, usage.access);
         }
         if usage.access != Access::Read {
-            record.writes += 1;
+            usage.count_write();
             let is_replaced = usage.access == Access::Overwrite && usage.is_whole && outcome.is_complete;
             record.runs.retain(|run| !is_replaced && !outcome.parents.iter().any(|p| Arc::ptr_eq(p, run)));
             // One known fault says all that there is to say, and keeps the list short.
             if record.runs.iter().all(|run| run.fault().is_none()) {
-                record.runs.extend(outcome.run.cloned());
+                record
+                    .runs
+                    .extend(outcome.run.cloned().inspect(|_| history.1.has_had_runs.store(true, Relaxed)));
             }
         }
     }

@@ -169,6 +169,7 @@ impl Device {
         self.placement().tally.read()
     }
 
+    #[inline]
     pub(crate) fn backend(&self) -> Backend<'_> {
         match &self.placement().stream {
             Some(stream) => Backend::Gpu(Gpu { device: self, stream }),
@@ -176,17 +177,24 @@ impl Device {
         }
     }
 
+    #[inline]
     pub(crate) fn is_host(&self) -> bool {
         self.placement().is_host()
     }
 
     /// Fails unless both handles reach the same memory.
+    #[inline]
     pub(crate) fn check_same(&self, other: &Self) -> Result<()> {
         let context = |device: &Self| device.placement().stream.as_ref().map(|s| Arc::as_ptr(&s.context));
         if context(self) == context(other) {
             return Ok(());
         }
-        Err(Error::DeviceMismatch { left: self.name().into(), right: other.name().into() })
+        Err(self.mismatch(other))
+    }
+
+    #[cold]
+    fn mismatch(&self, other: &Self) -> Error {
+        Error::DeviceMismatch { left: self.name().into(), right: other.name().into() }
     }
 
     /// Runs one pass of an algorithm on the CPU, given every slice that it touches.
@@ -203,9 +211,13 @@ impl Device {
     /// As [`on_host`](Self::on_host), for work that does not count as a launch.
     pub(crate) fn access_on_host<R>(&self, uses: &[Use<'_>], work: impl FnOnce() -> Result<R>) -> Result<R> {
         debug_assert!(self.is_host());
-        history::begin(self, uses)?;
+        let is_plain = uses.iter().all(Use::is_plain_on_host);
+        if !is_plain {
+            history::begin(self, uses)?;
+        }
         let result = work();
         match &result {
+            Ok(_) if is_plain => uses.iter().for_each(Use::count_write),
             Ok(_) => {
                 history::end(uses, &Outcome { run: None, parents: &[], is_complete: true, ticket: None })
             }
@@ -219,6 +231,7 @@ impl Device {
         &self.0
     }
 
+    #[inline]
     pub(crate) fn placement(&self) -> &Placement {
         &self.0.placement
     }

@@ -77,6 +77,7 @@ impl Device {
         Self::static_cpu().clone()
     }
 
+    #[inline]
     pub(crate) fn static_cpu() -> &'static Self {
         static CPU: LazyLock<Device> = LazyLock::new(|| Handle::of_host(true));
         &CPU
