@@ -7,10 +7,10 @@ use std::ops::Range;
 use impel_ir::Layout;
 use smallvec::SmallVec;
 
-use crate::Element;
 use crate::device::{Access, Use};
 use crate::memory::Lease;
-use crate::operator::{Description, Twin};
+use crate::operator::{Description, Mode, Twin};
+use crate::{Element, Result};
 
 /// Wide accesses need their memory aligned to this.
 const WIDE_ALIGNMENT: u64 = 16;
@@ -136,6 +136,7 @@ pub enum Comparison {
 
 impl Node {
     /// The type of the items that this stage hands on from each tile or chunk to the next, if it does.
+    #[inline]
     pub(crate) fn handed_on(&self) -> Option<Type> {
         match *self {
             Self::Scan { ty, .. }
@@ -157,6 +158,7 @@ impl Node {
 }
 
 /// How many more positions these stages have than their input.
+#[inline]
 pub(crate) fn extra_positions(nodes: &[Node]) -> u32 {
     nodes.iter().filter(|node| matches!(node, Node::RunTotals { .. })).count() as u32
 }
@@ -173,6 +175,7 @@ pub(crate) struct Output {
 pub struct Part(u128);
 
 impl Part {
+    #[inline]
     pub(crate) fn field(self, index: u32) -> Self {
         Self(self.0 * 16 + u128::from(index) + 1)
     }
@@ -190,6 +193,7 @@ pub struct Window {
 }
 
 impl Window {
+    #[inline]
     pub(crate) fn whole(len: usize) -> Self {
         Self { positions: 0..len, is_reversed: false }
     }
@@ -201,6 +205,7 @@ pub struct Arguments(pub(crate) SmallVec<[u8; 128]>);
 
 impl Arguments {
     /// Where a value with this alignment goes if the arguments so far end at `end`.
+    #[inline]
     pub(crate) fn place(end: u32, align: u32) -> u32 {
         end.next_multiple_of(align.min(16))
     }
@@ -209,9 +214,16 @@ impl Arguments {
         self.push_or_zero(Some(value))
     }
 
+    #[inline]
     pub(crate) fn push_or_zero<T: Element>(&mut self, value: Option<&T>) -> Argument {
         let offset = Self::place(self.0.len() as u32, align_of::<T>() as u32);
-        self.0.resize(offset as usize + size_of::<T>(), 0);
+        (self.0.len()..offset as usize).for_each(|_| self.0.push(0));
+        self.0.reserve(size_of::<T>());
+        // SAFETY: there is room for the zeros. `resize` would write them one by one.
+        unsafe {
+            self.0.as_mut_ptr().add(offset as usize).write_bytes(0, size_of::<T>());
+            self.0.set_len(offset as usize + size_of::<T>());
+        }
         if let Some(value) = value {
             write_scalars(value, &mut self.0[offset as usize..]);
         }
@@ -245,11 +257,14 @@ pub struct Plan<'a> {
     pub(crate) arguments: Arguments,
     /// Whether the first outputs are the columns that the items come from, unchanged.
     pub(crate) compacts_in_place: bool,
+    /// Whether no kernel will be made of it.
+    pub(crate) is_for_host: bool,
     uses: SmallVec<[Use<'a>; 4]>,
     leases: Vec<Lease>,
 }
 
 impl<'a> Plan<'a> {
+    #[inline]
     pub(crate) fn touch(&mut self, usage: Use<'a>) {
         self.uses.push(usage);
     }
@@ -260,6 +275,7 @@ impl<'a> Plan<'a> {
     }
 
     /// The `window` of a slice at `address`.
+    #[inline]
     pub(crate) fn column(&mut self, ty: Type, address: u64, window: &Window) -> Column {
         let Window { ref positions, is_reversed } = *window;
         let edge = address + (if is_reversed { positions.end } else { positions.start } * ty.size) as u64;
@@ -267,23 +283,57 @@ impl<'a> Plan<'a> {
         Column { ty, address: self.arguments.push(&edge), is_reversed, is_aligned }
     }
 
+    #[inline]
     pub(crate) fn operator(
         &mut self,
         Description { twin, captured, mut leases, .. }: Description,
     ) -> Operator {
-        self.leases.append(&mut leases);
-        let bytes = &mut self.arguments.0;
-        if !captured.0.is_empty() {
-            bytes.resize(bytes.len().next_multiple_of(16), 0);
+        if !leases.is_empty() {
+            self.leases.append(&mut leases);
         }
-        let captures = bytes.len() as u32;
+        let bytes = &mut self.arguments.0;
+        if captured.0.is_empty() {
+            return Operator { twin, captures: bytes.len() as u32 };
+        }
+        let captures = bytes.len().next_multiple_of(16);
+        bytes.resize(captures, 0);
         bytes.extend_from_slice(&captured.0);
-        Operator { twin, captures }
+        Operator { twin, captures: captures as u32 }
+    }
+
+    /// The same for the operator in `op`, which `describe` describes. The CPU needs only the slices that it captures.
+    #[inline(always)]
+    pub(crate) fn operator_of<M: Mode>(
+        &mut self,
+        op: &impl Sized,
+        describe: impl FnOnce() -> Result<Description>,
+    ) -> Result<Operator> {
+        if M::IS_HOST || size_of_val(op) == 0 && self.is_for_host {
+            return Ok(Operator { twin: Twin::of_host_closure(), captures: 0 });
+        }
+        Ok(self.operator(describe()?))
+    }
+
+    /// Lends `work` what [`uses`](Self::uses) gives, which seldom needs a copy.
+    #[inline(always)]
+    pub(crate) fn with_uses<R>(&self, work: impl FnOnce(&[Use<'_>]) -> R) -> R {
+        let all;
+        work(if self.leases.is_empty() {
+            &self.uses
+        } else {
+            all = self.uses();
+            &all
+        })
     }
 
     /// Every slice that the pass touches.
     pub(crate) fn uses(&self) -> SmallVec<[Use<'_>; 8]> {
-        self.uses.iter().copied().chain(self.leases.iter().map(Lease::usage)).collect()
+        self.each_use().collect()
+    }
+
+    #[inline]
+    pub(crate) fn each_use(&self) -> impl Iterator<Item = Use<'_>> {
+        self.uses.iter().copied().chain(self.leases.iter().map(Lease::usage))
     }
 
     /// Whether an operator reaches memory by its own indices.
@@ -292,8 +342,9 @@ impl<'a> Plan<'a> {
     }
 
     /// Whether running the pass twice would show.
+    #[inline]
     pub(crate) fn has_effects(&self) -> bool {
-        self.uses().iter().any(|usage| usage.access == Access::Update)
+        self.each_use().any(|usage| usage.access == Access::Update)
     }
 
     /// Whether a source is read at indices.
@@ -314,16 +365,19 @@ impl<'a> Plan<'a> {
     }
 
     /// Declares that the outputs so far may be written only in part, so that they keep any poison.
+    #[inline]
     pub(crate) fn write_in_part(&mut self) {
         self.uses.iter_mut().for_each(|usage| usage.is_whole = false);
     }
 
     /// The most items that the chain can yield.
+    #[inline]
     pub(crate) fn most_items(&self) -> usize {
         self.len.saturating_sub(extra_positions(&self.nodes) as usize)
     }
 
     /// The item type of each stage that waits for earlier tiles or chunks, as a scan does.
+    #[inline]
     pub(crate) fn scans(&self) -> impl Iterator<Item = Type> {
         self.nodes.iter().filter_map(Node::handed_on)
     }

@@ -1,41 +1,58 @@
 //! Finds a chain's first item, and starts no chunk after one that has a hit.
 
 use std::ops::ControlFlow;
+use std::slice;
 use std::sync::Mutex;
 
-use super::Chunks;
+use super::flags::first_set;
+use super::room::Slots;
+use super::simd::widened;
+use super::{Chunks, Progress, ahead, offer};
 use crate::iter::{Chain, Cursor};
 use crate::operator::Mode;
 use crate::{Result, lock};
 
-/// A loop over this many bytes of items has no exit, so it vectorises.
-const BATCH_BYTES: usize = 512;
+/// A loop over so many positions, or so many bytes of items, has no exit, and so vectorises.
+const BATCH: usize = 256;
+const BATCH_BYTES: usize = 2048;
 
 /// The first item, and its position.
 pub(crate) fn first<M: Mode, T: Copy + Send>(
     chunks: Chunks,
     chain: &impl Chain<M, Item = T>,
 ) -> Result<Option<(usize, T)>> {
-    let batch_len = (BATCH_BYTES / size_of::<Option<T>>()).max(1);
     let earliest = Mutex::new(None::<(usize, T)>);
-    chunks.until_break(&|chunk| {
-        // SAFETY: the chunk is one of this pass.
-        let cursor = unsafe { chain.cursor(chunk) };
-        let mut batch = Vec::with_capacity(batch_len);
-        for start in (0..chunk.len).step_by(batch_len) {
-            batch.clear();
-            // SAFETY: each position is asked for once.
-            batch
-                .extend((start..chunk.len.min(start + batch_len)).map(|index| unsafe { cursor.item(index) }));
-            if batch.iter().fold(false, |has_hit, item| has_hit | item.is_some()) {
-                let own =
-                    (chunk.start + start..).zip(batch).find_map(|(position, item)| Some((position, item?)));
-                let mut earliest = lock(&earliest);
-                *earliest = earliest.iter().chain(&own).min_by_key(|hit| hit.0).copied();
-                return ControlFlow::Break(());
-            }
-        }
-        ControlFlow::Continue(())
+    chunks.merged().until_break(&|chunk| {
+        let hit = widened(
+            #[inline(always)]
+            || {
+                let most = const { BATCH_BYTES / (size_of::<T>() | 1) }.clamp(1, BATCH);
+                // SAFETY: the chunk is one of this pass.
+                let (cursor, mut progress) = (unsafe { chain.cursor(chunk) }, ahead!(chain, chunk));
+                let (items, mut flags) = (chunk.room::<T>(most), Slots::<bool, BATCH>::new());
+                for first in (0..chunk.len).step_by(most) {
+                    let (len, flags, mut has_hit) = (most.min(chunk.len - first), flags.start(), false);
+                    progress.advance(most);
+                    // SAFETY: each position is asked for once, and the batch fits both rooms.
+                    unsafe {
+                        for index in 0..len {
+                            let is_hit = offer(cursor.item(first + index), items.at(index));
+                            *flags.add(index) = is_hit;
+                            has_hit |= is_hit;
+                        }
+                        if has_hit {
+                            let index = first_set(slice::from_raw_parts(flags, len))?;
+                            return Some((chunk.start + first + index, *items.at(index)));
+                        }
+                    }
+                }
+                None
+            },
+        );
+        let Some(hit) = hit else { return ControlFlow::Continue(()) };
+        let mut earliest = lock(&earliest);
+        *earliest = earliest.filter(|earlier| earlier.0 < hit.0).or(Some(hit));
+        ControlFlow::Break(())
     })?;
-    Ok(*lock(&earliest))
+    Ok(earliest.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner))
 }

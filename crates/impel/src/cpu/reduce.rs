@@ -1,22 +1,17 @@
-//! Combines a chain's items, in the tree that the GPUs use: neighbours first, then neighbouring pairs, and so on.
+//! Combines a chain's items. Chunks are subtrees of one [tree](super::tree), so the cuts do not show in the total.
 
-use std::mem::MaybeUninit;
-use std::ops::Range;
-use std::slice;
-use std::sync::OnceLock;
-
-use super::{Chunks, Sharing};
-use crate::Result;
+use super::room::Slots;
+use super::simd::widened;
+use super::tree::{Subtrees, suits_tree, tree};
+use super::workers::caught;
+use super::{Chunks, ahead};
 use crate::iter::{Chain, Cursor, Reduction};
 use crate::memory::HostScratch;
 use crate::operator::Mode;
+use crate::{DevicePtr, Result};
 
-/// The items whose tree is built a level at a time, which vectorises.
-const LEAF_ITEMS: usize = 512;
-/// Larger items gain nothing from vectors, and are folded in a row.
-pub(super) const MAX_TREE_BYTES: usize = 32;
-/// The totals of this many chunks stay on the stack, so a small pass allocates nothing.
-const FEW_CHUNKS: usize = 8;
+/// The totals of this many chunks stay on the stack if they are small, so that a short pass allocates nothing.
+const FEW_CHUNKS: usize = 128;
 
 pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     chunks: Chunks,
@@ -24,97 +19,70 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     reduction: &Reduction<T, impl Fn(T, T) -> T + Sync>,
 ) -> Result<Option<T>> {
     let Reduction { combine, identity, initial, is_exact } = reduction;
-    let has_gaps = C::IS_FILTERED && identity.is_none();
-    let (mut scratch, mut few) =
-        (HostScratch::new(chain.runner()), [const { MaybeUninit::uninit() }; FEW_CHUNKS]);
-    let slots = match chunks.count() {
-        count @ ..=FEW_CHUNKS => &mut few[..count],
-        // SAFETY: the scratch has room for that many, and outlasts the slice.
-        count => unsafe { slice::from_raw_parts_mut(scratch.allocate(count)?.as_raw(), count) },
-    };
-    slots.fill_with(|| MaybeUninit::new(OnceLock::<T>::new()));
-    // SAFETY: they have just been written.
-    let totals = unsafe { slots.assume_init_mut() };
-    chunks.for_each(&|chunk| {
-        // SAFETY: the chunk is one of this pass.
-        let cursor = unsafe { chain.cursor(chunk) };
-        // SAFETY: either way below asks for each position once.
-        let item = |index| unsafe { cursor.item(index) }.or(*identity);
-        let total = if has_gaps || *is_exact || size_of::<T>() > MAX_TREE_BYTES {
-            (0..chunk.len).filter_map(item).reduce(combine)
-        } else {
-            Some(tree(0..chunk.len, &|index| item(index).expect("the chain has no gaps"), combine))
-        };
-        total.map(|total| totals[chunk.number].set(total));
-    })?;
-
-    let len = close_gaps(totals);
-    let total_at = |index: usize| *totals[index].get().expect("the gaps are closed");
-    let result = OnceLock::new();
-    // The operator may panic here too.
-    Chunks::new(len.min(1), 0, Sharing::None).for_each(&|_| {
-        let total = match size_of::<T>() {
-            ..=MAX_TREE_BYTES => tree(0..len, &total_at, combine),
-            _ => (1..len).map(total_at).fold(total_at(0), combine),
-        };
-        result.get_or_init(|| initial.map_or(total, |initial| combine(initial, total)));
-    })?;
-    Ok(result.into_inner().or(*initial))
-}
-
-/// Moves the totals that exist to the front, and counts them.
-fn close_gaps<T>(totals: &mut [OnceLock<T>]) -> usize {
-    let mut len = 0;
-    for index in 0..totals.len() {
-        if totals[index].get().is_some() {
-            totals.swap(len, index);
-            len += 1;
+    let is_tree = suits_tree::<T>() && !is_exact && (!C::IS_FILTERED || identity.is_some());
+    let (mut scratch, mut few, mut one);
+    // At each chunk's number are its total and its length.
+    let totals: DevicePtr<(Option<T>, usize)> = match chunks.count() {
+        ..=FEW_CHUNKS if const { suits_tree::<T>() } => {
+            few = Slots::<_, FEW_CHUNKS>::new();
+            DevicePtr::of_host(few.start())
         }
-    }
-    len
-}
+        ..=1 => {
+            one = Slots::<_, 1>::new();
+            DevicePtr::of_host(one.start())
+        }
+        count => {
+            scratch = HostScratch::new(chain.runner());
+            scratch.allocate(count)?
+        }
+    };
+    if is_tree || *is_exact { chunks.merged() } else { chunks }.for_each(&|chunk| {
+        let total = widened(
+            #[inline(always)]
+            || {
+                // SAFETY: the chunk is one of this pass.
+                let (cursor, identity) = (unsafe { chain.cursor(chunk) }, *identity);
+                // SAFETY: each way below asks for each position once.
+                let item = |index| unsafe { cursor.item(index) };
+                if const { suits_tree::<T>() } && is_tree {
+                    let item = |index| match item(index) {
+                        // SAFETY: a chain with gaps has an identity here.
+                        item if C::IS_FILTERED => item.unwrap_or(unsafe { identity.unwrap_unchecked() }),
+                        item => item.expect("the chain has no gaps"),
+                    };
+                    Some(tree(0..chunk.len, item, combine, &mut ahead!(chain, chunk)))
+                } else if let Some(identity) = identity {
+                    let mut total = identity;
+                    for index in 0..chunk.len {
+                        total = combine(total, item(index).unwrap_or(identity));
+                    }
+                    Some(total)
+                } else {
+                    (0..chunk.len).filter_map(item).reduce(combine)
+                }
+            },
+        );
+        // SAFETY: each chunk has a slot.
+        unsafe { (totals + chunk.number).as_raw().write((total, chunk.len)) };
+    })?;
 
-/// The total of the items at `positions`, which are not empty.
-pub(super) fn tree<T: Copy>(
-    positions: Range<usize>,
-    item: &impl Fn(usize) -> T,
-    combine: &impl Fn(T, T) -> T,
-) -> T {
-    let Range { start, end } = positions;
-    if end - start <= LEAF_ITEMS {
-        return leaf(end - start, |index| item(start + index), combine);
-    }
-    let middle = start + (1 << (end - start - 1).ilog2());
-    combine(tree(start..middle, item, combine), tree(middle..end, item, combine))
-}
-
-#[inline(never)]
-fn leaf<T: Copy>(len: usize, item: impl Fn(usize) -> T, combine: &impl Fn(T, T) -> T) -> T {
-    let mut buffers = [[const { MaybeUninit::uninit() }; LEAF_ITEMS / 2]; 2];
-    let [mut level, mut next] = buffers.each_mut();
-    let mut len = halve(len, item, combine, level);
-    while len > 1 {
-        // SAFETY: `halve` wrote `len` items, and asks for no others.
-        len = halve(len, |index| unsafe { level.get_unchecked(index).assume_init() }, combine, next);
-        std::mem::swap(&mut level, &mut next);
-    }
-    // SAFETY: as above.
-    unsafe { level[0].assume_init() }
-}
-
-/// Combines neighbours, and says how many items that leaves.
-#[inline(always)]
-fn halve<T>(
-    len: usize,
-    item: impl Fn(usize) -> T,
-    combine: &impl Fn(T, T) -> T,
-    out: &mut [MaybeUninit<T>],
-) -> usize {
-    for (index, slot) in out[..len / 2].iter_mut().enumerate() {
-        slot.write(combine(item(2 * index), item(2 * index + 1)));
-    }
-    if len % 2 == 1 {
-        out[len / 2].write(item(len - 1));
-    }
-    len.div_ceil(2)
+    let mut next = 0;
+    let totals = std::iter::from_fn(|| {
+        // SAFETY: a chunk starts where the one before it ended, and has written its slot.
+        let (total, len) =
+            (next < chunks.len).then(|| unsafe { (totals + chunks.number_at(next)).as_raw().read() })?;
+        next += len;
+        Some((total, len))
+    });
+    caught(|| {
+        let totals = totals.filter_map(|(total, len)| Some((total?, len)));
+        let total = if const { suits_tree::<T>() } {
+            let mut subtrees = Subtrees::new();
+            totals.for_each(|(total, len)| subtrees.push(total, len, combine));
+            subtrees.total(combine)
+        } else {
+            totals.map(|(total, _)| total).reduce(combine)
+        };
+        initial.iter().copied().chain(total).reduce(combine)
+    })
 }

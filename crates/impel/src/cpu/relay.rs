@@ -39,7 +39,7 @@ impl<T: Copy> Relay<T> {
         let before = *total;
         *total = extend(before);
         drop(total);
-        self.turn.store(if chunk.is_last { 0 } else { chunk.number + 1 }, Release);
+        self.turn.store(if chunk.is_last { 0 } else { chunk.next }, Release);
         before
     }
 

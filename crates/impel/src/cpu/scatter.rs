@@ -2,72 +2,160 @@
 
 use std::slice;
 
+use super::room::Slots;
+use super::simd::prefetch;
 use super::{Chunk, Chunks, Sharing};
-use crate::Result;
-use crate::iter::{Chain, Cursor};
+use crate::iter::{Chain, Column, Cursor};
 use crate::memory::HostScratch;
-use crate::operator::Mode;
+use crate::operator::{Data, Mode};
+use crate::{DevicePtr, Result};
 
 /// How many regions the indices are cut into.
 const REGIONS: usize = 128;
 /// Fewer items are not worth sorting by region.
-const MIN_SHARED: usize = 1 << 12;
+const MIN_SHARED: usize = 1 << 14;
+/// A smaller target stays in the caches.
+const MIN_PREFETCHED_BYTES: usize = 1 << 20;
+/// How many items wait for the cache lines that they go to, if they are of no more bytes than a line.
+const IN_FLIGHT: usize = 32;
 
-/// Calls `place` with each index and value, from any thread.
-pub(crate) fn in_any_order<M: Mode, T>(
+/// Calls `place` with each index of `target` and its value, from any thread.
+pub(crate) fn in_any_order<M: Mode, T: Data<M>>(
     chunks: Chunks,
     chain: &impl Chain<M, Item = (usize, T)>,
-    place: impl Fn(usize, T) + Sync,
+    target: Column<'_, T, M>,
+    place: impl Fn(usize, T) + Copy + Sync,
 ) -> Result<()> {
-    chunks.for_each(&|chunk| pairs(chain, chunk).for_each(|(index, value)| place(index, value)))
+    chunks.merged().for_each(&|chunk| place_all(pairs(chain, chunk), target.start, target.len, place))
 }
 
-/// Calls `place` with each index, all of which are below `len`, and its value. The calls with one index come one after
+/// A store that misses the cache holds up those after it, so for a large target each is asked for in advance.
+#[inline(always)]
+fn place_all<U, T: Copy>(
+    pairs: impl Iterator<Item = (usize, T)>,
+    target: DevicePtr<U>,
+    len: usize,
+    place: impl Fn(usize, T),
+) {
+    if const { size_of::<T>() > 64 } || len * size_of::<U>() < MIN_PREFETCHED_BYTES {
+        return pairs.for_each(|(index, value)| place(index, value));
+    }
+    let (mut ring, mut count) = (Slots::<(usize, T), IN_FLIGHT>::new(), 0);
+    let ring = ring.start();
+    let place_oldest = |count: usize| {
+        // SAFETY: the slot has been written, as that many items have come, or at least as many as there are slots.
+        let (index, value) = unsafe { *ring.add(count % IN_FLIGHT) };
+        place(index, value);
+    };
+    for pair in pairs {
+        prefetch(target.as_raw().wrapping_add(pair.0), 1);
+        if count >= IN_FLIGHT {
+            place_oldest(count);
+        }
+        // SAFETY: the slot is in the ring.
+        unsafe { *ring.add(count % IN_FLIGHT) = pair };
+        count += 1;
+    }
+    (count.saturating_sub(IN_FLIGHT)..count).for_each(place_oldest);
+}
+
+/// Whether [`store_whole`] can store this type.
+pub(crate) const fn is_stored_whole<T>() -> bool {
+    cfg!(target_arch = "x86_64")
+        && matches!(size_of::<T>(), 1 | 2 | 4 | 8)
+        && align_of::<T>() == size_of::<T>()
+}
+
+/// A relaxed atomic store. Unlike `std`'s, it takes a value that may have padding or hold a reference.
+///
+/// # Safety
+/// The type [`is_stored_whole`], and other threads do nothing to the place but the same.
+#[inline(always)]
+pub(crate) unsafe fn store_whole<T>(place: *mut T, value: T) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        let mut word = std::mem::MaybeUninit::<u64>::uninit();
+        macro_rules! store {
+            ($instruction:literal) => {
+                std::arch::asm!($instruction, in(reg) place, in(reg) word, options(nostack, preserves_flags))
+            };
+        }
+        // SAFETY: the value fits the word, and an aligned store of it is atomic.
+        unsafe {
+            word.as_mut_ptr().cast::<T>().write(value);
+            match size_of::<T>() {
+                1 => store!("mov [{0}], {1:l}"),
+                2 => store!("mov [{0}], {1:x}"),
+                4 => store!("mov [{0}], {1:e}"),
+                _ => store!("mov [{0}], {1:r}"),
+            }
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (place, value);
+}
+
+/// Calls `place` with each index of the `len` items at `target`, and its value. The calls with one index come one after
 /// another, in the chain's order.
 ///
 /// Each chunk sorts its items by region, and then one thread takes each region through all the chunks.
-pub(crate) fn in_order<M: Mode, T: Copy>(
+pub(crate) fn in_order<M: Mode, U, T: Copy>(
     chunks: Chunks,
     chain: &impl Chain<M, Item = (usize, T)>,
-    len: usize,
+    (target, len): (DevicePtr<U>, usize),
     mut scratch: HostScratch<'_>,
-    place: impl Fn(usize, T) + Sync,
+    place: impl Fn(usize, T) + Copy + Sync,
 ) -> Result<()> {
-    if chunks.sharing == Sharing::None || chunks.len < MIN_SHARED {
-        return in_any_order(Chunks { sharing: Sharing::None, ..chunks }, chain, place);
-    }
     let shift = len.div_ceil(REGIONS).next_power_of_two().ilog2();
-    let sorted = scratch.allocate::<(usize, T)>(chunks.len)?;
+    if chunks.sharing == Sharing::None || chunks.len < MIN_SHARED || shift > u32::BITS {
+        return chunks.alone().merged().for_each(&|chunk| place_all(pairs(chain, chunk), target, len, place));
+    }
+    // Each has its index within its region.
+    let sorted = scratch.allocate::<(u32, T)>(chunks.len)?;
     let bounds = scratch.allocate::<[u32; REGIONS + 1]>(chunks.count())?;
     chunks.for_each(&|chunk| {
-        let (mut kept, mut starts) = (Vec::with_capacity(chunk.len), [0; REGIONS + 1]);
-        kept.extend(pairs(chain, chunk).inspect(|(index, _)| starts[index >> shift] += 1));
-        starts.iter_mut().fold(0, |start, entry| start + std::mem::replace(entry, start));
-        // SAFETY: each chunk has an entry.
-        unsafe { (bounds + chunk.number).as_raw().write(starts) };
-        for pair in kept {
-            let next = &mut starts[pair.0 >> shift];
-            // SAFETY: no more were kept than the chunk has positions.
-            unsafe { (sorted + (chunk.start + *next as usize)).as_raw().write(pair) };
-            *next += 1;
+        let (kept, regions) = (chunk.room::<(u32, T)>(chunk.len), chunk.room::<u8>(chunk.len));
+        let (mut count, mut starts, shift) = (0, [0u32; REGIONS + 1], shift);
+        // SAFETY: no more are kept than the chunk has positions, and each chunk has its part of both arrays.
+        unsafe {
+            for (index, value) in pairs(chain, chunk) {
+                let region = (index >> shift) % REGIONS;
+                (*kept.at(count), *regions.at(count)) =
+                    (((index - (region << shift)) as u32, value), region as u8);
+                (starts[region], count) = (starts[region] + 1, count + 1);
+            }
+            starts.iter_mut().fold(0, |start, entry| start + std::mem::replace(entry, start));
+            (bounds + chunk.number).as_raw().write(starts);
+            // Sorted in the cache, they go to memory as one stream.
+            let ordered = chunk.room::<(u32, T)>(count);
+            for index in 0..count {
+                let next = &mut starts[usize::from(*regions.at(index)) % REGIONS];
+                (*ordered.at(*next as usize), *next) = (*kept.at(index), *next + 1);
+            }
+            (sorted + chunk.start).as_raw().copy_from_nonoverlapping(ordered.at(0), count);
         }
     })?;
     Chunks::singly(REGIONS, Sharing::Free).for_each(&|Chunk { number: region, .. }| {
+        let (first, place) = (region << shift, place);
+        // SAFETY: the chunk has written its bounds, and the pairs within them.
+        let run = |number: usize| unsafe {
+            let starts = &*(bounds + number).as_raw();
+            let first = sorted + (number * chunks.each + starts[region] as usize);
+            slice::from_raw_parts(first.as_raw(), (starts[region + 1] - starts[region]) as usize)
+        };
         for number in 0..chunks.count() {
-            // SAFETY: the chunk has written its bounds, and the pairs within them.
-            let run = unsafe {
-                let starts = &*(bounds + number).as_raw();
-                let first = sorted + (number * chunks.each + starts[region] as usize);
-                slice::from_raw_parts(first.as_raw(), (starts[region + 1] - starts[region]) as usize)
-            };
-            run.iter().for_each(|&(index, value)| place(index, value));
+            if let Some(later) = (number + 2 < chunks.count()).then(|| run(number + 2)) {
+                prefetch((bounds + (number + 8)).as_raw().cast::<u32>().wrapping_add(region), 1);
+                prefetch(later.as_ptr(), later.len().min(2048 / size_of::<(u32, T)>()));
+            }
+            run(number).iter().for_each(|&(index, value)| place(first + index as usize, value));
         }
     })
 }
 
 /// Whether a pass is long enough for each of its chunks to have a table for `len` indices.
 pub(crate) fn suits_tables(chunks: Chunks, len: usize) -> bool {
-    chunks.sharing != Sharing::None && len <= chunks.each / 2
+    chunks.sharing != Sharing::None && chunks.len >= MIN_SHARED && len <= chunks.each / 2
 }
 
 /// As [`in_order`], but first each chunk combines the values that it has for an index.

@@ -1,12 +1,16 @@
 //! Totals each segment of a chain. Chunks are cut by items, and a segment that spans several is handed on.
 
-use super::reduce::{MAX_TREE_BYTES, tree};
-use super::{Chunks, Relay};
+use super::scan::suits_vectors;
+use super::simd::widened;
+use super::tree::{suits_tree, tree};
+use super::{Chunks, Parts, Relay, ahead};
 use crate::Result;
 use crate::iter::{Cursor, ExactChain, Sink};
 use crate::operator::Mode;
 use crate::segments::Cuts;
 
+/// Where the segments are shorter than this on average, one scan is faster than a loop for each.
+const MIN_LOOPED_ITEMS: usize = 128;
 /// Fewer items than this are folded in a row.
 const MIN_TREE_ITEMS: usize = 64;
 
@@ -18,42 +22,68 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
     combine: &(impl Fn(T, T) -> T + Sync),
     sink: impl Sink<Item = T>,
 ) -> Result<()> {
-    let (relay, segment_at) = (Relay::new(None::<T>), cuts.finder(chunks.len));
-    chunks.for_each(&|chunk| {
-        // SAFETY: the chunk is one of this pass.
-        let (cursor, end) = (unsafe { chain.cursor(chunk) }, chunk.start + chunk.len);
-        // SAFETY: the parts of segments below are disjoint and inside the chunk, and each item of one is taken once.
-        let item = |position| unsafe { cursor.item(position - chunk.start) }.expect("the chain has no gaps");
-        // The segment that holds `first`, the total of its items in the chunk from there on, and its end.
-        let part = |first: usize| {
-            let (segment, segment_end) = segment_at(first);
-            let part = first..segment_end.min(end);
-            let total = match part.len() >= MIN_TREE_ITEMS && size_of::<T>() <= MAX_TREE_BYTES {
-                true => tree(part, &item, combine),
-                false => (first + 1..part.end).fold(item(first), |total, next| combine(total, item(next))),
-            };
-            (segment, total, segment_end)
-        };
-        // SAFETY: the sink has a slot for each segment, which only the chunk where it ends writes.
-        let store = |segment, total| unsafe { sink.write(segment, total) };
+    let (relay, occupied) = (Relay::new(None::<T>), cuts.occupied(chunks.len));
+    chunks.relayed().for_each(&|chunk| {
+        let end = chunk.start + chunk.len;
+        let (first, last) = (occupied.at(chunk.start), occupied.at(end - 1));
+        let count = last - first + 1;
+        let totals = widened(
+            #[inline(always)]
+            || {
+                // SAFETY: the chunk is one of this pass.
+                let (cursor, mut progress) = (unsafe { chain.cursor(chunk) }, ahead!(chain, chunk));
+                // SAFETY: either way below asks for each position once.
+                let item = |index| unsafe { cursor.item(index) }.expect("the chain has no gaps");
+                if const { suits_vectors::<T>() }
+                    && chunk.len >= MIN_LOOPED_ITEMS
+                    && count * MIN_LOOPED_ITEMS > chunk.len
+                {
+                    let heads = occupied.heads(chunk);
+                    // SAFETY: there is a flag for each position. With the first one clear, no part is empty.
+                    return unsafe {
+                        *heads.at(0) = false;
+                        Parts::new(
+                            chunk,
+                            chunk.len,
+                            #[inline(always)]
+                            |index| (((), *heads.at(index)), item(index)),
+                            combine,
+                            &mut progress,
+                        )
+                        .totals
+                    };
+                }
+                let (totals, mut start) = (chunk.room::<T>(count), 0);
+                for part in 0..count {
+                    let items = start..occupied.end(first + part).min(end) - chunk.start;
+                    start = items.end;
+                    let total = if const { suits_tree::<T>() } && items.len() >= MIN_TREE_ITEMS {
+                        tree(items, item, combine, &mut progress)
+                    } else {
+                        (items.start + 1..items.end)
+                            .fold(item(items.start), |total, next| combine(total, item(next)))
+                    };
+                    // SAFETY: there is a slot for each part.
+                    unsafe { *totals.at(part) = total };
+                }
+                totals
+            },
+        );
 
-        let (first_segment, mut lead, lead_end) = part(chunk.start);
-        let (mut next, mut open) = (lead_end, None);
-        while next < end {
-            let (segment, total, segment_end) = part(next);
-            if segment_end <= end {
-                store(segment, total)
-            } else {
-                open = Some(total)
+        let is_open = occupied.end(last) > end;
+        // SAFETY: each part has a total, and only the chunk where a segment ends writes its slot of the sink.
+        unsafe {
+            relay.pass(chunk, |earlier| {
+                *totals.at(0) = earlier.map_or(*totals.at(0), |earlier| combine(earlier, *totals.at(0)));
+                is_open.then(|| *totals.at(count - 1))
+            });
+            let (sink, occupied, is_all) = (sink, occupied, occupied.is_all());
+            for part in 0..count - usize::from(is_open) {
+                sink.write(
+                    if is_all { first + part } else { occupied.number(first + part) },
+                    *totals.at(part),
+                );
             }
-            next = segment_end;
-        }
-        relay.pass(chunk, |earlier| {
-            lead = earlier.map_or(lead, |earlier| combine(earlier, lead));
-            if lead_end > end { Some(lead) } else { open }
-        });
-        if lead_end <= end {
-            store(first_segment, lead);
         }
     })
 }

@@ -2,12 +2,16 @@
 
 use std::slice;
 
+use super::simd::prefetch;
 use super::{Chunks, Sharing};
 use crate::iter::Column;
 use crate::memory::HostScratch;
 use crate::operator::{Data, Mode};
 use crate::random::deal::{BUCKETS, MAX_UNDEALT, TILE_LEN, bucket_order, draw_buckets, tile_order};
 use crate::{DevicePtr, Result};
+
+/// Items that will be read at random are first fetched in order, up to this many bytes.
+const MAX_PREFETCHED: usize = 4 << 20;
 
 /// # Safety
 /// The items are the host's, and the shuffle's alone.
@@ -22,7 +26,7 @@ pub(crate) unsafe fn shuffle<T: Data<M>, M: Mode>(
         // SAFETY: the scratch is as long as the items.
         unsafe { dealt.as_raw().copy_from_nonoverlapping(items.host_pointer(0), len) };
         let order = bucket_order(seed, 0, len);
-        return Chunks::new(len, 0, sharing).for_each(&|chunk| {
+        return Chunks::new(len, 0, sharing).merged().for_each(&|chunk| {
             // SAFETY: chunks are disjoint, and the order stays below the length.
             order.for_each(chunk.start..chunk.start + chunk.len, |place, item| unsafe {
                 move_item(dealt + item, items.start + place)
@@ -36,10 +40,17 @@ pub(crate) unsafe fn shuffle<T: Data<M>, M: Mode>(
     Chunks::singly(tiles, sharing).for_each(&|job| {
         let (tile, mut in_slots) = (job.number, [0u16; TILE_LEN as usize]);
         let order = tile_order(seed, tile as u64, tile_len(tile));
+        prefetch(
+            items.host_pointer(tile * TILE_LEN as usize),
+            (tile_len(tile) as usize).min(MAX_PREFETCHED / size_of::<T>().max(1)),
+        );
         order.for_each(0..tile_len(tile) as usize, |item, slot| in_slots[slot] = item as u16);
         let runs = (0..BUCKETS as usize).map(|bucket| bucket * tiles + tile);
         let (first, mut in_slots) = (items.start + tile * TILE_LEN as usize, in_slots.iter());
         for run in runs {
+            if let Some(&[start, end, ..]) = starts.get(run + 4 * tiles..) {
+                prefetch((dealt + start).as_raw(), end - start);
+            }
             for (place, &item) in (starts[run]..starts[run + 1]).zip(&mut in_slots) {
                 // SAFETY: the runs are disjoint parts of the scratch, and the item is in the tile.
                 unsafe { move_item(first + usize::from(item), dealt + place) };
@@ -49,6 +60,7 @@ pub(crate) unsafe fn shuffle<T: Data<M>, M: Mode>(
     Chunks::singly(BUCKETS as usize, sharing).for_each(&|job| {
         let (start, end) = (starts[job.number * tiles], starts[(job.number + 1) * tiles]);
         let order = bucket_order(seed, job.number as u32, end - start);
+        prefetch((dealt + start).as_raw(), (end - start).min(MAX_PREFETCHED / size_of::<T>().max(1)));
         // SAFETY: the buckets are disjoint, the runs have filled them, and the order stays within this one.
         order.for_each(0..end - start, |place, item| unsafe {
             move_item(dealt + (start + item), items.start + (start + place))
@@ -68,8 +80,11 @@ fn run_starts<'s>(
     let table = scratch.allocate::<usize>(runs + 1)?;
     Chunks::singly(tiles, sharing).for_each(&|job| {
         let (tile, mut counts) = (job.number, [0; BUCKETS as usize]);
-        let draws = (0..).flat_map(|group| draw_buckets(seed, tile as u64, group)).flat_map(u32::to_le_bytes);
-        draws.take(tile_len(tile) as usize).for_each(|bucket| counts[usize::from(bucket)] += 1);
+        for first in (0..tile_len(tile)).step_by(16) {
+            let draws = draw_buckets(seed, tile as u64, first / 16).map(u32::to_le_bytes);
+            let wanted = (tile_len(tile) - first).min(16) as usize;
+            draws.as_flattened()[..wanted].iter().for_each(|&bucket| counts[usize::from(bucket)] += 1);
+        }
         for (bucket, count) in counts.into_iter().enumerate() {
             // SAFETY: the table has an entry for each bucket of each tile.
             unsafe { (table + (bucket * tiles + tile)).as_raw().write(count) };

@@ -56,7 +56,7 @@ pub(super) fn compact<T: Element>(
     let mut plan = describe(chain)?;
     chain.runner().check_same(len.device())?;
     let Some(gpu) = gpu_of::<OnDevice>(chain.runner()) else {
-        let count = iter::compact(chain, plan, sink, target).and_then(|count| {
+        let count = iter::compact(chain, &mut plan, sink, target).and_then(|count| {
             let mut outputs = Plan::default();
             target.describe(sink, &mut outputs)?;
             chain.runner().access_on_host(&outputs.uses(), || room.check(count))

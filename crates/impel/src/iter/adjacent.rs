@@ -1,7 +1,7 @@
 //! The stage that holds each item against the one before it.
 
-use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, gpu_of, same_source};
-use crate::cpu::{Buffer, Chunk, Relay};
+use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, gpu_of, reads_in_step, same_source};
+use crate::cpu::{Chunk, Ranked, Relay};
 use crate::operator::Description;
 use crate::plan::{Comparison, Node, Plan, Window};
 use crate::{Op2, Result};
@@ -81,14 +81,17 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
     const IS_FILTERED: bool = C::IS_FILTERED;
 
     same_source!(base);
+    reads_in_step!(base);
 
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         let first = plan.nodes.len();
         self.base.describe(window, plan)?;
         let can_rerun =
             gpu_of::<M>(self.runner()).is_some() && !self.is_overwritten && plan.can_rerun_from(first);
-        let (operator, rerun_from) =
-            (plan.operator(self.pairing.describe()?), can_rerun.then_some(first as u32));
+        let (operator, rerun_from) = (
+            plan.operator_of::<M>(&self.pairing, || self.pairing.describe())?,
+            can_rerun.then_some(first as u32),
+        );
         plan.nodes.push(Node::Adjacent { operator, ty: T::TYPE, comparison: P::COMPARISON, rerun_from });
         Ok(())
     }
@@ -96,15 +99,41 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
     #[inline(always)]
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
         // SAFETY: the caller's promise is passed on.
-        let base = unsafe { self.base.cursor(chunk) };
-        // SAFETY: each index in the chunk comes once.
-        let items = Buffer::new(chunk.len, C::IS_FILTERED, |index| unsafe { base.item(index) });
-        let before =
-            self.relay.pass(chunk, |before| items.last().copied().or(before).filter(|_| !chunk.is_last));
-        Promised(move |index| {
-            let rank = items.rank(index, C::IS_FILTERED)?;
-            Some(self.pairing.pair(if rank == 0 { before } else { Some(items[rank - 1]) }, items[rank]))
-        })
+        let items = unsafe { Ranked::new(self.base.cursor(chunk), chunk, C::IS_FILTERED) };
+        // A slice that stays as it is has each item's predecessor, and needs neither a copy nor the relay.
+        let slice = self.base.as_host_slice().filter(|_| !self.is_overwritten);
+        let mut rank_with_none_before = u32::MAX;
+        // Each item's rank has the item before it, and the next has the item.
+        let shifted = match slice {
+            Some(slice) if chunk.start > 0 => slice.wrapping_add(chunk.start - 1),
+            // SAFETY: each rank comes once, and the room has a slot for it and one more.
+            _ => unsafe {
+                let room = chunk.room::<T>(items.len() + 1).at(0);
+                for rank in 0..items.len() {
+                    *room.add(rank + 1) = items.get(rank);
+                }
+                let last = (items.len() > 0).then(|| *room.add(items.len()));
+                let hand_on = |before| last.or(before).filter(|_| !chunk.is_last);
+                let before = if slice.is_none() { self.relay.pass(chunk, hand_on) } else { None };
+                before.or(last).into_iter().for_each(|any| *room = any);
+                if before.is_none() {
+                    rank_with_none_before = 0;
+                }
+                room.cast_const()
+            },
+        };
+        let ranks = items.into_ranks();
+        Promised(
+            #[inline(always)]
+            move |index| {
+                // SAFETY: the index is inside the chunk, so both items are there.
+                let (rank, [before, item]) = unsafe {
+                    let rank = ranks.of(index, C::IS_FILTERED)?;
+                    (rank, [*shifted.add(rank), *shifted.add(rank + 1)])
+                };
+                Some(self.pairing.pair((rank as u32 != rank_with_none_before).then_some(before), item))
+            },
+        )
     }
 }
 

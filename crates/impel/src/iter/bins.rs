@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
 use super::edges::Edges;
+use super::last_bin::LastBin;
 use super::reread::Reread;
 use super::{Data, ExactChain, IntoChain, Iter, Mode};
 use crate::{Error, Integer, Key, Number, OnDevice, Op, Position, Result, op};
@@ -121,10 +122,10 @@ impl<T: Number, M> Bins<T, M> for Even<T> {
 
     fn locate(&self) -> impl Op<T, (usize, bool)> {
         let Self { count, first, last, scale, ratio: (whole, high, low) } = *self;
-        let (last_bin, narrow) = (count - 1, (high as u32, low as u32));
+        let (last_bin, narrow) = (LastBin { number: count - 1 }, (high as u32, low as u32));
         op!(|item: T| {
             let bin = if !T::IS_EXACT {
-                (((f64::cast_from(item) - f64::cast_from(first)) * scale) as usize).min(last_bin) as u64
+                last_bin.or_below((f64::cast_from(item) - f64::cast_from(first)) * scale) as u64
             } else if T::BITS_OF_KEY <= 32 {
                 let offset = u32::cast_from(item).wrapping_sub(u32::cast_from(first)) as u64;
                 let carry = offset.wrapping_mul(narrow.1 as u64) >> 32;

@@ -57,6 +57,18 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     #[doc(hidden)]
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item>;
 
+    /// Tells the CPU's cache that so many positions will soon be read.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch(&self, _first: usize, _count: usize) {}
+
+    /// Where the items lie in the host's memory, if the chain is just a slice.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn as_host_slice(&self) -> Option<*const Self::Item> {
+        None
+    }
+
     /// If the chain has a pass of its own that stores its items, runs that. `open` gives a sink for so many.
     #[doc(hidden)]
     fn write_itself<S: Sink<Item = Self::Item>>(

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Chain, Cursor, Data, ExactChain, IndexedChain, IntoChain, Mode, Promised};
-use crate::cpu::Chunk;
+use crate::cpu::{Chunk, simd};
 use crate::device::{Access, Use};
 use crate::plan::{self, Node, Plan, Window};
 use crate::{Device, DevicePtr, DeviceSlice, DeviceSliceMut, DeviceVec, Element, OnDevice, OnHost, Result};
@@ -39,12 +39,7 @@ impl<T> Column<'_, T, OnHost> {
     pub(crate) fn of_host(start: *const T, len: usize) -> Self {
         let usage =
             Use { device: Device::static_cpu(), allocation: None, access: Access::Read, is_whole: false };
-        Self {
-            usage,
-            start: DevicePtr::from_address(start.expose_provenance() as u64),
-            len,
-            mode: PhantomData,
-        }
+        Self { usage, start: DevicePtr::of_host(start), len, mode: PhantomData }
     }
 }
 
@@ -138,6 +133,16 @@ impl<T: Data<M>, M: Mode> Chain<M> for Iter<'_, T, M> {
         let start = self.0.host_pointer(chunk.start);
         // SAFETY: the chunk is inside the slice, and the index inside the chunk.
         Promised(move |index| Some(unsafe { start.add(index).read() }))
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, first: usize, count: usize) {
+        simd::prefetch(self.0.host_pointer(first), count);
+    }
+
+    #[inline(always)]
+    fn as_host_slice(&self) -> Option<*const T> {
+        Some(self.0.host_pointer(0))
     }
 }
 

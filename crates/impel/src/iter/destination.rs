@@ -23,6 +23,10 @@ pub trait Sink: Copy + Sync {
     /// # Safety
     /// The memory is the host's, `index` is inside it, and no other thread uses that item.
     unsafe fn write(self, index: usize, item: Self::Item);
+
+    /// See [`Chain::prefetch`](super::Chain::prefetch).
+    #[inline(always)]
+    fn prefetch(self, _first: usize, _count: usize) {}
 }
 
 impl<'s, T: Data<M>, M: Mode> Sink for Column<'s, T, M> {
@@ -46,6 +50,11 @@ impl<'s, T: Data<M>, M: Mode> Sink for Column<'s, T, M> {
     unsafe fn write(self, index: usize, item: T) {
         // SAFETY: the caller's promise is passed on.
         unsafe { self.host_pointer(0).add(index).write(item) }
+    }
+
+    #[inline(always)]
+    fn prefetch(self, first: usize, count: usize) {
+        crate::cpu::simd::prefetch(self.host_pointer(first), count);
     }
 }
 
@@ -127,6 +136,11 @@ macro_rules! tuple_sink {
             unsafe fn write(self, index: usize, item: Self::Item) {
                 // SAFETY: the caller's promise is passed on.
                 unsafe { $(self.$index.write(index, item.$index);)* }
+            }
+
+            #[inline(always)]
+            fn prefetch(self, first: usize, count: usize) {
+                $(self.$index.prefetch(first, count);)*
             }
         }
     };

@@ -1,4 +1,4 @@
-use super::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, range, same_source};
+use super::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, range, reads_in_step, same_source};
 use crate::Result;
 use crate::cpu::Chunk;
 use crate::plan::{Node, Plan, Window};
@@ -13,6 +13,7 @@ impl<M: Mode, C: ExactChain<M>> Chain<M> for Enumerate<C> {
     const IS_FILTERED: bool = false;
 
     same_source!(0);
+    reads_in_step!(0);
 
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         range::describe(0usize, &window, plan);
@@ -26,7 +27,10 @@ impl<M: Mode, C: ExactChain<M>> Chain<M> for Enumerate<C> {
         // SAFETY: the caller's promise is passed on.
         let (start, base) = (chunk.start, unsafe { self.0.cursor(chunk) });
         // SAFETY: as above.
-        Promised(move |index| Some((start + index, unsafe { base.item(index) }?)))
+        Promised(
+            #[inline(always)]
+            move |index| Some((start + index, unsafe { base.item(index) }?)),
+        )
     }
 }
 

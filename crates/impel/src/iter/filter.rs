@@ -1,7 +1,7 @@
 use impel_ir::language::contents;
 
 use super::rule::{Apply, Rule};
-use super::{Chain, Cursor, Mode, Promised, same_source};
+use super::{Chain, Cursor, Mode, Promised, reads_in_step, same_source};
 use crate::cpu::Chunk;
 use crate::operator::Description;
 use crate::plan::{Node, Plan, Window};
@@ -20,10 +20,12 @@ impl<M: Mode, C: Chain<M, Item: Copy>, F: Op<C::Item, bool, M>> Chain<M> for Fil
     const IS_FILTERED: bool = true;
 
     same_source!(base);
+    reads_in_step!(base);
 
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.base.describe(window, plan)?;
-        let operator = plan.operator(M::describe::<C::Item, (), bool>(|item, _| (self.op)(item))?);
+        let operator =
+            plan.operator_of::<M>(&self.op, || M::describe::<C::Item, (), bool>(|item, _| (self.op)(item)))?;
         plan.nodes.push(Node::Filter(operator));
         Ok(())
     }
@@ -32,10 +34,14 @@ impl<M: Mode, C: Chain<M, Item: Copy>, F: Op<C::Item, bool, M>> Chain<M> for Fil
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
         // SAFETY: the caller's promise is passed on.
         let base = unsafe { self.base.cursor(chunk) };
-        Promised(move |index| {
-            // SAFETY: as above.
-            unsafe { base.item(index) }.filter(|&item| M::value((self.op)(M::argument(item))))
-        })
+        Promised(
+            #[inline(always)]
+            move |index| {
+                // SAFETY: as above.
+                let item = unsafe { base.item(index) }?;
+                M::value::<bool>((self.op)(M::argument(item))).then_some(item)
+            },
+        )
     }
 }
 

@@ -4,7 +4,7 @@ use std::any::type_name;
 
 use super::bins::Bins;
 use super::{Chain, Collection, Mode, Sink, gpu_of, pass};
-use crate::plan::{Part, Type};
+use crate::plan::{Part, Plan, Type};
 use crate::{Error, HasAtomic, Integer, Number, OnDevice, Result, cpu, gpu, op};
 
 /// Histograms, over any of the [`bins`](crate::bins). Items that are in no bin are left out.
@@ -78,7 +78,8 @@ fn tally<M: Mode, W: Number, C: Number, V: Collection<C, M>>(
         .map(M::own::<Located<W>, (usize, W)>(op!(|((bin, _), weight)| (bin, weight))));
     let (device, mut totals) = (pairs.runner(), V::empty(pairs.runner()));
     {
-        let (mut plan, sink) = (pass::describe(&pairs)?, totals.slots(bins)?);
+        let (mut plan, sink) = (Plan::default(), totals.slots(bins)?);
+        pass::describe_in(&pairs, &mut plan)?;
         sink.describe(bins, Part::default(), &mut plan)?;
         let may_buffer = cpu::is_tallied_by_region(plan.len, bins).then_some(size_of::<(usize, W)>());
         match gpu_of::<M>(device) {
@@ -86,9 +87,9 @@ fn tally<M: Mode, W: Number, C: Number, V: Collection<C, M>>(
             None => pass::on_host::<M, _>(device, &plan, may_buffer, |chunks| {
                 // An `f32` would stop growing after 2^24 equal weights.
                 if const { C::IS_EXACT } {
-                    cpu::histogram::<M, W, C, C>(chunks, &pairs, device, sink)
+                    cpu::histogram::<M, W, C, C>(chunks, &pairs, device, sink, is_count)
                 } else {
-                    cpu::histogram::<M, W, f64, C>(chunks, &pairs, device, sink)
+                    cpu::histogram::<M, W, f64, C>(chunks, &pairs, device, sink, is_count)
                 }
             }),
         }?;

@@ -1,6 +1,6 @@
 use std::marker::PhantomData;
 
-use super::{Chain, Cursor, ExactChain, Mode, Promised, same_source};
+use super::{Chain, Cursor, ExactChain, Mode, Promised, reads_in_step, same_source};
 use crate::cpu::Chunk;
 use crate::plan::{Node, Plan, Window};
 use crate::{Op, Result, op};
@@ -29,10 +29,12 @@ impl<M: Mode, C: Chain<M, Item: Copy>, F: Op<C::Item, L, M>, L> Chain<M> for Lab
     const IS_FILTERED: bool = C::IS_FILTERED;
 
     same_source!(base);
+    reads_in_step!(base);
 
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.base.describe(window, plan)?;
-        let operator = plan.operator(M::describe::<C::Item, (), L>(|item, _| (self.op)(item))?);
+        let operator =
+            plan.operator_of::<M>(&self.op, || M::describe::<C::Item, (), L>(|item, _| (self.op)(item)))?;
         plan.nodes.push(Node::Label(operator));
         Ok(())
     }
@@ -41,10 +43,14 @@ impl<M: Mode, C: Chain<M, Item: Copy>, F: Op<C::Item, L, M>, L> Chain<M> for Lab
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
         // SAFETY: the caller's promise is passed on.
         let base = unsafe { self.base.cursor(chunk) };
-        Promised(move |index| {
-            // SAFETY: as above.
-            unsafe { base.item(index) }.map(|item| (item, M::value((self.op)(M::argument(item)))))
-        })
+        Promised(
+            #[inline(always)]
+            move |index| {
+                // SAFETY: as above.
+                let item = unsafe { base.item(index) }?;
+                Some((item, M::value((self.op)(M::argument(item)))))
+            },
+        )
     }
 }
 

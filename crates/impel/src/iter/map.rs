@@ -2,7 +2,7 @@ use std::marker::PhantomData;
 
 use impel_ir::trace::Value;
 
-use super::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, same_source};
+use super::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, reads_in_step, same_source};
 use crate::Op;
 use crate::Result;
 use crate::cpu::Chunk;
@@ -29,10 +29,12 @@ impl<M: Mode, C: Chain<M>, F: Op<C::Item, R, M>, R> Chain<M> for Map<C, F, R> {
     const IS_FILTERED: bool = C::IS_FILTERED;
 
     same_source!(base);
+    reads_in_step!(base);
 
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.base.describe(window, plan)?;
-        let operator = plan.operator(M::describe::<C::Item, (), R>(|item, _| (self.op)(item))?);
+        let operator =
+            plan.operator_of::<M>(&self.op, || M::describe::<C::Item, (), R>(|item, _| (self.op)(item)))?;
         plan.nodes.push(Node::Map(operator));
         Ok(())
     }
@@ -42,7 +44,10 @@ impl<M: Mode, C: Chain<M>, F: Op<C::Item, R, M>, R> Chain<M> for Map<C, F, R> {
         // SAFETY: the caller's promise is passed on.
         let base = unsafe { self.base.cursor(chunk) };
         // SAFETY: as above.
-        Promised(move |index| Some(M::value((self.op)(M::argument(unsafe { base.item(index) }?)))))
+        Promised(
+            #[inline(always)]
+            move |index| Some(M::value((self.op)(M::argument(unsafe { base.item(index) }?)))),
+        )
     }
 }
 
@@ -57,6 +62,7 @@ impl<M: Mode, C: Chain<M>> Chain<M> for Ones<C> {
     const IS_FILTERED: bool = C::IS_FILTERED;
 
     same_source!(0);
+    reads_in_step!(0);
 
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.0.describe(window, plan)?;
@@ -70,6 +76,9 @@ impl<M: Mode, C: Chain<M>> Chain<M> for Ones<C> {
         // SAFETY: the caller's promise is passed on.
         let base = unsafe { self.0.cursor(chunk) };
         // SAFETY: as above.
-        Promised(move |index| unsafe { base.item(index) }.map(|_| 1))
+        Promised(
+            #[inline(always)]
+            move |index| unsafe { base.item(index) }.map(|_| 1),
+        )
     }
 }

@@ -22,6 +22,7 @@ mod filter;
 mod find;
 mod histogram;
 mod label;
+mod last_bin;
 mod map;
 mod multiply;
 mod neighbours;
@@ -64,8 +65,8 @@ pub(crate) use map::Ones;
 pub use multiply::Multiply;
 pub use neighbours::Neighbours;
 pub(crate) use pass::{
-    Reduction, Target, adding, check_room, choosing, compact, compact_to, describe, gpu_of, on_host,
-    partition, trimmed, write,
+    Reduction, Target, adding, check_room, choosing, compact, compact_to, describe, describe_in, gpu_of,
+    on_host, partition, trimmed, write,
 };
 pub use range::Range;
 pub(crate) use reindex::item_at;
@@ -95,6 +96,12 @@ pub trait Cursor<T> {
     /// # Safety
     /// `index` is inside the chunk, and is not asked for twice.
     unsafe fn item(&self, index: usize) -> Option<T>;
+
+    /// All the items that are not dropped, if the cursor has them side by side.
+    #[inline(always)]
+    fn packed(&self) -> Option<impl ExactSizeIterator<Item = T>> {
+        None::<std::iter::Empty<T>>
+    }
 }
 
 /// A closure as a cursor. Its `unsafe` blocks may count on the promise that [`Cursor::item`] asks for.
@@ -120,4 +127,14 @@ macro_rules! same_source {
     };
 }
 
-pub(crate) use same_source;
+/// [`Chain::prefetch`] for a stage that reads the chains in these fields as it goes, at its own positions.
+macro_rules! reads_in_step {
+    ($($base:tt),+) => {
+        #[inline(always)]
+        fn prefetch(&self, first: usize, count: usize) {
+            $(self.$base.prefetch(first, count);)+
+        }
+    };
+}
+
+pub(crate) use {reads_in_step, same_source};

@@ -3,7 +3,7 @@
 
 use impel_ir::trace::{Value, branch};
 
-use super::{Chain, Collection, Cursor, Data, Mode, Sink};
+use super::{Chain, Collection, Data, Mode, Sink};
 use crate::cpu::{self, Chunks, Sharing};
 use crate::device::Backend;
 use crate::key::trace_precedes;
@@ -19,13 +19,19 @@ const NEGLIGIBLE_BYTES: usize = 1 << 16;
 
 pub(crate) fn describe<M: Mode>(chain: &impl Chain<M>) -> Result<Plan<'_>> {
     let mut plan = Plan::default();
-    plan.len = chain.positions();
-    chain.describe(Window::whole(plan.len), &mut plan)?;
-    plan.uses().iter().try_for_each(|usage| chain.runner().check_same(usage.device))?;
-    Ok(plan)
+    describe_in(chain, &mut plan).map(|()| plan)
+}
+
+/// The same, in an empty plan. To move a plan takes as long as a short pass on the CPU.
+#[inline]
+pub(crate) fn describe_in<'a, M: Mode>(chain: &'a impl Chain<M>, plan: &mut Plan<'a>) -> Result<()> {
+    (plan.len, plan.is_for_host) = (chain.positions(), chain.runner().is_host());
+    chain.describe(Window::whole(plan.len), plan)?;
+    plan.each_use().try_for_each(|usage| chain.runner().check_same(usage.device))
 }
 
 /// Runs a pass on the CPU. If it is a compaction, its items have `compacted` bytes each.
+#[inline]
 pub(crate) fn on_host<M: Mode, R>(
     device: &Device,
     plan: &Plan<'_>,
@@ -33,14 +39,16 @@ pub(crate) fn on_host<M: Mode, R>(
     pass: impl FnOnce(Chunks) -> Result<R>,
 ) -> Result<R> {
     // The stages that buffer their chunk are those that wait for the chunks before it.
-    let buffered = plan.scans().map(|ty| ty.size).chain(compacted).reduce(|all, more| all + more);
+    let relayed = plan.scans().map(|ty| ty.size).reduce(|all, more| all + more);
+    let buffered = relayed.map(|bytes| bytes + compacted.unwrap_or(0)).or(compacted);
     let sharing = match device.backend() {
         Backend::Host { parallel: true } if M::IS_HOST && buffered.is_some() => Sharing::Cautious,
         Backend::Host { parallel: true } => Sharing::Free,
         _ => Sharing::None,
     };
     let chunks = Chunks::new(plan.len, buffered.unwrap_or(0), sharing);
-    if M::IS_HOST { pass(chunks) } else { device.on_host(&plan.uses(), || pass(chunks)) }
+    let chunks = if relayed.is_some() { chunks.relayed() } else { chunks };
+    if M::IS_HOST { pass(chunks) } else { plan.with_uses(|uses| device.on_host(uses, || pass(chunks))) }
 }
 
 pub(crate) fn gpu_of<M: Mode>(device: &Device) -> Option<crate::device::Gpu<'_>> {
@@ -59,47 +67,37 @@ pub(crate) fn write<M: Mode, C: Chain<M>>(
     sink: impl Sink<Item = C::Item>,
     shape: Option<Shape>,
 ) -> Result<()> {
-    chain.write_itself(|_| Ok(sink)).unwrap_or_else(|| write_planned(chain, describe(chain)?, sink, shape))
+    chain.write_itself(|_| Ok(sink)).unwrap_or_else(|| {
+        let plan = &mut Plan::default();
+        describe_in(chain, plan)?;
+        write_planned(chain, plan, sink, shape)
+    })
 }
 
 fn write_planned<'a, M: Mode, C: Chain<M>>(
     chain: &C,
-    mut plan: Plan<'a>,
+    plan: &mut Plan<'a>,
     sink: impl Sink<Item = C::Item> + 'a,
     shape: Option<Shape>,
 ) -> Result<()> {
-    sink.describe(plan.len, Part::default(), &mut plan)?;
+    sink.describe(plan.len, Part::default(), plan)?;
     if let Some(gpu) = gpu_of::<M>(chain.runner()) {
-        return gpu::write(gpu, &plan, shape);
+        return gpu::write(gpu, plan, shape);
     }
-    on_host::<M, _>(chain.runner(), &plan, None, |chunks| {
-        chunks.for_each(&|chunk| {
-            cpu::simd::widened(
-                #[inline(always)]
-                || {
-                    // SAFETY: the chain is described, and the chunk is one of this pass.
-                    let (cursor, sink, start) = (unsafe { chain.cursor(chunk) }, sink, chunk.start);
-                    for index in 0..chunk.len {
-                        // SAFETY: each index comes once, and the sink is as long as the chain.
-                        unsafe { cursor.item(index).map(|item| sink.write(start + index, item)) };
-                    }
-                },
-            )
-        })
-    })
+    on_host::<M, _>(chain.runner(), plan, None, |chunks| cpu::write(chunks, chain, sink))
 }
 
 /// Puts the items side by side in `sink` until its room is used up, and counts them all.
 pub(crate) fn compact<'a, M: Mode, C: Chain<M, Item: Data<M>>>(
     chain: &C,
-    mut plan: Plan<'a>,
+    plan: &mut Plan<'a>,
     sink: impl Sink<Item = C::Item> + 'a,
     target: Target,
 ) -> Result<usize> {
-    target.describe(sink, &mut plan)?;
+    target.describe(sink, plan)?;
     match gpu_of::<M>(chain.runner()) {
-        Some(gpu) => gpu::compact(gpu, &plan, C::Item::TYPE, sink.room()),
-        None => on_host::<M, _>(chain.runner(), &plan, Some(size_of::<C::Item>()), |chunks| {
+        Some(gpu) => gpu::compact(gpu, plan, C::Item::TYPE, sink.room()),
+        None => on_host::<M, _>(chain.runner(), plan, Some(size_of::<C::Item>()), |chunks| {
             cpu::compact(chunks, chain, &sink)
         }),
     }
@@ -133,7 +131,9 @@ pub(crate) fn compact_to<M: Mode, C: Chain<M, Item: Data<M>>>(
     sink: impl Sink<Item = C::Item>,
     target: Target,
 ) -> Result<usize> {
-    check_room(compact(chain, describe(chain)?, sink, target)?, sink.room())
+    let plan = &mut Plan::default();
+    describe_in(chain, plan)?;
+    check_room(compact(chain, plan, sink, target)?, sink.room())
 }
 
 /// The same for two sinks, which take the items that are labelled true, and the rest. `target` is the first.
@@ -142,7 +142,8 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
     sinks: (impl Sink<Item = T>, impl Sink<Item = T>),
     target: Target,
 ) -> Result<(usize, usize)> {
-    let (mut plan, rooms) = (describe(chain)?, [sinks.0.room(), sinks.1.room()]);
+    let (mut plan, rooms) = (Plan::default(), [sinks.0.room(), sinks.1.room()]);
+    describe_in(chain, &mut plan)?;
     target.describe(sinks.0, &mut plan)?;
     let first_outputs = plan.outputs.len();
     target.describe(sinks.1, &mut plan)?;
@@ -196,25 +197,26 @@ fn fill<M: Mode, C: Chain<M, Item: Data<M>>>(
         // SAFETY: the pass has written them all.
         return outcome.map(|()| unsafe { vec.assume_filled(chain.positions()) }).map(|()| chain.positions());
     }
-    let plan = describe(chain)?;
-    let most = plan.most_items();
-    let len = if C::IS_FILTERED || plan.limit.is_some() {
-        let can_rerun = !M::IS_HOST && !plan.has_effects();
-        let is_modest = most.saturating_mul(size_of::<C::Item>()) <= OPTIMISTIC_BYTES;
-        let room = match (is_modest || !can_rerun).then(|| vec.slots(most).map(drop)) {
-            Some(Err(error)) if !can_rerun => return Err(error),
-            _ => vec.room().min(most),
-        };
-        let len = compact(chain, plan, vec.slots(room)?, Target::Blank)?;
-        if len <= room {
-            len
+    let (mut len, room) = {
+        let plan = &mut Plan::default();
+        describe_in(chain, plan)?;
+        let most = plan.most_items();
+        if C::IS_FILTERED || !M::IS_HOST && plan.limit.is_some() {
+            let can_rerun = !M::IS_HOST && !plan.has_effects();
+            let is_modest = most.saturating_mul(size_of::<C::Item>()) <= OPTIMISTIC_BYTES;
+            let room = match (is_modest || !can_rerun).then(|| vec.slots(most).map(drop)) {
+                Some(Err(error)) if !can_rerun => return Err(error),
+                _ => vec.room().min(most),
+            };
+            (compact(chain, plan, vec.slots(room)?, Target::Blank)?, room)
         } else {
-            compact(chain, describe(chain)?, vec.slots(len)?, Target::Blank)?.min(len)
+            write_planned(chain, plan, vec.slots(most)?, None)?;
+            (most, most)
         }
-    } else {
-        write_planned(chain, plan, vec.slots(most)?, None)?;
-        most
     };
+    if (C::IS_FILTERED || !M::IS_HOST) && len > room {
+        len = compact(chain, &mut describe(chain)?, vec.slots(len)?, Target::Blank)?.min(len);
+    }
     // SAFETY: the pass has written that many, or poisoned them all.
     unsafe { vec.assume_filled(len) };
     Ok(len)
@@ -237,7 +239,8 @@ fn reduce<M: Mode, K, C: Chain<M, Item = T>, T: Data<K>>(
     reduction: Reduction<T, impl Fn(T, T) -> T + Sync>,
     operator: Description,
 ) -> Result<Option<T>> {
-    let mut plan = describe(chain)?;
+    let mut plan = Plan::default();
+    describe_in(chain, &mut plan)?;
     let operator = plan.operator(operator);
     let Some(gpu) = gpu_of::<M>(chain.runner()) else {
         return on_host::<M, _>(chain.runner(), &plan, None, |chunks| cpu::reduce(chunks, chain, &reduction));

@@ -3,7 +3,7 @@
 use std::array;
 use std::cmp::Ordering;
 
-use super::pass::{describe, on_host};
+use super::pass::{describe_in, on_host};
 use super::{Chain, Cursor, Data, Mode, Promised, Reduction, gpu_of, same_source};
 use crate::cpu::{self, Chunk};
 use crate::device::Gpu;
@@ -13,7 +13,8 @@ use crate::{Op2, Result};
 
 /// The first item. The pass stops soon after it. `K` is the mode in which the items are known to be data.
 pub(super) fn first<M: Mode, K, T: Data<K>>(chain: &impl Chain<M, Item = T>) -> Result<Option<(usize, T)>> {
-    let plan = describe(chain)?;
+    let mut plan = Plan::default();
+    describe_in(chain, &mut plan)?;
     match gpu_of::<M>(chain.runner()) {
         Some(gpu) => Ok(on_gpu::<K, T, 1>(gpu, &plan, Wanted::First)?.map(|[first]| first)),
         None => on_host::<M, _>(chain.runner(), &plan, None, |chunks| cpu::first(chunks, chain)),
@@ -26,8 +27,9 @@ pub(super) fn extremes<M: Mode, T: Data<M>, const N: usize>(
     ends: [bool; N],
     compare: impl Op2<T, T, Ordering, M>,
 ) -> Result<Option<[(usize, T); N]>> {
-    let mut plan = describe(chain)?;
-    let operator = plan.operator(M::describe::<T, T, Ordering>(&compare)?);
+    let mut plan = Plan::default();
+    describe_in(chain, &mut plan)?;
+    let operator = plan.operator_of::<M>(&compare, || M::describe::<T, T, Ordering>(&compare))?;
     if let Some(gpu) = gpu_of::<M>(chain.runner()) {
         return on_gpu::<M, T, N>(gpu, &plan, Wanted::Extremes { compare: operator, ends: &ends });
     }

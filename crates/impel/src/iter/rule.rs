@@ -5,13 +5,13 @@ use std::panic::Location;
 use impel_ir::Scalar;
 use impel_ir::trace::{Value, fail_if};
 
-use super::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, same_source};
+use super::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, reads_in_step, same_source};
 use crate::cpu::Chunk;
 use crate::operator::{Description, panic_at};
 use crate::plan::{Node, Plan, Window};
 use crate::{Position, Result};
 
-/// A function of an item, with its twin.
+/// A function of an item, with its twin. It captures no slice.
 pub trait Rule<T>: Copy + Sync {
     type Output;
 
@@ -28,10 +28,11 @@ impl<M: Mode, C: Chain<M>, R: Rule<C::Item>> Chain<M> for Apply<C, R> {
     const IS_FILTERED: bool = C::IS_FILTERED;
 
     same_source!(0);
+    reads_in_step!(0);
 
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.0.describe(window, plan)?;
-        let operator = plan.operator(self.1.describe());
+        let operator = plan.operator_of::<M>(&(), || Ok(self.1.describe()))?;
         plan.nodes.push(Node::Map(operator));
         Ok(())
     }
@@ -41,7 +42,10 @@ impl<M: Mode, C: Chain<M>, R: Rule<C::Item>> Chain<M> for Apply<C, R> {
         // SAFETY: the caller's promise is passed on.
         let (base, rule) = (unsafe { self.0.cursor(chunk) }, self.1);
         // SAFETY: as above.
-        Promised(move |index| unsafe { base.item(index) }.map(|item| rule.apply(item)))
+        Promised(
+            #[inline(always)]
+            move |index| unsafe { base.item(index) }.map(|item| rule.apply(item)),
+        )
     }
 }
 
@@ -75,7 +79,7 @@ impl<I: Position> Rule<I> for InBounds {
     fn apply(self, index: I) -> usize {
         let (len, index) = (self.len, index.position());
         if index >= len {
-            panic_at(self.caller, format!("index out of bounds: the len is {len} but the index is {index}"));
+            out_of_bounds(self.caller, len, index);
         }
         index
     }
@@ -86,6 +90,11 @@ impl<I: Position> Rule<I> for InBounds {
         })
         .located(self.caller)
     }
+}
+
+#[cold]
+fn out_of_bounds(caller: &'static Location<'static>, len: usize, index: usize) -> ! {
+    panic_at(caller, format!("index out of bounds: the len is {len} but the index is {index}"))
 }
 
 /// The same for an index that has a value after it.

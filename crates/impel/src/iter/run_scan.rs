@@ -1,10 +1,12 @@
 //! The stages that scan and total runs. They take `((key, is_head), value)`, however the heads were found.
 
 use std::any::type_name;
+use std::cell::Cell;
 use std::marker::PhantomData;
+use std::slice;
 
-use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, same_source};
-use crate::cpu::{Buffer, Chunk, Relay};
+use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, reads_in_step, same_source};
+use crate::cpu::{BLOCK, Chunk, Parts, Ranked, Ranks, Relay, Room, Stretch, ahead, count_heads, first_set};
 use crate::plan::{Node, Plan, Window};
 use crate::{Device, Error, Integer, Op2, Result};
 
@@ -35,7 +37,7 @@ where
 
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.base.describe(window, plan)?;
-        let operator = plan.operator(M::describe::<V, V, V>(&self.op)?);
+        let operator = plan.operator_of::<M>(&self.op, || M::describe::<V, V, V>(&self.op))?;
         let initial = self.initial.map(|initial| initial.push(&mut plan.arguments));
         plan.nodes.push(Node::RunScan { operator, ty: V::TYPE, initial });
         Ok(())
@@ -46,17 +48,54 @@ where
         let combine = |a, b| M::value::<V>((self.op)(M::argument(a), M::argument(b)));
         // SAFETY: the caller's promise is passed on.
         let base = unsafe { self.base.cursor(chunk) };
-        // SAFETY: each index in the chunk comes once.
-        let item = |index| unsafe { base.item(index) }.map(|((_, is_head), value)| (value, is_head));
-        let scanned = Scanned::new(chunk, C::IS_FILTERED, item, combine, &self.relay);
-        Promised(move |index| {
-            let rank = scanned.steps.rank(index, C::IS_FILTERED)?;
-            Some(match self.initial {
-                None => scanned.through(rank),
-                Some(initial) if scanned.is_head(rank) => initial,
-                Some(initial) => scanned.before(rank).map_or(initial, |before| combine(initial, before)),
-            })
-        })
+        // SAFETY: as above.
+        let items = unsafe {
+            let steps = Promised(
+                #[inline(always)]
+                move |index| base.item(index).map(|((_, is_head), value)| (value, is_head)),
+            );
+            Ranked::new(steps, chunk, C::IS_FILTERED)
+        };
+        // Each item's rank has the total of the run before it, and the next has the total through it.
+        let (totals, heads) = (chunk.room::<V>(items.len() + 1), chunk.room::<bool>(items.len()));
+        let (mut total, mut progress) = (None, ahead!(self.base, chunk));
+        // SAFETY: each rank comes once, and has a slot in both rooms.
+        unsafe {
+            for first in (0..items.len()).step_by(BLOCK) {
+                let (block, heads, len) = (totals.at(first), heads.at(first), BLOCK.min(items.len() - first));
+                for index in 0..len {
+                    (*block.add(index), *heads.add(index)) = items.get(first + index);
+                }
+                let after = Stretch::of_runs(block, heads, len).scan(total, &combine, &mut progress);
+                (*block.add(len), total) = (after, Some(after));
+            }
+            let first_head = first_set(slice::from_raw_parts(heads.at(0), items.len()));
+            let earlier = self.relay.pass(chunk, |earlier| match (earlier, total) {
+                _ if chunk.is_last => None,
+                (Some(earlier), Some(total)) if first_head.is_none() => Some(combine(earlier, total)),
+                _ => total.or(earlier),
+            });
+            if let Some(earlier) = earlier {
+                *totals.at(0) = earlier;
+                for rank in 1..first_head.unwrap_or(items.len()) + 1 {
+                    *totals.at(rank) = combine(earlier, *totals.at(rank));
+                }
+            }
+        }
+        let (ranks, initial) = (items.into_ranks(), self.initial);
+        // SAFETY: the index is inside the chunk, and every slot has been written.
+        Promised(
+            #[inline(always)]
+            move |index| unsafe {
+                let rank = ranks.of(index, C::IS_FILTERED)?;
+                let total = *totals.at(rank + usize::from(initial.is_none()));
+                Some(match initial {
+                    None => total,
+                    Some(initial) if *heads.at(rank) => initial,
+                    Some(initial) => combine(initial, total),
+                })
+            },
+        )
     }
 }
 
@@ -97,81 +136,99 @@ where
 
     fn describe<'a>(&'a self, _: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.base.describe(Window::whole(self.base.positions()), plan)?;
-        let operator = plan.operator(M::describe::<V, V, V>(&self.op)?);
+        let operator = plan.operator_of::<M>(&self.op, || M::describe::<V, V, V>(&self.op))?;
         plan.nodes.push(Node::RunTotals { operator, ty: <(K, V)>::TYPE });
         Ok(())
     }
 
     #[inline(always)]
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<(K, V)> {
-        let combine =
-            |a: (K, V), b: (K, V)| (a.0, M::value::<V>((self.op)(M::argument(a.1), M::argument(b.1))));
+        let combine = |a, b| M::value::<V>((self.op)(M::argument(a), M::argument(b)));
         let inner = chunk.within(self.base.positions());
         // SAFETY: the chunks stay disjoint, and now lie within the base's positions.
-        let (len, base) = (inner.len, unsafe { self.base.cursor(inner) });
-        // SAFETY: each index in that chunk comes once.
-        let item = |index| unsafe { base.item(index) }.map(|((key, is_head), value)| ((key, value), is_head));
-        let scanned = Scanned::new(inner, C::IS_FILTERED, item, combine, &self.relay);
-        Promised(move |index| match index < len {
-            true => scanned
-                .before(scanned.steps.rank(index, C::IS_FILTERED).filter(|&rank| scanned.is_head(rank))?),
-            false => scanned.before(scanned.steps.len()),
-        })
+        let items = unsafe { Ranked::new(self.base.cursor(inner), inner, C::IS_FILTERED) };
+        // SAFETY: each rank comes once.
+        let parts = Parts::new(
+            chunk,
+            items.len(),
+            #[inline(always)]
+            |rank| unsafe { items.get(rank) },
+            &combine,
+            &mut ahead!(self.base, inner),
+        );
+        let mut ended = 0..parts.last + usize::from(chunk.len > inner.len);
+        // SAFETY: the first part is given a key and a total, or is left out. All the others have both.
+        self.relay.pass(chunk, |earlier| unsafe {
+            match earlier {
+                Some((key, total)) if items.len() == 0 || *parts.heads.at(0) => {
+                    (*parts.keys.at(0), *parts.totals.at(0)) = (key, total)
+                }
+                Some((key, total)) => {
+                    (*parts.keys.at(0), *parts.totals.at(0)) = (key, combine(total, *parts.totals.at(0)))
+                }
+                None => ended.start = 1,
+            }
+            (parts.last >= ended.start && !chunk.is_last)
+                .then(|| (*parts.keys.at(parts.last), *parts.totals.at(parts.last)))
+        });
+        EndedRuns::<K, V, C, M> {
+            parts,
+            ended,
+            ranks: items.into_ranks(),
+            positions: inner.len,
+            numbers: chunk.room(inner.len),
+            are_numbered: Cell::new(false),
+            chain: PhantomData,
+        }
     }
 }
 
-/// A chunk of runs on the CPU.
-struct Scanned<T, F> {
-    /// Each item's total within its run and the chunk, and whether it is a head.
-    steps: Buffer<(T, bool)>,
-    /// How many of the items go on with a run of earlier chunks.
-    lead: usize,
-    /// That run's total in those chunks.
-    earlier: Option<T>,
-    combine: F,
+/// The cursor of [`RunTotals`] over a chain `C`.
+struct EndedRuns<K, V, C, M> {
+    parts: Parts<K, V>,
+    /// The parts that are whole runs by now.
+    ended: std::ops::Range<usize>,
+    ranks: Ranks,
+    /// How many positions the chunk has in `C`.
+    positions: usize,
+    /// The heads before each item. A compaction has no need of them, so they are written late.
+    numbers: Room<u16>,
+    are_numbered: Cell<bool>,
+    chain: PhantomData<fn(C, M)>,
 }
 
-impl<T: Copy, F: Fn(T, T) -> T> Scanned<T, F> {
+impl<K: Copy, V: Copy, C, M> EndedRuns<K, V, C, M> {
+    /// # Safety
+    /// The part is one that has ended.
     #[inline(always)]
-    fn new(
-        chunk: Chunk<'_>,
-        is_filtered: bool,
-        item: impl Fn(usize) -> Option<(T, bool)>,
-        combine: F,
-        relay: &Relay<Option<T>>,
-    ) -> Self {
-        let mut running = None;
-        let steps = Buffer::new(chunk.len, is_filtered, |index| {
-            let (item, is_head) = item(index)?;
-            let total = running.filter(|_| !is_head).map_or(item, |running| combine(running, item));
-            running = Some(total);
-            Some((total, is_head))
-        });
-        let lead = steps.iter().take_while(|(_, is_head)| !is_head).count();
-        let mut scanned = Self { steps, lead, earlier: None, combine };
-        relay.pass(chunk, |earlier| {
-            scanned.earlier = earlier;
-            if chunk.is_last { None } else { scanned.before(scanned.steps.len()) }
-        });
-        scanned
+    unsafe fn run(&self, part: usize) -> (K, V) {
+        // SAFETY: such a part has both.
+        unsafe { (*self.parts.keys.at(part), *self.parts.totals.at(part)) }
+    }
+}
+
+impl<K: Copy, V: Copy, C: Chain<M>, M: Mode> Cursor<(K, V)> for EndedRuns<K, V, C, M> {
+    #[inline(always)]
+    unsafe fn item(&self, index: usize) -> Option<(K, V)> {
+        // SAFETY: the index is one of the base's, or the one after. The part is checked.
+        unsafe {
+            let part = if index < self.positions {
+                let rank = self.ranks.of(index, C::IS_FILTERED).filter(|&rank| *self.parts.heads.at(rank))?;
+                if !self.are_numbered.replace(true) {
+                    count_heads(self.parts.heads, self.parts.len, self.numbers);
+                }
+                usize::from(*self.numbers.at(rank))
+            } else {
+                self.parts.last
+            };
+            self.ended.contains(&part).then(|| self.run(part))
+        }
     }
 
     #[inline(always)]
-    fn is_head(&self, rank: usize) -> bool {
-        self.steps[rank].1
-    }
-
-    /// The total of an item's run, up to and including it.
-    #[inline(always)]
-    fn through(&self, rank: usize) -> T {
-        let total = self.steps[rank].0;
-        self.earlier.filter(|_| rank < self.lead).map_or(total, |earlier| (self.combine)(earlier, total))
-    }
-
-    /// The same for the item before it.
-    #[inline(always)]
-    fn before(&self, rank: usize) -> Option<T> {
-        if rank == 0 { self.earlier } else { Some(self.through(rank - 1)) }
+    fn packed(&self) -> Option<impl ExactSizeIterator<Item = (K, V)>> {
+        // SAFETY: these have ended.
+        Some(self.ended.clone().map(|part| unsafe { self.run(part) }))
     }
 }
 
@@ -189,6 +246,7 @@ impl<M: Mode, C: Chain<M>, I: Integer> Chain<M> for Counted<C, I> {
     const IS_FILTERED: bool = C::IS_FILTERED;
 
     same_source!(0);
+    reads_in_step!(0);
 
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.0.describe(window, plan)?;

@@ -1,10 +1,7 @@
-use std::mem::MaybeUninit;
-
 use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, same_source};
 use crate::Op2;
 use crate::Result;
-use crate::cpu::Chunk;
-use crate::cpu::Relay;
+use crate::cpu::{BLOCK, Chunk, Ranked, Relay, Stretch, ahead};
 use crate::plan::{Node, Plan, Window};
 
 /// See [`Chain::inclusive_scan`] and [`Chain::exclusive_scan`].
@@ -31,7 +28,7 @@ impl<M: Mode, C: Chain<M, Item = T>, F: Op2<T, T, T, M>, T: Data<M>> Chain<M> fo
 
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.base.describe(window, plan)?;
-        let operator = plan.operator(M::describe::<T, T, T>(&self.op)?);
+        let operator = plan.operator_of::<M>(&self.op, || M::describe::<T, T, T>(&self.op))?;
         let initial = self.initial.map(|initial| initial.push(&mut plan.arguments));
         plan.nodes.push(Node::Scan { operator, ty: T::TYPE, initial });
         Ok(())
@@ -44,20 +41,20 @@ impl<M: Mode, C: Chain<M, Item = T>, F: Op2<T, T, T, M>, T: Data<M>> Chain<M> fo
         let combine = |a, b| M::value::<T>((self.op)(M::argument(a), M::argument(b)));
         let extend = move |total: Option<T>, item| total.map_or(item, |total| combine(total, item));
         // SAFETY: the caller's promise is passed on.
-        let base = unsafe { self.base.cursor(chunk) };
-        let mut totals = Box::<[T]>::new_uninit_slice(chunk.len);
-        let mut is_kept = vec![false; if C::IS_FILTERED { chunk.len } else { 0 }];
-        let (mut total, mut first) = (None::<T>, None::<usize>);
-        for (index, slot) in totals.iter_mut().enumerate() {
-            // SAFETY: each index in the chunk comes once.
-            if let Some(item) = unsafe { base.item(index) } {
-                first = first.or(Some(index));
-                total = Some(extend(total, item));
-                if C::IS_FILTERED {
-                    is_kept[index] = true;
+        let items = unsafe { Ranked::new(self.base.cursor(chunk), chunk, C::IS_FILTERED) };
+        // Each item's rank has the total before it, and the next has the total through it.
+        let (totals, mut total, mut progress) =
+            (chunk.room::<T>(items.len() + 1), None, ahead!(self.base, chunk));
+        for first in (0..items.len()).step_by(BLOCK) {
+            let (block, len) = (totals.at(first), BLOCK.min(items.len() - first));
+            // SAFETY: each rank comes once, and has a slot.
+            unsafe {
+                for index in 0..len {
+                    *block.add(index) = items.get(first + index);
                 }
+                let after = Stretch::plain(block, len).scan(total, &combine, &mut progress);
+                (*block.add(len), total) = (after, Some(after));
             }
-            *slot = total.map_or(MaybeUninit::uninit(), MaybeUninit::new);
         }
         let before = self.relay.pass(chunk, |before| match total {
             _ if chunk.is_last => self.initial,
@@ -65,16 +62,23 @@ impl<M: Mode, C: Chain<M, Item = T>, F: Op2<T, T, T, M>, T: Data<M>> Chain<M> fo
             None => before,
         });
 
-        let is_exclusive = self.initial.is_some();
-        Promised(move |index: usize| match index {
-            _ if C::IS_FILTERED && !is_kept[index] => None,
-            _ if is_exclusive && first == Some(index) => before,
-            _ => {
-                // SAFETY: the index is inside the chunk, and there is a total from the first item on.
-                let total = unsafe { totals.get_unchecked(index - usize::from(is_exclusive)).assume_init() };
-                Some(extend(before, total))
-            }
-        })
+        let (ranks, is_inclusive) = (items.into_ranks(), self.initial.is_none());
+        let rank_with_no_total = if is_inclusive { u32::MAX } else { 0 };
+        Promised(
+            #[inline(always)]
+            move |index: usize| {
+                // SAFETY: the index is inside the chunk, and every slot has been written.
+                let (rank, total) = unsafe {
+                    let rank = ranks.of(index, C::IS_FILTERED)?;
+                    (rank, *totals.at(rank + usize::from(is_inclusive)))
+                };
+                Some(match before {
+                    None => total,
+                    Some(before) if rank as u32 == rank_with_no_total => before,
+                    Some(before) => combine(before, total),
+                })
+            },
+        )
     }
 }
 

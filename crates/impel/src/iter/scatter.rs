@@ -60,8 +60,14 @@ pub trait Scatter<I: Position, T: Data<M>, M: Mode = OnDevice>: Chain<M, Item = 
         let pairs = checked(self, target.len);
         match gpu_of::<M>(pairs.runner()) {
             Some(gpu) => on_gpu(gpu, &pairs, target, Manner::Whole),
+            None if const { cpu::is_stored_whole::<T>() } => {
+                // SAFETY: the index is in bounds, and all that the pass does to the target is the same.
+                in_any_order(&pairs, target, move |index, value| unsafe {
+                    cpu::store_whole(target.host_pointer(index), value)
+                })
+            }
             // SAFETY: the index is in bounds, and no other thread has it.
-            None => in_order(&pairs, target, |index, value| unsafe { target.write(index, value) }),
+            None => in_order(&pairs, target, move |index, value| unsafe { target.write(index, value) }),
         }
     }
 
@@ -180,9 +186,19 @@ unsafe fn store_unique<M: Mode, T: Data<M>>(
     if let Some(gpu) = gpu_of::<M>(pairs.runner()) {
         return on_gpu(gpu, pairs, target, manner);
     }
-    pass::on_host::<M, _>(pairs.runner(), &describe(pairs, target)?.0, None, |chunks| {
-        // SAFETY: the caller's promise is passed on.
-        cpu::in_any_order(chunks, pairs, |index, value| unsafe { target.write(index, value) })
+    // SAFETY: the caller's promise is passed on.
+    in_any_order(pairs, target, move |index, value| unsafe { target.write(index, value) })
+}
+
+fn in_any_order<M: Mode, T: Data<M>>(
+    pairs: &impl Chain<M, Item = (usize, T)>,
+    target: Column<'_, T, M>,
+    place: impl Fn(usize, T) + Copy + Sync,
+) -> Result<()> {
+    let plan = &mut Plan::default();
+    describe_in(pairs, target, plan)?;
+    pass::on_host::<M, _>(pairs.runner(), plan, None, |chunks| {
+        cpu::in_any_order(chunks, pairs, target, place)
     })
 }
 
@@ -190,10 +206,18 @@ fn describe<'a, M: Mode, T: Data<M>>(
     pairs: &'a impl Chain<M, Item = (usize, T)>,
     target: Column<'a, T, M>,
 ) -> Result<(Plan<'a>, plan::Column)> {
-    let mut plan = pass::describe(pairs)?;
+    let mut plan = Plan::default();
+    describe_in(pairs, target, &mut plan).map(|column| (plan, column))
+}
+
+fn describe_in<'a, M: Mode, T: Data<M>>(
+    pairs: &'a impl Chain<M, Item = (usize, T)>,
+    target: Column<'a, T, M>,
+    plan: &mut Plan<'a>,
+) -> Result<plan::Column> {
+    pass::describe_in(pairs, plan)?;
     pairs.runner().check_same(target.device())?;
-    let column = target.describe(Access::Update, &Window::whole(target.len), &mut plan);
-    Ok((plan, column))
+    Ok(target.describe(Access::Update, &Window::whole(target.len), plan))
 }
 
 fn on_gpu<M: Mode, T: Data<M>>(
@@ -209,11 +233,11 @@ fn on_gpu<M: Mode, T: Data<M>>(
 fn in_order<M: Mode, T: Data<M>>(
     pairs: &impl Chain<M, Item = (usize, T)>,
     target: Column<'_, T, M>,
-    place: impl Fn(usize, T) + Sync,
+    place: impl Fn(usize, T) + Copy + Sync,
 ) -> Result<()> {
     let (plan, _) = describe(pairs, target)?;
     pass::on_host::<M, _>(pairs.runner(), &plan, Some(size_of::<(usize, T)>()), |chunks| {
-        cpu::in_order(chunks, pairs, target.len, HostScratch::new(pairs.runner()), place)
+        cpu::in_order(chunks, pairs, (target.start, target.len), HostScratch::new(pairs.runner()), place)
     })
 }
 
@@ -257,14 +281,16 @@ fn fold_on_cpu<M: Mode, T: Data<M>>(
     target: Column<'_, T, M>,
     op: impl Op2<T, T, T, M>,
 ) -> Result<()> {
-    let combine = |a, b| M::value::<T>(op(M::argument::<T>(a), M::argument::<T>(b)));
-    let place = |index, value| {
+    let op = &op;
+    let combine = move |a, b| M::value::<T>(op(M::argument::<T>(a), M::argument::<T>(b)));
+    let place = move |index, value| {
         // SAFETY: the index is in bounds, and no other thread has it.
         let item = unsafe { &mut *target.host_pointer(index) };
         *item = combine(*item, value);
     };
-    let (mut plan, _) = describe(pairs, target)?;
-    plan.operator(M::describe::<T, T, T>(&op)?);
+    let mut plan = Plan::default();
+    describe_in(pairs, target, &mut plan)?;
+    plan.operator_of::<M>(op, || M::describe::<T, T, T>(op))?;
     // Tables need no buffer, and so allow longer chunks.
     let is_few = cpu::suits_tables(Chunks::new(plan.len, 0, Sharing::Free), target.len);
     let buffered = if is_few { 0 } else { size_of::<(usize, T)>() };
@@ -272,7 +298,7 @@ fn fold_on_cpu<M: Mode, T: Data<M>>(
         let scratch = HostScratch::new(pairs.runner());
         match cpu::suits_tables(chunks, target.len) {
             true => cpu::through_tables(chunks, pairs, target.len, scratch, combine, place),
-            false => cpu::in_order(chunks, pairs, target.len, scratch, place),
+            false => cpu::in_order(chunks, pairs, (target.start, target.len), scratch, place),
         }
     })
 }

@@ -1,4 +1,4 @@
-use super::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, same_source};
+use super::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, reads_in_step, same_source};
 use crate::Error;
 use crate::Result;
 use crate::cpu::Chunk;
@@ -14,6 +14,7 @@ impl<M: Mode, A: ExactChain<M>, B: ExactChain<M>> Chain<M> for Zip<A, B> {
     const IS_FILTERED: bool = false;
 
     same_source!(0);
+    reads_in_step!(0, 1);
 
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.0.runner().check_same(self.1.runner())?;
@@ -29,7 +30,10 @@ impl<M: Mode, A: ExactChain<M>, B: ExactChain<M>> Chain<M> for Zip<A, B> {
         // SAFETY: the caller's promise holds for both, since `describe` found them equally long.
         let (a, b) = unsafe { (self.0.cursor(chunk), self.1.cursor(chunk)) };
         // SAFETY: as above.
-        Promised(move |index| unsafe { a.item(index).zip(b.item(index)) })
+        Promised(
+            #[inline(always)]
+            move |index| unsafe { a.item(index).zip(b.item(index)) },
+        )
     }
 }
 

@@ -44,6 +44,11 @@ impl<T> DevicePtr<T> {
         Self { address, item: PhantomData }
     }
 
+    #[inline]
+    pub(crate) fn of_host(pointer: *const T) -> Self {
+        Self::from_address(pointer.expose_provenance() as u64)
+    }
+
     /// The address, in bytes.
     pub const fn address(self) -> u64 {
         self.address

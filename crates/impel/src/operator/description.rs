@@ -40,6 +40,18 @@ impl Hash for Twin {
 }
 
 impl Twin {
+    /// For an operator that only the CPU runs.
+    #[inline(always)]
+    pub(crate) fn of_host_closure() -> Self {
+        Self {
+            trace: |_, _| trace::unsupported("an operator that `op!` did not make"),
+            captures: <() as Captured>::trace,
+            adapter: |_, parameters| parameters.to_vec(),
+            location: Location::caller(),
+            callees: &[],
+        }
+    }
+
     fn identity(&self) -> [usize; 5] {
         let (location, callees) = (&raw const *self.location, self.callees.as_ptr());
         [self.trace as usize, self.captures as usize, self.adapter as usize, location.addr(), callees.addr()]
@@ -90,6 +102,7 @@ pub struct Description {
 }
 
 impl Description {
+    #[inline]
     pub(super) fn new<C: Captured, Types>(
         captures: &C,
         trace: Trace<Types>,
@@ -121,7 +134,7 @@ impl Description {
 
     /// Stands for a closure that has an operator's signature but cannot describe itself.
     pub(super) fn of_host_closure() -> Self {
-        Self::built_in(|_, _| trace::unsupported("an operator that `op!` did not make"))
+        Self::built_in(Twin::of_host_closure().trace)
     }
 
     /// This operator, called with other values than its parameters.
@@ -131,6 +144,7 @@ impl Description {
     }
 
     /// One of the library's own operators, which captures nothing.
+    #[inline]
     pub(crate) fn built_in(trace: Trace) -> Self {
         Self::new(&(), trace, Location::caller())
     }

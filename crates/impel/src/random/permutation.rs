@@ -3,10 +3,14 @@ use std::ops::Range;
 
 use super::Philox;
 use super::product::Factor;
+use crate::cpu::simd::{Level, dispatch, level};
 use crate::{Element, device};
 
 /// A row and a column.
 type Cell = (u32, u32);
+
+/// The numbers that the CPU takes through each round at once, which vectorises.
+const TOGETHER: usize = 256;
 
 /// A random permutation of `0..len` that takes no memory: each number is computed when it is asked for.
 ///
@@ -43,17 +47,41 @@ impl Permutation {
     /// round together, since a CPU would otherwise wait for one multiplication after another.
     #[inline]
     pub(crate) fn for_each(self, indices: Range<usize>, mut visit: impl FnMut(usize, usize)) {
-        const TOGETHER: usize = 64;
+        let mut numbers = [0; TOGETHER];
         for first in indices.clone().step_by(TOGETHER) {
-            let cells = &mut [(0, 0); TOGETHER][..TOGETHER.min(indices.end - first)];
-            zip(first.., &mut *cells).for_each(|(index, cell)| *cell = self.cell_of(index));
-            for round in 0..self.rounds {
-                cells.iter_mut().for_each(|cell| *cell = self.moved(*cell, round));
-            }
-            for (index, number) in zip(first.., cells.iter().map(|&cell| self.number_of(cell))) {
-                visit(index, if number < self.len { number } else { self.get_unchecked(number) });
-            }
+            let numbers = &mut numbers[..TOGETHER.min(indices.end - first)];
+            self.fill(level(), first, numbers);
+            zip(first.., numbers).for_each(|(index, number)| visit(index, *number));
         }
+    }
+
+    /// Writes the numbers from index `first` on, of which there are at most [`TOGETHER`].
+    fn fill(self, level: Level, first: usize, numbers: &mut [usize]) {
+        // Those that are still past the length, and their places.
+        let (mut rows, mut columns, mut places) = ([0; TOGETHER], [0; TOGETHER], [0u8; TOGETHER]);
+        dispatch!(level, _ => {
+            let mut pending = numbers.len().min(TOGETHER);
+            for place in 0..pending {
+                ((rows[place], columns[place]), places[place]) = (self.cell_of(first + place), place as u8);
+            }
+            while pending > 0 {
+                // Whole vectors leave no scalar loop.
+                let lanes = pending.next_multiple_of(16).min(TOGETHER);
+                for round in 0..self.rounds {
+                    for (row, column) in zip(&mut rows[..lanes], &mut columns[..lanes]) {
+                        (*row, *column) = self.moved((*row, *column), round);
+                    }
+                }
+                for lane in 0..std::mem::take(&mut pending) {
+                    let (cell, place) = ((rows[lane], columns[lane]), places[lane]);
+                    numbers[usize::from(place)] = self.number_of(cell);
+                    if self.number_of(cell) >= self.len {
+                        ((rows[pending], columns[pending]), places[pending]) = (cell, place);
+                        pending += 1;
+                    }
+                }
+            }
+        });
     }
 }
 
@@ -147,7 +175,7 @@ impl Permutation {
         u32::BITS.wrapping_sub(self.column_bits)
     }
 
-    #[inline]
+    #[inline(always)]
     fn moved(self, (row, column): Cell, round: u32) -> Cell {
         let (step, spare_bits) = (self.keys.1, self.spare_bits());
         let key = self.keys.0.wrapping_add(step.wrapping_mul(round << 1));

@@ -87,19 +87,6 @@ impl<'s> Cuts<'s> {
         }
     }
 
-    /// For a pass on the CPU over `len` items: gives the number and the end of the segment that holds a position.
-    #[inline(always)]
-    pub(crate) fn finder(self, len: usize) -> impl Fn(usize) -> (usize, usize) {
-        let (each, index) = match self {
-            Self::Every(each) => (each, None),
-            Self::At(segments) => (1, Some((segments.index().finder(), segments.offsets().host_items()))),
-        };
-        move |position| match &index {
-            Some((number_at, offsets)) => (number_at(position), offsets[number_at(position) + 1]),
-            None => (position / each, Self::Every(each).range(position / each, len).end),
-        }
-    }
-
     /// For a pass on the CPU: where a segment lies in a sequence of `len` items.
     #[inline]
     pub(crate) fn range(self, segment: usize, len: usize) -> Range<usize> {

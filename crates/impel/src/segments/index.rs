@@ -1,14 +1,15 @@
 //! Finds the segment of any position in a few steps, and the chains that do so for each.
 
-use std::borrow::{Borrow, Cow};
+use std::borrow::Borrow;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Cuts;
+use super::occupied::HostIndex;
 use crate::Result;
 use crate::cpu::Chunk;
 use crate::device::{Access, GraphData, Listing, Use};
 use crate::gpu::Marks;
-use crate::iter::{Cursor, Mode, Promised, RunKeys, range, same_source};
+use crate::iter::{Cursor, Mode, Promised, RunKeys, range, reads_in_step, same_source};
 use crate::plan::{Node, Plan, Window};
 use crate::prelude::*;
 
@@ -80,16 +81,10 @@ impl Index {
         Marks::at(self.heads().address(), self.heads_before.as_slice().address(), numbers, self.items)
     }
 
-    /// For a pass on the CPU: gives the number of the segment that holds a position.
-    #[inline(always)]
-    pub(super) fn finder(&self) -> impl Fn(usize) -> usize {
+    #[inline]
+    pub(super) fn on_host(&self) -> HostIndex<'_> {
         let (heads, heads_before) = (self.heads().host_items(), self.heads_before.as_slice().host_items());
-        let numbers = self.numbers.as_slice().host_items();
-        move |position| {
-            let within = (heads[position / 32] << (31 - position % 32)).count_ones() as usize;
-            let ordinal = heads_before[position / 32] + within - 1;
-            numbers.get(ordinal).copied().unwrap_or(ordinal)
-        }
+        HostIndex { heads, heads_before, numbers: self.numbers.as_slice().host_items() }
     }
 }
 
@@ -127,8 +122,8 @@ impl<M: Mode, I: Borrow<Index> + Sync> Chain<M> for Numbers<I> {
 
     #[inline(always)]
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<usize> {
-        let (start, number_at) = (chunk.start, self.0.borrow().finder());
-        Promised(move |index| Some(number_at(start + index)))
+        let (start, marks) = (chunk.start, self.0.borrow().on_host());
+        Promised(move |index| Some(marks.number(marks.ordinal_at(start + index))))
     }
 }
 
@@ -148,6 +143,7 @@ impl<M: Mode, C: ExactChain<M>> Chain<M> for WithHeads<'_, C> {
     const IS_FILTERED: bool = false;
 
     same_source!(items);
+    reads_in_step!(items);
 
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         let Self { ref items, cuts, is_reversed } = *self;
@@ -164,23 +160,17 @@ impl<M: Mode, C: ExactChain<M>> Chain<M> for WithHeads<'_, C> {
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
         // SAFETY: the caller's promise is passed on.
         let items = unsafe { self.items.cursor(chunk) };
-        let (len, is_reversed) = (chunk.len, self.is_reversed);
-        let lowest = if is_reversed { self.len() - chunk.start - len + 1 } else { chunk.start };
-        let (words, skipped) = match self.cuts {
-            Cuts::At(segments) => (Cow::Borrowed(segments.heads().host_items()), lowest),
-            Cuts::Every(each) => {
-                let mut words = vec![0u32; len.div_ceil(32)];
-                let starts = ((each - lowest % each) % each..len).step_by(each);
-                let end = Some(self.len() - lowest).filter(|&end| end < len);
-                starts.chain(end).for_each(|head| words[head / 32] |= 1 << (head % 32));
-                (Cow::Owned(words), 0)
-            }
-        };
-        Promised(move |index: usize| {
-            let bit = skipped + if is_reversed { len - 1 - index } else { index };
-            // SAFETY: as above.
-            Some((((), words[bit / 32] >> (bit % 32) & 1 == 1), unsafe { items.item(index) }?))
-        })
+        let lowest = if self.is_reversed { self.len() - chunk.start - chunk.len + 1 } else { chunk.start };
+        let heads = self.cuts.occupied(self.len()).heads(chunk.at(lowest));
+        if self.is_reversed {
+            // SAFETY: there is a flag for each position.
+            unsafe { std::slice::from_raw_parts_mut(heads.at(0), chunk.len) }.reverse();
+        }
+        // SAFETY: as above, and the caller's promise is passed on.
+        Promised(
+            #[inline(always)]
+            move |index| unsafe { Some((((), *heads.at(index)), items.item(index)?)) },
+        )
     }
 }
 

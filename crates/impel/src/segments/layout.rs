@@ -191,10 +191,6 @@ impl Segments {
         self.offsets.device()
     }
 
-    pub(crate) fn heads(&self) -> DeviceSlice<'_, u32> {
-        self.index.heads()
-    }
-
     pub(super) fn index(&self) -> &Index {
         &self.index
     }

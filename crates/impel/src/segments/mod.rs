@@ -8,6 +8,7 @@ mod expand_within;
 mod index;
 mod layout;
 mod lengths;
+mod occupied;
 mod reduce;
 mod scan;
 mod sort;

@@ -151,9 +151,10 @@ impl<M: Mode, T: Data<M>, C: ExactChain<M, Item = T>, F: Op2<T, T, T, M>> Reduct
     fn write<S: Sink<Item = T>>(&self, open: impl FnOnce(usize) -> Result<S>) -> Result<()> {
         let Self { ref chain, cuts, empty, ref op, .. } = *self;
         let (dev, items) = (chain.runner(), chain.len());
-        let mut plan = iter::describe(chain)?;
+        let mut plan = Plan::default();
+        iter::describe_in(chain, &mut plan)?;
         cuts.check(dev, items)?;
-        let operator = plan.operator(M::describe::<T, T, T>(op)?);
+        let operator = plan.operator_of::<M>(op, || M::describe::<T, T, T>(op))?;
         let sink = open(self.len())?;
         sink.describe(self.len(), Part::default(), &mut plan)?;
         if let Some(empty) = empty.filter(|_| cuts.has_empty_segments()) {
@@ -162,7 +163,7 @@ impl<M: Mode, T: Data<M>, C: ExactChain<M, Item = T>, F: Op2<T, T, T, M>> Reduct
         }
         match iter::gpu_of::<M>(dev) {
             Some(gpu) => gpu::total_segments(gpu, &mut plan, gpu::BySegment { ty: T::TYPE, operator, cuts }),
-            None => iter::on_host::<M, _>(dev, &plan, Some(0), |chunks| {
+            None => iter::on_host::<M, _>(dev, &plan, Some(size_of::<T>()), |chunks| {
                 let combine = |a, b| M::value::<T>(op(M::argument::<T>(a), M::argument::<T>(b)));
                 cpu::total_segments(chunks, chain, cuts, &combine, sink)
             }),

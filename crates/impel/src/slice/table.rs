@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::cpu::Chunk;
-use crate::iter::{Cursor, IterMut, Mode, Promised};
+use crate::iter::{Cursor, IterMut, Mode, Promised, reads_in_step};
 use crate::plan::{Part, Plan, Window};
 use crate::sort::Rows;
 use crate::{Chain, Device, DeviceSliceMut, DeviceVec, Element, ExactChain, IndexedChain, Result};
@@ -30,6 +30,8 @@ impl<'r, R: Rows<'r>, M: Mode> Chain<M> for Table<'r, R, M> {
     fn positions(&self) -> usize {
         self.0.room()
     }
+
+    reads_in_step!(0);
 
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.0.describe_reading(&window, plan);

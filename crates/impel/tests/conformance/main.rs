@@ -7,6 +7,7 @@ mod bundles;
 mod captures;
 mod child;
 mod costs;
+mod cpu_loops;
 #[cfg(feature = "cudarc")]
 mod cudarc_buffers;
 mod deferred;

@@ -57,10 +57,10 @@ fn a_scan_s_closure_may_run_chains_of_its_own_in_the_user_s_pool() {
 #[test]
 fn a_scan_s_closure_may_wait_in_rayon() {
     let (pool, indices) =
-        (ThreadPoolBuilder::new().num_threads(12).build().unwrap(), Vec::from_iter(0..2048));
+        (ThreadPoolBuilder::new().num_threads(12).build().unwrap(), Vec::from_iter(0..6144));
     let fan_out = || (0..16).into_par_iter().for_each(|_| thread::yield_now());
-    for _ in 0..100 {
-        let checked = indices.par().map(|i| if i % 256 == 0 { (fan_out(), i).1 } else { i });
+    for _ in 0..40 {
+        let checked = indices.par().map(|i| if i % 512 == 0 { (fan_out(), i).1 } else { i });
         assert_same(&pool.install(|| checked.inclusive_scan(usize::max).collect()).unwrap(), &indices);
     }
 }

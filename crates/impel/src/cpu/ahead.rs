@@ -1,0 +1,49 @@
+//! Fetches a chunk's later input while the core is busy with arithmetic, and would leave the bus idle.
+
+use std::ops::Range;
+
+/// How many positions ahead of the work the requests are.
+const DISTANCE: usize = 2048;
+
+/// Something to be told how far the work has got. A burst of requests would stall the core, so it is told often.
+pub(crate) trait Progress {
+    /// The work has taken as long as `positions` more are worth.
+    fn advance(&mut self, positions: usize);
+}
+
+pub(crate) struct Ahead<F> {
+    rest: Range<usize>,
+    prefetch: F,
+}
+
+impl<F: Fn(usize, usize)> Ahead<F> {
+    /// `prefetch` takes a first position and a count, which are within the `len` from `start` on.
+    #[inline(always)]
+    pub(crate) fn new(start: usize, len: usize, prefetch: F) -> Self {
+        Self { rest: start.saturating_add(DISTANCE)..start + len, prefetch }
+    }
+}
+
+impl<F: Fn(usize, usize)> Progress for Ahead<F> {
+    #[inline(always)]
+    fn advance(&mut self, positions: usize) {
+        if self.rest.len() >= positions {
+            (self.prefetch)(self.rest.start, positions);
+            self.rest.start += positions;
+        }
+    }
+}
+
+/// The [`Ahead`] for a chain's chunk.
+macro_rules! ahead {
+    ($chain:expr, $chunk:expr) => {
+        $crate::cpu::Ahead::new(
+            $chunk.start,
+            $chunk.len,
+            #[inline(always)]
+            |first, count| $chain.prefetch(first, count),
+        )
+    };
+}
+
+pub(crate) use ahead;

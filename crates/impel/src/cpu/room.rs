@@ -1,0 +1,88 @@
+//! Memory that one chunk works in. Each thread keeps what it has used, so a warm chunk allocates nothing.
+
+use std::cell::{Cell, RefCell};
+use std::mem::MaybeUninit;
+
+#[repr(align(64))]
+struct Line(#[expect(dead_code, reason = "it gives the size")] [u8; 64]);
+
+thread_local! {
+    static SPARE: Cell<Vec<Vec<Line>>> = const { Cell::new(Vec::new()) };
+}
+
+/// The memory of one chunk's rooms. It owns them all, so that a cursor has nothing to drop, and stays in registers.
+#[derive(Default)]
+pub(super) struct Rooms {
+    /// The first so many blocks are in use.
+    blocks: RefCell<Vec<Vec<Line>>>,
+    used: Cell<usize>,
+}
+
+impl Rooms {
+    /// Slots that last as long as `self`.
+    #[inline(always)]
+    pub(super) fn take<T>(&self, len: usize) -> Room<T> {
+        let padding = align_of::<T>().saturating_sub(align_of::<Line>());
+        let start = self.take_bytes(len.saturating_mul(size_of::<T>()).saturating_add(padding));
+        Room(start.map_addr(|address| address.next_multiple_of(align_of::<T>())).cast())
+    }
+
+    fn take_bytes(&self, bytes: usize) -> *mut Line {
+        let (mut blocks, number) = (self.blocks.borrow_mut(), self.used.replace(self.used.get() + 1));
+        if number == 0 {
+            // A thread that is ending has none, nor has one that is inside another chunk.
+            *blocks = SPARE.try_with(Cell::take).unwrap_or_default();
+        }
+        if number == blocks.len() {
+            blocks.push(Vec::new());
+        }
+        let lines = bytes.div_ceil(size_of::<Line>());
+        if blocks[number].capacity() < lines {
+            blocks[number] = Vec::with_capacity(lines);
+        }
+        blocks[number].as_mut_ptr()
+    }
+}
+
+impl Drop for Rooms {
+    #[inline]
+    fn drop(&mut self) {
+        if self.used.get() > 0 {
+            _ = SPARE.try_with(|spare| spare.set(self.blocks.take()));
+        }
+    }
+}
+
+/// Slots that have not been written, the first of which starts a cache line. They last until their chunk ends.
+pub(crate) struct Room<T>(*mut T);
+
+impl<T> Copy for Room<T> {}
+
+impl<T> Clone for Room<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Room<T> {
+    #[inline(always)]
+    pub(crate) fn at(self, index: usize) -> *mut T {
+        self.0.wrapping_add(index)
+    }
+}
+
+/// The same on the stack, where the compiler can see that nothing else points to them.
+#[repr(C, align(64))]
+pub(super) struct Slots<T, const N: usize>([MaybeUninit<T>; N]);
+
+impl<T, const N: usize> Slots<T, N> {
+    #[inline(always)]
+    pub(super) fn new() -> Self {
+        Self([const { MaybeUninit::uninit() }; N])
+    }
+
+    #[inline(always)]
+    pub(super) fn start(&mut self) -> *mut T {
+        self.0.as_mut_ptr().cast()
+    }
+}

@@ -1,0 +1,129 @@
+//! Combines items in the tree that the GPUs use: neighbours first, then neighbouring pairs, and so on.
+
+use std::ops::Range;
+
+use super::Progress;
+use super::room::Slots;
+
+/// The items whose tree is built a level at a time, which vectorises.
+const LEAF: usize = 1024;
+
+/// Larger items gain nothing from vectors, and are folded in a row.
+pub(super) const fn suits_tree<T>() -> bool {
+    size_of::<T>() <= 32
+}
+
+/// The total of the items at `positions`, which are not empty.
+#[inline(always)]
+pub(super) fn tree<T: Copy>(
+    positions: Range<usize>,
+    item: impl Fn(usize) -> T,
+    combine: &impl Fn(T, T) -> T,
+    progress: &mut impl Progress,
+) -> T {
+    let (mut subtrees, mut lower, mut upper) =
+        (Subtrees::new(), Slots::<T, { LEAF / 2 }>::new(), Slots::<T, { LEAF / 4 }>::new());
+    let (lower, upper) = (lower.start(), upper.start());
+    for first in positions.clone().step_by(LEAF) {
+        let items = LEAF.min(positions.end - first);
+        // SAFETY: each level fits its slots, and reads only what the one before it wrote.
+        let total = unsafe {
+            progress.advance(LEAF / 4);
+            let mut len = halve(
+                items,
+                #[inline(always)]
+                |index| item(first + index),
+                combine,
+                lower,
+            );
+            while len > 1 {
+                progress.advance(if len > LEAF / 64 { LEAF / 4 } else { 0 });
+                len = halve(
+                    len,
+                    #[inline(always)]
+                    |index| *lower.add(index),
+                    combine,
+                    upper,
+                );
+                len = halve(
+                    len,
+                    #[inline(always)]
+                    |index| *upper.add(index),
+                    combine,
+                    lower,
+                );
+            }
+            *lower
+        };
+        if positions.len() <= LEAF {
+            return total;
+        }
+        subtrees.push(total, items, combine);
+    }
+    subtrees.total(combine).expect("there are items")
+}
+
+/// Combines neighbours, and says how many items that leaves.
+///
+/// # Safety
+/// `out` has room for them.
+#[inline(always)]
+unsafe fn halve<T>(
+    len: usize,
+    item: impl Fn(usize) -> T,
+    combine: &impl Fn(T, T) -> T,
+    out: *mut T,
+) -> usize {
+    // SAFETY: the caller's promise is passed on.
+    unsafe {
+        for index in 0..len / 2 {
+            out.add(index).write(combine(item(2 * index), item(2 * index + 1)));
+        }
+        if len % 2 == 1 {
+            out.add(len / 2).write(item(len - 1));
+        }
+    }
+    len.div_ceil(2)
+}
+
+/// The totals of a tree's subtrees, each smaller than the one before, that wait for their right neighbours.
+pub(super) struct Subtrees<T> {
+    /// Each total, and how many items it is of.
+    stack: Slots<(T, usize), { usize::BITS as usize + 1 }>,
+    depth: usize,
+}
+
+impl<T: Copy> Subtrees<T> {
+    #[inline(always)]
+    pub(super) fn new() -> Self {
+        Self { stack: Slots::new(), depth: 0 }
+    }
+
+    /// Adds the total of the next `len` items. They are a power of two that divides those before them, or the last.
+    #[inline(always)]
+    pub(super) fn push(&mut self, mut total: T, mut len: usize, combine: &impl Fn(T, T) -> T) {
+        let stack = self.stack.start();
+        // SAFETY: the entries below the depth have been written, and each has more items than all above it.
+        unsafe {
+            while self.depth > 0
+                && let (left, left_len) = *stack.add(self.depth - 1)
+                && left_len <= len
+            {
+                (total, len, self.depth) = (combine(left, total), left_len + len, self.depth - 1);
+            }
+            assert!(self.depth <= usize::BITS as usize);
+            *stack.add(self.depth) = (total, len);
+        }
+        self.depth += 1;
+    }
+
+    #[inline(always)]
+    pub(super) fn total(&mut self, combine: &impl Fn(T, T) -> T) -> Option<T> {
+        let stack = self.stack.start();
+        // SAFETY: the entries below the depth have been written.
+        (0..self.depth)
+            .rev()
+            .map(|entry| unsafe { *stack.add(entry) }.0)
+            .reduce(|right, left| combine(left, right))
+    }
+}
