@@ -5,6 +5,7 @@ use impel_ir::for_each_tuple;
 use super::column::Column;
 use super::{Data, IntoChain, Mode};
 use crate::device::Access;
+use crate::memory::prefer_huge_pages;
 use crate::plan::{Output, Part, Plan, Window};
 use crate::{Device, DeviceSliceMut, DeviceVec, Element, Error, OnDevice, OnHost, Result};
 
@@ -248,6 +249,7 @@ impl<T: Data<OnHost>> Collection<T, OnHost> for Vec<T> {
         if len > self.capacity() {
             let (mut larger, bytes) = (Self::new(), len.saturating_mul(size_of::<T>()));
             larger.try_reserve_exact(len).map_err(|_| Error::OutOfMemory { bytes })?;
+            prefer_huge_pages(larger.spare_capacity_mut());
             *self = larger;
         }
         self.clear();

@@ -16,6 +16,7 @@ mod dlpack;
 mod host_visible;
 mod lend;
 mod methods;
+mod pages;
 mod pool;
 mod ptr;
 mod reference;
@@ -33,6 +34,7 @@ pub use cast::Opaque;
 #[cfg(feature = "dlpack")]
 pub use dlpack::TensorElement;
 pub use host_visible::{HostMut, Memory};
+pub(crate) use pages::prefer_huge_pages;
 pub(crate) use pool::{ALIGNMENT, BlockCache, Heap, HostHeap};
 pub use pool::{DevicePool, PoolStatistics};
 pub use ptr::DevicePtr;

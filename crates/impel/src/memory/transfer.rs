@@ -106,27 +106,11 @@ pub(super) fn download_into_vec<T: Element>(from: DeviceSlice<'_, T>, items: &mu
     items.clear();
     items.try_reserve_exact(from.len).map_err(|_| Error::OutOfMemory { bytes: from.len * size_of::<T>() })?;
     let room = &mut items.spare_capacity_mut()[..from.len];
-    #[cfg(target_os = "linux")]
-    prefer_huge_pages(room);
+    super::prefer_huge_pages(room);
     download_to(from, room, true)?;
     // SAFETY: a download that succeeds writes valid items.
     unsafe { items.set_len(from.len) };
     Ok(())
-}
-
-/// Faults on small pages would take longer than the copy that fills them.
-#[cfg(target_os = "linux")]
-fn prefer_huge_pages<T>(room: &mut [MaybeUninit<T>]) {
-    const HUGE_PAGE: usize = 2 << 20;
-    if size_of_val(room) >= 2 * HUGE_PAGE {
-        let start = room.as_mut_ptr().cast::<u8>();
-        let skipped = start.align_offset(HUGE_PAGE);
-        let bytes = (size_of_val(room) - skipped) / HUGE_PAGE * HUGE_PAGE;
-        // SAFETY: the pages are within the room, and the advice changes no contents. A kernel may ignore it.
-        let _ = unsafe {
-            rustix::mm::madvise(start.add(skipped).cast(), bytes, rustix::mm::Advice::LinuxHugepage)
-        };
-    }
 }
 
 /// # Safety

@@ -58,7 +58,12 @@ impl Heap for HostHeap {
         let layout = super::array_layout::<u8>(bytes, ALIGNMENT)?;
         // SAFETY: blocks are not empty.
         let block = unsafe { alloc::alloc(layout) };
-        if block.is_null() { Err(Error::OutOfMemory { bytes }) } else { Ok(block.expose_provenance() as u64) }
+        if block.is_null() {
+            return Err(Error::OutOfMemory { bytes });
+        }
+        // SAFETY: the block is that long, and no one else has it yet.
+        super::prefer_huge_pages::<u8>(unsafe { std::slice::from_raw_parts_mut(block.cast(), bytes) });
+        Ok(block.expose_provenance() as u64)
     }
 
     unsafe fn free(&self, address: u64, bytes: usize) {
