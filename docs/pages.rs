@@ -15,6 +15,7 @@ pages! {
     contracts: "contracts.md",
     every_algorithm: "every-algorithm.md",
     examples: "examples.md",
+    exchange: "exchange.md",
     guide: "guide.md",
     performance: "performance.md",
     porting: "porting-from-thrust.md",

@@ -35,6 +35,9 @@ struct Case {
   // `reset` runs off the clock before each call, for work that consumes its input.
   void time(const char* implementation, const Action& call, const Action& reset = [] {}) const;
 
+  // For a call that has finished when it returns, and is too short to be charged for a further wait.
+  void time_blocking(const char* implementation, const Action& call, const Action& reset) const;
+
   // For an implementation that can be written in several ways, and deserves its best.
   void time_fastest(const char* implementation, std::initializer_list<Action> ways) const;
 

@@ -96,7 +96,7 @@ std::vector<Family::Entry> select_cases(const Options& options) {
   return selected;
 }
 
-double median_microseconds(const Case& c, const Case::Action& call, const Case::Action& reset) {
+double median_microseconds(const Case& c, const Case::Action& call, const Case::Action& reset, bool waits = true) {
   using Clock = std::chrono::steady_clock;
   std::vector<double> samples(c.is_digested ? 1 : c.n <= 1 << 24 ? c.calls.small : c.calls.large);
   for (double& sample : samples) {
@@ -104,7 +104,7 @@ double median_microseconds(const Case& c, const Case::Action& call, const Case::
     check(cudaDeviceSynchronize());
     auto start = Clock::now();
     call();
-    check(cudaDeviceSynchronize());
+    if (waits) check(cudaDeviceSynchronize());
     sample = std::chrono::duration<double, std::micro>(Clock::now() - start).count();
   }
   auto median = samples.begin() + samples.size() / 2;
@@ -131,6 +131,10 @@ Family::Family(Calls calls, std::initializer_list<Entry> entries, const char* fi
 
 void Case::time(const char* implementation, const Action& call, const Action& reset) const {
   print_row(*this, implementation, median_microseconds(*this, call, reset));
+}
+
+void Case::time_blocking(const char* implementation, const Action& call, const Action& reset) const {
+  print_row(*this, implementation, median_microseconds(*this, call, reset, false));
 }
 
 void Case::time_fastest(const char* implementation, std::initializer_list<Action> ways) const {

@@ -67,7 +67,8 @@ impl Case<'_> {
         self.sample(data, reset, |data| call(data).and_then(|()| self.dev.sync()))
     }
 
-    fn sample<D, T>(
+    /// As [`time_value`](Self::time_value), with a `reset` off the clock.
+    pub fn sample<D, T>(
         &self,
         data: &mut D,
         reset: impl Fn(&mut D) -> impel::Result<()>,

@@ -51,3 +51,22 @@ fn a_loan_counts_as_a_use_even_if_the_borrower_panics() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn no_graph_holds_a_loan_a_transfer_or_a_copy_between_devices() -> Result<()> {
+    type Call = fn(&mut DeviceVec<u32>) -> Result<()>;
+    let calls: [Call; 4] = [
+        |v| v.lend_mut(drop),
+        |v| v.copy_from_slice(&[2]),
+        |v| v.to_device(&Device::cpu()).map(drop),
+        |v| v.copy_from_device(Device::cpu().upload(&[2])?),
+    ];
+    for dev in gpus() {
+        let mut v = dev.upload(&[1])?;
+        for call in calls {
+            assert!(matches!(dev.record(&mut v, call), Err(Error::Graph(_))));
+        }
+        assert_eq!(v.to_vec()?, [1]);
+    }
+    Ok(())
+}

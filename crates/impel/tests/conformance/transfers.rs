@@ -29,7 +29,7 @@ fn round_trip(dev: &Device, bytes: usize, seed: u128) -> Result<()> {
 fn unaligned_bytes_arrive_whole_and_spare_their_neighbours() -> Result<()> {
     let bytes = (0..251).collect::<Vec<u8>>().repeat(4_400);
     for dev in devices() {
-        for len in [0, 1, 4096, 128 << 10, (128 << 10) + 1, 1_100_003] {
+        for len in [0, 1, 4096, 256 << 10, (256 << 10) + 1, 1_100_003] {
             let mut v = dev.upload(&vec![255u8; len + 8])?;
             v.slice_mut(3..3 + len).copy_from_slice(&bytes[5..5 + len])?;
             assert!(v.to_vec()? == [&[255; 3], &bytes[5..5 + len], &[255; 5]].concat(), "{len} bytes up");
@@ -48,7 +48,6 @@ fn a_transfer_longer_than_its_buffers_goes_round_them() -> Result<()> {
 
 #[test]
 fn an_upload_does_not_wait_and_is_done_with_its_source() -> Result<()> {
-    // A real GPU's buffers are shared with the other tests, which may hold them all.
     for dev in gpus() {
         let mut source = dev.upload_in(&[0u64; 5000], Memory::Pinned)?;
         let (side, mut uploaded) = (dev.with_new_stream()?, Vec::new());
@@ -56,6 +55,7 @@ fn an_upload_does_not_wait_and_is_done_with_its_source() -> Result<()> {
             source.host_mut()?.fill(round);
             uploaded.push(side.upload(&source.host()?)?);
         }
+        // A real GPU's buffers are shared with the other tests, which may hold them all.
         assert!(side.counters().waits == 0 || is_real_gpu(&dev));
         for (round, v) in (0..).zip(uploaded) {
             assert_eq!(v.to_vec()?, [round; 5000]);
@@ -68,7 +68,7 @@ fn an_upload_does_not_wait_and_is_done_with_its_source() -> Result<()> {
 fn more_threads_than_buffers_transfer_at_once() {
     const THREADS: usize = 40;
     for dev in gpus() {
-        let (start, bytes) = (Barrier::new(THREADS), if is_real_gpu(&dev) { 40 << 20 } else { 200 << 10 });
+        let (start, bytes) = (Barrier::new(THREADS), if is_real_gpu(&dev) { 40 << 20 } else { 300 << 10 });
         thread::scope(|scope| {
             for seed in 0..THREADS as u128 {
                 let (dev, start) =
@@ -85,11 +85,11 @@ fn more_threads_than_buffers_transfer_at_once() {
 #[test]
 fn a_transfer_needs_no_other_thread_of_its_pool() {
     for dev in gpus() {
-        for threads in [1, 3] {
+        for threads in [1, 2, 3] {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             let end = Barrier::new(threads);
             pool.broadcast(|context| {
-                let outcome = (context.index() == 0).then(|| round_trip(&dev, 3 << 20, 1));
+                let outcome = (context.index() == 0).then(|| round_trip(&dev, 5 << 20, 1));
                 end.wait();
                 outcome.transpose().unwrap();
             });

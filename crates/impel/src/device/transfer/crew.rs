@@ -14,10 +14,11 @@ use super::staging::Ring;
 use super::{Direction, host_copy};
 
 /// One core copies this much in about the time that it takes to wake another.
+const SOLO_BYTES: usize = 768 << 10;
 const BYTES_PER_THREAD: usize = 256 << 10;
 
 /// Enough to fill the bus even while each page that they write is a fault.
-const MOST_HELPERS: usize = 12;
+const MOST_THREADS: usize = 13;
 
 /// With this many at work, the calling thread does more good by keeping the bus fed.
 const ENOUGH_HELPERS: usize = 4;
@@ -34,6 +35,12 @@ const UNCACHED_DOWNLOAD_BYTES: usize = 16 << 20;
 
 /// A helper that finds no piece for this long goes back to its pool.
 const PATIENCE: Duration = Duration::from_micros(300);
+
+/// How many threads copy, the calling one included, unless the transfer is too short to share.
+pub(super) fn threads_for(bytes: usize) -> Option<usize> {
+    (bytes > SOLO_BYTES)
+        .then(|| (bytes / BYTES_PER_THREAD).min(MOST_THREADS).min(rayon::current_num_threads()))
+}
 
 /// What is to be copied.
 pub(super) struct Job {
@@ -80,10 +87,7 @@ impl Crew {
         let largest =
             if job.direction == Direction::DownToNew { LARGEST_PIECE_OF_NEW_MEMORY } else { LARGEST_PIECE };
         let piece = (job.bytes / 128).next_power_of_two().clamp(SMALLEST_PIECE, largest).min(chunk);
-        let most_helpers = match (job.bytes / BYTES_PER_THREAD).saturating_sub(1) {
-            0 => 0,
-            useful => useful.min(MOST_HELPERS).min(rayon::current_num_threads() - 1),
-        };
+        let most_helpers = threads_for(job.bytes).map_or(0, |threads| threads - 1);
         let is_copied = (0..job.bytes.div_ceil(piece)).map(|_| AtomicBool::new(false)).collect();
         let [opened, next, called, at_work] = [0; 4].map(AtomicUsize::new);
         let board = Board { job, piece, opened, next, is_copied, called, at_work, most_helpers };

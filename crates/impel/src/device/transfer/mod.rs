@@ -13,8 +13,8 @@ use std::sync::Arc;
 use std::thread;
 
 use crew::{Crew, Job};
-use staging::Hold;
 pub(super) use staging::Staging;
+use staging::{BUFFERS_PER_TRANSFER, Hold};
 
 use super::driver::Event;
 use super::faults::Run;
@@ -22,7 +22,10 @@ use super::{Gpu, Use, spoil};
 use crate::Result;
 
 /// Each chunk costs the host and the bus a few microseconds.
-const SMALLEST_CHUNK: usize = 128 << 10;
+const SMALLEST_CHUNK: usize = 256 << 10;
+
+/// A longer upload is worth keeping out of the cache.
+const CACHED_UPLOAD_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Direction {
@@ -49,7 +52,7 @@ impl Gpu<'_> {
     /// # Safety
     /// `from` is valid for reads, padding included on the simulator, and `to` lies within the slice of `usage`.
     pub(crate) unsafe fn upload(self, usage: Use<'_>, to: u64, from: *const u8, bytes: usize) -> Result<()> {
-        let Some(hold) = Hold::take(self, bytes)? else {
+        let Some(hold) = Hold::take(self, bytes, BUFFERS_PER_TRANSFER)? else {
             // SAFETY: the caller's promise is passed on.
             return unsafe { self.upload_unstaged(usage, to, from, bytes) };
         };
@@ -60,7 +63,7 @@ impl Gpu<'_> {
             return transfer.pipeline(&hold).map(drop).inspect_err(|error| spoil(&[usage], error));
         }
         // SAFETY: the caller vouches for `from`, and the hold has room for it.
-        unsafe { hold.ring().at(0).copy_from_nonoverlapping(from, bytes) };
+        unsafe { host_copy::copy(hold.ring().at(0), from, bytes, bytes > CACHED_UPLOAD_BYTES) };
         transfer.issue(&hold, 0, bytes).map(drop)
     }
 
@@ -76,7 +79,13 @@ impl Gpu<'_> {
         bytes: usize,
         is_new: bool,
     ) -> Result<()> {
-        let Some(hold) = Hold::take(self, bytes)? else {
+        // The driver is the faster on one thread, and two do best with a ring that stays in the cache.
+        let buffers = match crew::threads_for(bytes) {
+            Some(1) => 0,
+            Some(2) => 1,
+            _ => BUFFERS_PER_TRANSFER,
+        };
+        let Some(hold) = Hold::take(self, bytes, buffers)? else {
             // SAFETY: the caller's promise is passed on.
             return unsafe { self.download_unstaged(usage, to, from, bytes) };
         };

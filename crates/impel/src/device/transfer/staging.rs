@@ -13,7 +13,7 @@ use crate::{Error, Result, lock};
 /// The bus is no faster with longer chunks. With much shorter ones it finds their lines in a core's cache, and slows.
 const BUFFER_BYTES: usize = 4 << 20;
 
-const BUFFERS_PER_TRANSFER: usize = 8;
+pub(super) const BUFFERS_PER_TRANSFER: usize = 8;
 
 /// Beyond this many, a buffer is made only for a transfer that has none.
 const PLENTY_OF_BUFFERS: usize = 16;
@@ -95,15 +95,16 @@ pub(super) struct Hold<'a> {
 }
 
 impl<'a> Hold<'a> {
-    /// Never waits. There is no hold for an empty transfer, or if every buffer is busy and no more can be made.
-    pub(super) fn take(gpu: Gpu<'a>, bytes: usize) -> Result<Option<Self>> {
-        if bytes == 0 {
+    /// Takes up to `most` buffers, and never waits. There is no hold if none is wanted, or if every buffer is busy and
+    /// no more can be made.
+    pub(super) fn take(gpu: Gpu<'a>, bytes: usize, most: usize) -> Result<Option<Self>> {
+        let wanted = bytes.div_ceil(BUFFER_BYTES).min(most);
+        if wanted == 0 {
             return Ok(None);
         }
         // A graph would go on using the buffers.
         check_may_wait(gpu.stream)?;
         let mut hold = Self { gpu, bytes, buffers: SmallVec::new(), ring: Ring(SmallVec::new()) };
-        let wanted = bytes.div_ceil(BUFFER_BYTES).min(BUFFERS_PER_TRANSFER);
         hold.take_shelved(wanted);
         while hold.buffers.len() < wanted && hold.make_buffer()? {}
         hold.ring
