@@ -3,7 +3,7 @@
 use std::slice;
 
 use super::transfer;
-use crate::device::{Access, Backend};
+use crate::device::{Access, Backend, spoil};
 use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Element, Error, Memory, Result};
 
 /// How much host memory a copy between two GPUs passes through at a time. Its upload then need not wait.
@@ -31,16 +31,22 @@ pub(super) fn copy<T: Element>(to: DeviceSliceMut<'_, T>, from: DeviceSlice<'_, 
         return unsafe { gpu.copy_from_peer((written, to.address()), peer, (read, from.address()), bytes) };
     }
     from.device.admit(read).inspect_err(|_| written.inherit_poison(read))?;
+    let spoil_if_lost = |error: &Error| {
+        // The copy may have broken off halfway.
+        if let Error::Driver(_) = error {
+            spoil(&[written], error);
+        }
+    };
     if from.device.is_host() {
         // SAFETY: the items are in host memory, and not poisoned.
         transfer::upload(to, unsafe { slice::from_raw_parts(from.ptr.as_raw(), from.len) })
     } else if device.is_host() {
         // SAFETY: the room is in host memory and exclusive, and the download writes only valid items there.
         let room = unsafe { slice::from_raw_parts_mut(to.view.ptr.as_raw().cast(), from.len) };
-        transfer::download(from, room)?;
+        transfer::download(from, room).inspect_err(spoil_if_lost)?;
         device.access_on_host(&[written], || Ok(()))
     } else {
-        relay(to, from)
+        relay(to, from).inspect_err(spoil_if_lost)
     }
 }
 

@@ -39,8 +39,9 @@ impl Block {
             Self::Allocated(address, layout, memory) => unsafe {
                 device.handle().deallocate_in(address, layout, memory)
             },
+            // A failure would leak the tensor, and a wait is harmless to repeat.
             #[cfg(feature = "dlpack")]
-            Self::Foreign(_) => device.drain()?,
+            Self::Foreign(_) => device.drain().or_else(|_| device.drain())?,
         }
         *self = Self::Nothing;
         Ok(())

@@ -44,7 +44,7 @@ macro_rules! reading_methods {
             self.len() == 0
         }
 
-        /// Where the first item is. Work may still be under way there: see [`Device::sync`].
+        /// Where the first item is. Work may still be under way there, an upload too: see [`lend`](Self::lend).
         #[doc(alias = "data")]
         pub fn as_device_ptr(&self) -> DevicePtr<T> {
             self.as_slice().ptr
@@ -281,12 +281,29 @@ macro_rules! writing_methods {
         ///
         /// Between the own memory of two GPUs of one vendor, the driver copies and the host does not wait. Any other
         /// two devices exchange them through host memory, which waits as a download and an upload do.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// let mut v = Device::best()?.upload(&[0; 2])?;
+        /// v.copy_from_device(Device::simulator().upload(&[1, 2])?)?;
+        /// assert_eq!(v.to_vec()?, [1, 2]);
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         #[doc(alias("cudaMemcpyPeer", "peer_copy"))]
         pub fn copy_from_device(&mut self, source: impl AsDeviceSlice<T>) -> Result<()> {
             across::copy(self.as_mut_slice(), source.as_device_slice())
         }
 
         /// As [`lend`](Self::lend), to code that may write the items too. It also runs after their readers.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// let mut v = Device::cpu().upload(&[7, 8])?;
+        /// // SAFETY: on the CPU the address is the host's.
+        /// v.lend_mut(|ptr| unsafe { ptr.as_raw().write(9) })?;
+        /// assert_eq!(v.to_vec()?, [9, 8]);
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         pub fn lend_mut<R>(&mut self, work: impl FnOnce(DevicePtr<T>) -> R) -> Result<R> {
             lend::lend(self.as_slice(), Access::Update, work)
         }

@@ -136,7 +136,7 @@ const TO_A_PEER: Job = Job {
 fn length_for(job: &Job, dev: &Device) -> usize {
     match job.name {
         _ if is_real_gpu(dev) => 100_003,
-        "transfer" => 40_003,
+        "transfer" => 70_003,
         "sort" | "sort_by" | "scan" | "sum" => 9001,
         _ => 700,
     }
