@@ -4,18 +4,56 @@ use std::slice;
 
 use super::transfer;
 use crate::device::{Access, Backend, spoil};
-use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Element, Error, Memory, Result};
+use crate::{AsDeviceSlice, Device, DeviceSlice, DeviceSliceMut, DeviceVec, Element, Error, Memory, Result};
+
+macro_rules! copying_methods {
+    (reading: $($items:ty),*) => {$(impl<T: Element> $items {
+        /// Copies the items to a new vector on any device. See [`DeviceVec::copy_from_device`].
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// let other = Device::simulator();
+        /// let copy = Device::best()?.upload(&[1, 2, 3])?.to_device(&other)?;
+        /// assert_eq!((copy.device().name(), copy.to_vec()?), (other.name(), vec![1, 2, 3]));
+        /// # Ok::<(), impel::Error>(())
+        /// ```
+        pub fn to_device(&self, device: &Device) -> Result<DeviceVec<T>> {
+            to_device(self.as_slice(), device)
+        }
+    })*};
+    (writing: $($items:ty),*) => {$(impl<T: Element> $items {
+        /// Replaces the items with as many others of any device.
+        ///
+        /// Between the own memory of two GPUs of one vendor, the driver copies and the host does not wait. Any other
+        /// two devices exchange them through host memory, which waits as a download and an upload do.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// let mut v = Device::best()?.upload(&[0; 2])?;
+        /// v.copy_from_device(Device::simulator().upload(&[1, 2])?)?;
+        /// assert_eq!(v.to_vec()?, [1, 2]);
+        /// # Ok::<(), impel::Error>(())
+        /// ```
+        #[doc(alias("cudaMemcpyPeer", "peer_copy"))]
+        pub fn copy_from_device(&mut self, source: impl AsDeviceSlice<T>) -> Result<()> {
+            copy(self.as_mut_slice(), source.as_device_slice())
+        }
+    })*};
+}
+
+copying_methods!(reading: DeviceVec<T>, DeviceSlice<'_, T>, DeviceSliceMut<'_, T>);
+copying_methods!(writing: DeviceVec<T>, DeviceSliceMut<'_, T>);
 
 /// How much host memory a copy between two GPUs passes through at a time. Its upload then need not wait.
 const RELAY_BYTES: usize = 32 << 20;
 
-pub(super) fn to_device<T: Element>(from: DeviceSlice<'_, T>, device: &Device) -> Result<DeviceVec<T>> {
+fn to_device<T: Element>(from: DeviceSlice<'_, T>, device: &Device) -> Result<DeviceVec<T>> {
     let mut items = DeviceVec::new(device);
     items.extend_with(from.len, |spare| copy(spare, from))?;
     Ok(items)
 }
 
-pub(super) fn copy<T: Element>(to: DeviceSliceMut<'_, T>, from: DeviceSlice<'_, T>) -> Result<()> {
+fn copy<T: Element>(to: DeviceSliceMut<'_, T>, from: DeviceSlice<'_, T>) -> Result<()> {
     Error::check_lengths(to.len(), from.len)?;
     let device = to.view.device;
     if device.check_same(from.device).is_ok() {

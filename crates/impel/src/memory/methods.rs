@@ -5,11 +5,7 @@ use std::mem::MaybeUninit;
 use std::ops::RangeBounds;
 
 use super::reference::{DeviceRef, DeviceRefMut};
-use super::{
-    AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceSlice, DeviceSliceMut, DeviceVec, across, lend,
-    transfer,
-};
-use crate::device::Access;
+use super::{AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceSlice, DeviceSliceMut, DeviceVec, transfer};
 use crate::iter::{Equate, Iter, IterMut};
 use crate::slice::swap_all;
 use crate::{
@@ -165,39 +161,6 @@ macro_rules! reading_methods {
             copy.extend_from_device_slice(self)?;
             Ok(copy)
         }
-
-        /// Copies the items to a new vector on any device. See [`DeviceVec::copy_from_device`].
-        ///
-        /// ```
-        /// # use impel::prelude::*;
-        /// let other = Device::simulator();
-        /// let copy = Device::best()?.upload(&[1, 2, 3])?.to_device(&other)?;
-        /// assert_eq!((copy.device().name(), copy.to_vec()?), (other.name(), vec![1, 2, 3]));
-        /// # Ok::<(), impel::Error>(())
-        /// ```
-        pub fn to_device(&self, device: &Device) -> Result<DeviceVec<T>> {
-            across::to_device(self.as_slice(), device)
-        }
-
-        /// Lends the items' address to code that reads them on their handle's [stream](Device::raw_stream).
-        ///
-        /// What `work` queues there runs after the items' last writer, and before whatever overwrites or frees them, on
-        /// any stream. For another library's stream, lend a view [`on`](DeviceVec::on) a handle
-        /// [`with_raw_stream`](Device::with_raw_stream).
-        ///
-        /// Poisoned items are not lent. To know that, it waits if an operator that can fault has written them since the
-        /// last wait.
-        ///
-        /// ```
-        /// # use impel::prelude::*;
-        /// let v = Device::cpu().upload(&[7, 8])?;
-        /// // SAFETY: on the CPU the address is the host's.
-        /// assert_eq!(v.lend(|ptr| unsafe { *(ptr + 1).as_raw() })?, 8);
-        /// # Ok::<(), impel::Error>(())
-        /// ```
-        pub fn lend<R>(&self, work: impl FnOnce(DevicePtr<T>) -> R) -> Result<R> {
-            lend::lend(self.as_slice(), Access::Read, work)
-        }
     };
 }
 
@@ -275,37 +238,6 @@ macro_rules! writing_methods {
         #[impel_macros::profiled]
         pub fn copy_from(&mut self, source: impl AsDeviceSlice<T>) -> Result<()> {
             transfer::copy(self.as_mut_slice(), source.as_device_slice())
-        }
-
-        /// Replaces the items with as many others of any device.
-        ///
-        /// Between the own memory of two GPUs of one vendor, the driver copies and the host does not wait. Any other
-        /// two devices exchange them through host memory, which waits as a download and an upload do.
-        ///
-        /// ```
-        /// # use impel::prelude::*;
-        /// let mut v = Device::best()?.upload(&[0; 2])?;
-        /// v.copy_from_device(Device::simulator().upload(&[1, 2])?)?;
-        /// assert_eq!(v.to_vec()?, [1, 2]);
-        /// # Ok::<(), impel::Error>(())
-        /// ```
-        #[doc(alias("cudaMemcpyPeer", "peer_copy"))]
-        pub fn copy_from_device(&mut self, source: impl AsDeviceSlice<T>) -> Result<()> {
-            across::copy(self.as_mut_slice(), source.as_device_slice())
-        }
-
-        /// As [`lend`](Self::lend), to code that may write the items too. It also runs after their readers.
-        ///
-        /// ```
-        /// # use impel::prelude::*;
-        /// let mut v = Device::cpu().upload(&[7, 8])?;
-        /// // SAFETY: on the CPU the address is the host's.
-        /// v.lend_mut(|ptr| unsafe { ptr.as_raw().write(9) })?;
-        /// assert_eq!(v.to_vec()?, [9, 8]);
-        /// # Ok::<(), impel::Error>(())
-        /// ```
-        pub fn lend_mut<R>(&mut self, work: impl FnOnce(DevicePtr<T>) -> R) -> Result<R> {
-            lend::lend(self.as_slice(), Access::Update, work)
         }
 
         /// Exchanges the items with as many others of the same device, without waiting.
