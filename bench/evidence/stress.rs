@@ -1,8 +1,8 @@
 //! Random work for as long as is asked, with an eye on the memory that the process holds.
 
-use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
+use std::{env, fs};
 
 use impel::prelude::*;
 use pico_args::Arguments;
@@ -38,8 +38,11 @@ impl Options {
 }
 
 pub fn run(Options { load, export }: &Options) -> Outcome {
-    // SAFETY: it passes each call and its status on.
-    unsafe { impel_driver::intercept_calls(census::counted) };
+    // The simulator frees with no call that could be counted.
+    if !env::var("IMPEL_DEVICE").is_ok_and(|name| name.starts_with("sim")) {
+        // SAFETY: it passes each call and its status on.
+        unsafe { impel_driver::intercept_calls(census::counted) };
+    }
     let (dev, start) = (Device::best()?, Instant::now());
     println!("on {dev}");
     if let Some(path) = export {

@@ -6,14 +6,18 @@ use impel::prelude::*;
 use impel_driver::{Cache, Compiler, Gpu, Vendor};
 
 fn main() {
-    for (vendor, prefix, pci_id) in [(Vendor::Nvidia, "cuda", "0x10de"), (Vendor::Amd, "hip", "0x1002")] {
+    // The runtimes load first, as in any program. ROCm may need a newer C++ library than NVRTC would bring in.
+    let counts = Vendor::ALL.map(Gpu::count);
+    for (vendor, count) in Vendor::ALL.into_iter().zip(counts) {
+        let (prefix, pci_id) = if vendor == Vendor::Nvidia { ("cuda", "0x10de") } else { ("hip", "0x1002") };
         println!("{vendor}");
-        match Gpu::open(vendor, 0) {
-            Err(error) if error.is_absent() => match cards_on_the_bus(pci_id) {
+        match (count, Gpu::open(vendor, 0)) {
+            (Err(error), _) => println!("  unusable: {error}"),
+            (Ok(0), Err(error)) => match cards_on_the_bus(pci_id) {
                 0 => println!("  {error}"),
                 cards => println!("  unusable: the PCI bus has {cards}, but there is {error}"),
             },
-            _ => list_gpus(vendor, prefix),
+            (Ok(count), _) => (0..count).for_each(|ordinal| describe(vendor, prefix, ordinal)),
         }
         match Compiler::load(vendor) {
             Ok(compiler) => println!("  compiler: {compiler:?}"),
@@ -37,25 +41,18 @@ fn main() {
     }
 }
 
-fn list_gpus(vendor: Vendor, prefix: &str) {
-    // A driver that cannot count its cards says why when the first is opened.
-    for ordinal in 0..Gpu::count(vendor).unwrap_or(1) {
-        let name = format!("{prefix}:{ordinal}");
-        match Gpu::open(vendor, ordinal) {
-            Ok(gpu) => {
-                let card = gpu.properties();
-                let (architecture, gibibytes) = (&card.architecture, card.total_memory >> 30);
-                println!(
-                    "  {name}: {}, {architecture}, {} multiprocessors, {gibibytes} GiB",
-                    card.name, card.multiprocessors
-                );
-            }
-            Err(_) => println!("  {name}"),
+fn describe(vendor: Vendor, prefix: &str, ordinal: usize) {
+    let name = format!("{prefix}:{ordinal}");
+    match Gpu::open(vendor, ordinal).as_ref().map(Gpu::properties) {
+        Ok(card) => {
+            let (architecture, gibibytes) = (&card.architecture, card.total_memory >> 30);
+            println!("  {name}: {}, {architecture}, {gibibytes} GiB", card.name);
         }
-        match try_out(&name) {
-            Ok(free) => println!("    usable: it ran a kernel, and has {} GiB free", free >> 30),
-            Err(error) => println!("    unusable: {error}"),
-        }
+        Err(_) => println!("  {name}"),
+    }
+    match try_out(&name) {
+        Ok(free) => println!("    usable: it ran a kernel, and has {} GiB free", free >> 30),
+        Err(error) => println!("    unusable: {error}"),
     }
 }
 

@@ -12,6 +12,7 @@ mod shared_gpu;
 mod sorted;
 mod sorts;
 mod under_load;
+mod warm_up;
 
 use impel::Device;
 use impel_driver::available_or_skip;

@@ -28,7 +28,9 @@ type Call = (&'static str, usize);
 enum Trouble {
     /// A step of loading a kernel fails. Kernels stay loaded, so these calls are numbered across all attempts.
     Loading,
-    /// One call fails.
+    /// Each call fails that sets the thread up for another. The library repeats those, so one attempt meets them all.
+    Setup,
+    /// One call of any other kind fails.
     Once,
     /// From one allocation on, there is no memory.
     NoMemory,
@@ -53,21 +55,26 @@ impl Saboteur {
     }
 
     fn fails(&mut self, name: &'static str) -> Option<i32> {
-        let sets_up_thread = name.ends_with("_context") || ["current_device", "set_device"].contains(&name);
-        let (is_target, lasts, status) = match self.trouble {
-            Trouble::Loading => {
-                (name == "load" || name.contains("module_") || name.contains("function"), false, UNKNOWN)
-            }
-            Trouble::Once => (true, false, UNKNOWN),
-            Trouble::NoMemory => (name.starts_with("allocat") || name == "pinned", true, OUT_OF_MEMORY),
-            Trouble::Lost => (!sets_up_thread && !name.ends_with("_mode"), true, UNKNOWN),
+        let sets_up_thread = ["current_context", "set_context", "current_device", "set_device"]
+            .contains(&name)
+            || name.ends_with("_mode");
+        let is_target = match self.trouble {
+            Trouble::Loading => name == "load" || name.contains("module_") || name.contains("function"),
+            Trouble::Setup => sets_up_thread,
+            Trouble::NoMemory => name.starts_with("allocat") || name == "pinned",
+            Trouble::Once | Trouble::Lost => !sets_up_thread,
         };
-        let passed = self.passed.entry(name).or_default();
-        if is_target && self.victim.map_or_else(|| self.failed.insert((name, *passed)), |_| lasts) {
-            self.victim.get_or_insert((name, *passed));
-            return Some(status);
+        let call = (name, *self.passed.entry(name).or_default());
+        let fails = is_target
+            && match (self.victim, self.trouble) {
+                (None, _) | (_, Trouble::Setup) => self.failed.insert(call),
+                (Some(_), trouble) => matches!(trouble, Trouble::NoMemory | Trouble::Lost),
+            };
+        if fails {
+            self.victim.get_or_insert(call);
+            return Some(if self.trouble == Trouble::NoMemory { OUT_OF_MEMORY } else { UNKNOWN });
         }
-        *passed += 1;
+        self.passed.insert(name, call.1 + 1);
         None
     }
 
@@ -154,24 +161,37 @@ fn holdings(dev: &Device) -> Result<(usize, isize)> {
     Ok((pools.iter().map(|pool| pool.statistics().in_use).sum(), of_driver))
 }
 
+/// The items before and after a job, and its result.
+struct Case {
+    input: Vec<u32>,
+    output: Vec<u32>,
+    result: Vec<u32>,
+}
+
+impl Case {
+    fn new(job: &Job, dev: &Device) -> Self {
+        let input = items(length_for(job, dev), word);
+        let mut output = input.clone();
+        Self { result: (job.serial)(&mut output), input, output }
+    }
+}
+
 /// Makes one attempt on a new stream, whose cache is empty. Gives the call that failed, and what then went wrong.
 fn try_once(
     dev: &Device,
     job: &Job,
     saboteur: &mut Saboteur,
-    input: &[u32],
+    Case { input, output, result }: &Case,
 ) -> Result<(Option<Call>, Option<String>)> {
-    let mut output = input.to_vec();
-    let result = (job.serial)(&mut output);
     let mut v = dev.with_new_stream()?.upload(input)?;
     let (outcome, victim) = saboteur.attempt(|| (job.run)(v.as_mut_slice()));
     let flaw = match (outcome, v.to_vec()) {
         // The library found another way, or nothing depended on the call.
-        (Ok(found), Ok(left)) => (found != result || left != output).then(|| "a wrong result".into()),
+        (Ok(found), Ok(left)) => (found != *result || left != *output).then(|| "a wrong result".into()),
         (Err(error), _) if victim.is_none() => Some(error.to_string()),
-        (Err(Error::OutOfMemory { .. }), Ok(left)) => (left != input).then(|| "a changed input".into()),
+        (Err(Error::OutOfMemory { .. }), Ok(left)) => (left != *input).then(|| "a changed input".into()),
         (Err(Error::Driver(_)), Ok(left)) => {
-            (left != input && left != output).then(|| "half-done work".into())
+            (left != *input && left != *output).then(|| "half-done work".into())
         }
         (Err(Error::Driver(_)), Err(Error::Poisoned(_))) => None,
         (outcome, left) => Some(format!("{:?}, and then {:?}", outcome.err(), left.err())),
@@ -181,7 +201,7 @@ fn try_once(
     let is_in_doubt = !is_simulated(dev) || matches!(victim, Some(("launch" | "zero", _)));
     if flaw.is_none() && is_in_doubt && saboteur.trouble != Trouble::Loading {
         v.copy_from_slice(input)?;
-        if (job.run)(v.as_mut_slice())? != result || v.to_vec()? != output {
+        if (job.run)(v.as_mut_slice())? != *result || v.to_vec()? != *output {
             return Ok((victim, Some("a wrong result in the next call".into())));
         }
     }
@@ -189,12 +209,11 @@ fn try_once(
 }
 
 /// Tries the job until no call is left to fail, and gives what went wrong.
-fn sweep(dev: &Device, job: &Job, saboteur: &mut Saboteur) -> Result<Vec<String>> {
-    let (input, trouble) = (items(length_for(job, dev), word), saboteur.trouble);
-    let (mut flaws, mut growths) = (Vec::new(), 0);
+fn sweep(dev: &Device, job: &Job, saboteur: &mut Saboteur, case: &Case) -> Result<Vec<String>> {
+    let (mut flaws, mut growths, trouble) = (Vec::new(), 0, saboteur.trouble);
     loop {
         let before = holdings(dev)?;
-        let (victim, mut flaw) = try_once(dev, job, saboteur, &input)?;
+        let (victim, mut flaw) = try_once(dev, job, saboteur, case)?;
         let after = holdings(dev)?;
         // A lost device takes nothing back.
         let has_grown = (after.0 > before.0 || after.1 > before.1) && trouble != Trouble::Lost;
@@ -226,9 +245,11 @@ fn every_failure_is_an_error_and_never_a_wrong_result_a_leak_or_a_panic() -> Res
         let own =
             if is_real_gpu(&dev) { Some(&ON_A_RAW_STREAM) } else { is_simulated(&dev).then_some(&TO_A_PEER) };
         for job in JOBS.iter().chain(own) {
-            for trouble in [Trouble::Loading, Trouble::Once, Trouble::NoMemory, Trouble::Lost] {
+            let case = Case::new(job, &dev);
+            for trouble in [Trouble::Loading, Trouble::Setup, Trouble::Once, Trouble::NoMemory, Trouble::Lost]
+            {
                 let mut saboteur = Saboteur::new(trouble);
-                let found = sweep(&dev, job, &mut saboteur);
+                let found = sweep(&dev, job, &mut saboteur, &case);
                 flaws.extend(
                     found.unwrap_or_else(|error| {
                         vec![format!("after {}, with {trouble:?}: {error}", job.name)]
