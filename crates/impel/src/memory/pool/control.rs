@@ -27,7 +27,7 @@ pub struct DevicePool<'a> {
     heap: &'a dyn Heap,
 }
 
-/// What a [`DevicePool`] holds, in bytes. Blocks count with their rounding, which is at most a few tenths.
+/// What a [`DevicePool`] holds, in bytes. Blocks count with their rounding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PoolStatistics {

@@ -39,6 +39,10 @@ pub(crate) trait Heap: Send + Sync {
     /// Tells the heap that a block has a new owner, who uses only its first `bytes`.
     fn recycle(&self, _address: u64, _bytes: usize) {}
 
+    /// Tells AddressSanitizer, if it watches this heap, that only the first `lent` of a block's `bytes` may be touched.
+    #[cfg(impel_asan)]
+    fn fence(&self, _address: u64, _lent: usize, _bytes: usize) {}
+
     /// How many bytes are left, if the heap can tell.
     fn available(&self) -> Result<Option<u64>> {
         Ok(None)
@@ -70,6 +74,17 @@ impl Heap for HostHeap {
         let block = std::ptr::with_exposed_provenance_mut(address as usize);
         // SAFETY: `allocate` made the block with this layout.
         unsafe { alloc::dealloc(block, Layout::from_size_align_unchecked(bytes, ALIGNMENT)) }
+    }
+
+    #[cfg(impel_asan)]
+    fn fence(&self, address: u64, lent: usize, bytes: usize) {
+        // SAFETY: these are the sanitizer's own declarations, and they touch only its records.
+        unsafe extern "C" {
+            safe fn __asan_poison_memory_region(start: usize, bytes: usize);
+            safe fn __asan_unpoison_memory_region(start: usize, bytes: usize);
+        }
+        __asan_poison_memory_region(address as usize, bytes);
+        __asan_unpoison_memory_region(address as usize, lent);
     }
 }
 
@@ -118,7 +133,10 @@ impl BlockCache {
             misses.increment();
             self.grow(heap, bytes, layout, make_room)?
         };
-        heap.recycle(block.address, (address - block.address) as usize + layout.size());
+        let lent = (address - block.address) as usize + layout.size();
+        heap.recycle(block.address, lent);
+        #[cfg(impel_asan)]
+        heap.fence(block.address, lent, block.bytes);
         Ok(address)
     }
 
@@ -154,7 +172,9 @@ impl BlockCache {
     /// Keeps the block at `address` for later requests of `stream`, if the cache has room.
     pub(crate) fn put_back(&self, heap: &dyn Heap, stream: usize, address: u64) {
         let mut stock = lock(&self.stock);
-        stock.shelve(stream, address);
+        let _block = stock.shelve(stream, address);
+        #[cfg(impel_asan)]
+        heap.fence(_block.address, 0, _block.bytes);
         if stock.bytes_idle > stock.most_idle() {
             drop(stock);
             self.shed(heap, Stock::most_idle);

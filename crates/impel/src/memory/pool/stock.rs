@@ -80,13 +80,14 @@ impl Stock {
         address
     }
 
-    pub(super) fn shelve(&mut self, stream: usize, address: u64) {
-        let Block { address, bytes } =
+    pub(super) fn shelve(&mut self, stream: usize, address: u64) -> Block {
+        let block @ Block { address, bytes } =
             self.in_use.remove(&address).expect("the pool did not lend this memory");
         self.bytes_in_use -= bytes;
         self.bytes_idle += bytes;
         self.clock += 1;
         self.idle.insert(Shelf { stream, bytes, freed_at: Reverse(self.clock) }, address);
+        block
     }
 
     fn remove(&mut self, shelf: Shelf) -> Option<Block> {

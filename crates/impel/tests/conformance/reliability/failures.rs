@@ -250,11 +250,8 @@ fn every_failure_is_an_error_and_never_a_wrong_result_a_leak_or_a_panic() -> Res
             {
                 let mut saboteur = Saboteur::new(trouble);
                 let found = sweep(&dev, job, &mut saboteur, &case);
-                flaws.extend(
-                    found.unwrap_or_else(|error| {
-                        vec![format!("after {}, with {trouble:?}: {error}", job.name)]
-                    }),
-                );
+                let broke_off = |error| vec![format!("after {}, with {trouble:?}: {error}", job.name)];
+                flaws.extend(found.unwrap_or_else(broke_off));
                 saboteur.failed.iter().for_each(|(name, _)| *failed.entry(*name).or_default() += 1);
             }
         }
