@@ -165,6 +165,7 @@ fn evens_plus_total(v: DeviceSliceMut<'_, u32>) -> Result<Vec<u32>> {
 
 /// The copy is made on one stream, read on another, and dropped while that may still run.
 fn reversed_on_a_new_stream(v: &mut DeviceSliceMut<'_, u32>) -> Result<()> {
-    let (copy, side) = (v.to_device_vec()?, v.device().with_new_stream()?);
+    let side = v.device().with_new_stream()?;
+    let copy = v.to_device_vec()?;
     copy.on(&side)?.iter().rev().write_to(v.as_mut_slice())
 }
