@@ -109,10 +109,12 @@ impl Stock {
         shelves.into_iter().filter_map(|shelf| self.remove(shelf)).collect()
     }
 
-    /// The idle blocks that must go to leave `most` bytes: those that are too large alone, and then the oldest.
+    /// The idle blocks that must go to leave `most` bytes: those that are too large alone, and then the oldest. Those
+    /// that would hardly help go last, so that a large drop leaves small calls warm.
     pub(super) fn take_surplus(&mut self, most: usize) -> Vec<Block> {
         let mut shelves: Vec<Shelf> = self.idle.keys().copied().collect();
-        shelves.sort_unstable_by_key(|shelf| (shelf.bytes <= most, shelf.freed_at.0));
+        let slight = self.bytes_idle.saturating_sub(most) / 64;
+        shelves.sort_unstable_by_key(|shelf| (shelf.bytes <= most, shelf.bytes < slight, shelf.freed_at.0));
         shelves.into_iter().map_while(|shelf| (self.bytes_idle > most).then(|| self.remove(shelf))?).collect()
     }
 }

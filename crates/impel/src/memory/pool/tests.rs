@@ -92,6 +92,14 @@ fn a_block_that_is_too_large_to_keep_goes_alone() {
 }
 
 #[test]
+fn the_oldest_block_that_makes_a_difference_goes_first() {
+    let pool = pool(80 * MIB);
+    let blocks = [1024, 8 * MIB, 6 * MIB].map(|bytes| take(&pool, 0, bytes).unwrap());
+    blocks.into_iter().for_each(|block| pool.0.put_back(&pool.1, 0, block));
+    assert_eq!(pool.1.held(), 1024 + 6 * MIB);
+}
+
+#[test]
 fn scratch_as_large_as_the_data_is_kept_until_the_data_goes() {
     let pool = pool(80 * MIB);
     let [data, scratch] = [30 * MIB, 32 * MIB].map(|bytes| take(&pool, 0, bytes).unwrap());
