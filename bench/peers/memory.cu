@@ -9,11 +9,13 @@
 namespace {
 
 // Where impel makes a vector from its warm pool, this is given one that exists.
-void upload(const Case& c) {
+template <bool is_waited_for> void upload(const Case& c) {
   std::vector<u32> from(c.n);
   for (size_t i = 0; i < c.n; i++) from[i] = Draw<u32>{1, 0}(i);
   auto to = room_for<u32>(c.n);
-  c.time("thrust", [&] { check(cudaMemcpy(raw(to), from.data(), c.n * sizeof(u32), cudaMemcpyHostToDevice)); });
+  auto call = [&] { check(cudaMemcpy(raw(to), from.data(), c.n * sizeof(u32), cudaMemcpyHostToDevice)); };
+  if (is_waited_for) c.time("thrust", call);
+  else c.time_blocking("thrust", call, [] {});
   c.digest(to);
 }
 
@@ -54,9 +56,10 @@ template <bool is_upload> void pinned(const Case& c) {
   c.digest(to, c.n);
 }
 
-const Family family{Calls{31, 5}, {
-    {"upload u32", upload},
-    {"upload u32 to a new vector", upload},
+const Family family{Calls{101, 5}, {
+    {"upload u32", upload<true>},
+    {"upload u32 until the call returns", upload<false>},
+    {"upload u32 to a new vector", upload<true>},
     {"download u32", download<false>},
     {"download u32 to a new vector", download<true>},
     {"upload u32 pinned", pinned<true>},

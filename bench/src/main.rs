@@ -32,7 +32,7 @@ const FAMILIES: &[(&str, &[Entry], Calls)] = &[
     ("runs", &runs::CASES, Calls { small: 101, large: 15 }),
     ("sort", &sort::CASES, Calls { small: 31, large: 5 }),
     ("sorted", &sorted::CASES, Calls { small: 31, large: 5 }),
-    ("memory", &memory::CASES, Calls { small: 31, large: 5 }),
+    ("memory", &memory::CASES, Calls { small: 101, large: 5 }),
     ("permute", &permute::CASES, Calls { small: 31, large: 7 }),
     ("segments", &segments::CASES, Calls { small: 31, large: 7 }),
     ("select", &select::CASES, Calls { small: 101, large: 15 }),

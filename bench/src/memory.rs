@@ -7,8 +7,9 @@ use impel::prelude::*;
 
 use crate::harness::{Case, Drawn, Entry, Outcome};
 
-pub const CASES: [Entry; 6] = [
-    ("upload u32", upload),
+pub const CASES: [Entry; 7] = [
+    ("upload u32", |case| upload(case, true)),
+    ("upload u32 until the call returns", |case| upload(case, false)),
     ("upload u32 to a new vector", upload_to_new),
     ("download u32", download),
     ("download u32 to a new vector", download_to_new),
@@ -20,10 +21,11 @@ const CANDIDATE_ITEMS: usize = 1 << 26;
 const MOST_CANDIDATES: usize = 16;
 const TRIALS: usize = 4;
 
-fn upload(case: &Case) -> Outcome {
+fn upload(case: &Case, is_waited_for: bool) -> Outcome {
     let from = Vec::from_iter(u32::on_host(case.n, 1));
     let mut to = DeviceVec::from_elem(case.dev, 0, case.n)?;
-    case.time(|| to.copy_from_slice(&from))?;
+    let wait = || if is_waited_for { case.dev.sync() } else { Ok(()) };
+    case.time_value(|| to.copy_from_slice(&from).and_then(|()| wait()))?;
     verify(case, to.as_slice())
 }
 
