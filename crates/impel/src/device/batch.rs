@@ -5,7 +5,7 @@ use std::sync::{Arc, MutexGuard};
 use std::time::Instant;
 
 use super::driver::Queue;
-use super::faults::{FAULT_HEADER_BYTES, RING_RECORDS, Run};
+use super::faults::{FAULT_HEADER_BYTES, Run};
 use super::graph::{Recorder, Step};
 use super::history::{self, Outcome};
 use super::stream::{Desk, Milestone};
@@ -73,7 +73,7 @@ impl<'a, 'u> Batch<'a, 'u> {
             desk,
         };
         if batch.parents.len() > 1 {
-            batch.make_room_for_run()?;
+            batch.desk.make_room_for_run(gpu)?;
             batch.run = Some(gpu.stream.ledger.push(batch.parents.clone(), None));
         }
         Ok(batch)
@@ -165,7 +165,7 @@ impl<'a, 'u> Batch<'a, 'u> {
         let is_captured = self.recorder.as_ref().is_some_and(Recorder::is_capture);
         let has_run = kernel.fault_sites.is_some() && !is_captured;
         if has_run {
-            self.make_room_for_run()?;
+            self.desk.make_room_for_run(self.gpu)?;
             ledger.write_header(&mut arguments[..FAULT_HEADER_BYTES]);
         }
         if let Some(recorder) = &self.recorder {
@@ -271,26 +271,6 @@ impl<'a, 'u> Batch<'a, 'u> {
         let unwanted = if zeroed.is_ok() { area.replace((address, layout)) } else { Some((address, layout)) };
         self.desk.scratch.extend(unwanted);
         zeroed.map(|()| address)
-    }
-
-    /// Before runs enter one half of the ring of fault records, those of its last turn must be resolved.
-    fn make_room_for_run(&mut self) -> Result<()> {
-        const HALF: u64 = RING_RECORDS / 2;
-        let ledger = &self.gpu.stream.ledger;
-        let latest = ledger.latest();
-        if !(latest + 1).is_multiple_of(HALF) {
-            return Ok(());
-        }
-        let last_turn = latest.saturating_sub(HALF);
-        if let Some(event) = &self.desk.half_turn
-            && !ledger.is_resolved_through(last_turn)
-        {
-            self.gpu.tally().waits.increment();
-            event.wait()?;
-            ledger.resolve_through(last_turn);
-        }
-        self.desk.half_turn = Some(self.queue().record()?);
-        Ok(())
     }
 }
 

@@ -143,10 +143,14 @@ impl Event {
     /// ```
     #[doc(alias = "cudaEventQuery")]
     pub fn is_done(&self) -> Result<bool> {
-        match &self.mark {
-            Mark::Native(native) => native.is_done().map_err(convert),
-            Mark::Passed(_) => Ok(true),
+        let is_done = match &self.mark {
+            Mark::Native(native) => native.is_done().map_err(convert)?,
+            Mark::Passed(_) => true,
+        };
+        if is_done {
+            self.pass();
         }
+        Ok(is_done)
     }
 
     /// The time that the device took from `earlier` to this event, or zero if that came later. It waits for both, and
@@ -171,15 +175,26 @@ impl Event {
     }
 
     fn block(&self) -> Result<()> {
-        let Mark::Native(native) = &self.mark else { return Ok(()) };
-        self.device.placement().tally.waits.increment();
-        native.synchronize().map_err(convert)
+        if let Mark::Native(native) = &self.mark {
+            self.device.placement().tally.waits.increment();
+            native.synchronize().map_err(convert)?;
+        }
+        self.pass();
+        Ok(())
     }
 
-    /// The event has passed.
+    /// The event has passed, so the host can use what came before it with no wait for the stream's later work.
+    fn pass(&self) {
+        self.device.placement().stream.iter().for_each(|stream| stream.pass(&self.milestone()));
+    }
+
+    /// The same, with any new fault.
     fn reach(&self) -> Result<()> {
-        let milestone = Milestone { ticket: self.ticket, serial: self.serial, run: None };
-        self.device.placement().stream.as_ref().map_or(Ok(()), |stream| stream.reach(milestone))
+        self.device.placement().stream.as_ref().map_or(Ok(()), |stream| stream.reach(self.milestone()))
+    }
+
+    fn milestone(&self) -> Milestone {
+        Milestone { ticket: self.ticket, serial: self.serial, run: None }
     }
 }
 

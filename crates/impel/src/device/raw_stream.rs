@@ -32,7 +32,7 @@ impl Device {
     /// queue there counts as writing each vector that this handle made, so other streams and the host wait for it.
     ///
     /// Calls also work while the stream is being captured into a graph, which then keeps their memory for as long as it
-    /// lives. Launch it after the work that was on the stream before, and read no output until then.
+    /// lives.
     ///
     /// The CPU and the simulator have no such streams, and return [`Error::Unsupported`].
     ///
@@ -51,6 +51,8 @@ impl Device {
     /// `stream` belongs to this GPU's primary context, which is the one that the vendors' runtimes use. It outlives the
     /// handle, its clones, and the vectors, events and graphs that they make. If the last of those is dropped during a
     /// capture of the stream, their work from before the capture has ended.
+    ///
+    /// A captured graph is launched after the work that was on the stream before, and nothing reads its outputs until then.
     #[doc(alias("par.on", "cudaStream_t", "hipStream_t", "CUstream"))]
     pub unsafe fn with_raw_stream(&self, stream: *mut c_void) -> Result<Self> {
         let Some(own) = self.placement().stream.as_ref().filter(|own| own.timeline.queue.native().is_some())

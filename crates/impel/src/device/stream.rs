@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, Weak};
 use super::answer::Mailbox;
 use super::counters::Tally;
 use super::driver::Event;
-use super::faults::{Ledger, Run};
-use super::gpu::Context;
+use super::faults::{Ledger, RING_RECORDS, Run};
+use super::gpu::{Context, Gpu};
 use super::graph::check_may_wait;
 use super::raw_stream::Tenancy;
 use super::timeline::Timeline;
@@ -34,6 +34,30 @@ pub(super) struct Desk {
     pub(super) mailboxes: Vec<Arc<Mailbox>>,
     /// Recorded when the ring of fault records last came to its start or its middle.
     pub(super) half_turn: Option<Box<dyn Event>>,
+}
+
+impl Desk {
+    /// Before runs enter one half of the ring of fault records, those of its last turn must be resolved.
+    pub(super) fn make_room_for_run(&mut self, gpu: Gpu<'_>) -> Result<()> {
+        const HALF: u64 = RING_RECORDS / 2;
+        let ledger = &gpu.stream.ledger;
+        let latest = ledger.latest();
+        if !(latest + 1).is_multiple_of(HALF) {
+            return Ok(());
+        }
+        let last_turn = latest.saturating_sub(HALF);
+        if let Some(event) = &self.half_turn
+            && !ledger.is_resolved_through(last_turn)
+        {
+            if !event.is_done()? {
+                gpu.tally().waits.increment();
+                event.wait()?;
+            }
+            ledger.resolve_through(last_turn);
+        }
+        self.half_turn = Some(gpu.stream.timeline.queue.record()?);
+        Ok(())
+    }
 }
 
 /// A point on a stream that the host may wait for.
@@ -81,10 +105,15 @@ impl Stream {
         self.reach(milestone)
     }
 
-    /// Takes note that the stream has come to `milestone`, and returns a new fault or else the data's poison.
-    pub(super) fn reach(&self, milestone: Milestone) -> Result<()> {
+    /// Takes note that the stream has come to `milestone`, and leaves any fault for a wait to return.
+    pub(super) fn pass(&self, milestone: &Milestone) {
         self.timeline.complete(milestone.ticket);
         self.ledger.resolve_through(milestone.serial);
+    }
+
+    /// Does the same, but returns a new fault or else the data's poison.
+    pub(super) fn reach(&self, milestone: Milestone) -> Result<()> {
+        self.pass(&milestone);
         self.context.captures.look_for_faults();
         let poison = milestone.run.as_ref().and_then(|run| run.resolve());
         match (self.ledger.take_unreported(), poison) {

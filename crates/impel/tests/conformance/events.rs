@@ -7,7 +7,7 @@ use std::task::{Context, Wake, Waker};
 use std::thread;
 
 use impel::prelude::*;
-use impel::{Error, Memory, Result};
+use impel::{Error, Event, Memory, Result};
 
 use crate::child::rerun_alone;
 use crate::devices::{devices, gpus, is_real_gpu};
@@ -42,6 +42,35 @@ fn an_event_reports_the_faults_before_it_and_no_later_ones() -> Result<()> {
             matches!(pollster::block_on(after), Err(Error::Fault(fault)) if fault.cause.contains("zero"))
         );
         assert_eq!(dev.event()?.wait(), Ok(()));
+    }
+    Ok(())
+}
+
+#[test]
+fn an_event_that_is_seen_to_be_done_spares_the_host_a_wait_and_keeps_its_fault() -> Result<()> {
+    for dev in gpus() {
+        let (mut data, mut reply) = (crate::graphs::division(&dev)?, dev.upload_in(&[0; 2], Memory::Pinned)?);
+        let mut waits_to_read_after = |finish: fn(&Event) -> Result<()>| -> Result<u64> {
+            crate::graphs::divide(&mut data)?;
+            reply.copy_from(&data[2])?;
+            finish(&dev.event()?)?;
+            let before = dev.counters().waits;
+            assert_eq!(*reply.host()?, [3, 2]);
+            Ok(dev.counters().waits - before)
+        };
+        assert_eq!(waits_to_read_after(poll_until_done)?, waits_to_read_after(Event::wait)?);
+
+        data[0].fill(0)?;
+        crate::graphs::divide(&mut data)?;
+        poll_until_done(&dev.event()?)?;
+        assert!(matches!(dev.sync(), Err(Error::Fault(_))));
+    }
+    Ok(())
+}
+
+fn poll_until_done(event: &Event) -> Result<()> {
+    while !event.is_done()? {
+        thread::yield_now();
     }
     Ok(())
 }
