@@ -55,7 +55,19 @@ impl<'a> Use<'a> {
 
 /// Kept for each allocation. Disjoint slices of it may be in use on several threads at once.
 #[derive(Default)]
-pub(crate) struct History(Mutex<Record>, Summary);
+pub(crate) struct History(Mutex<Record>, Summary, Era);
+
+/// Tells the buffers that are made after some moment from those that were made before it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Era(u64);
+
+static LATEST_ERA: AtomicU64 = AtomicU64::new(0);
+
+impl Era {
+    pub(super) fn begin() -> Self {
+        Self(LATEST_ERA.fetch_add(1, Relaxed) + 1)
+    }
+}
 
 /// What a short call on the CPU needs, without the lock.
 #[derive(Default)]
@@ -100,7 +112,13 @@ impl History {
             let ticket = stream.timeline.latest();
             Visit { timeline: stream.timeline.clone(), written: ticket, used: ticket, captured: None }
         });
-        Self(Mutex::new(Record { visits: Vec::from_iter(visit), ..Record::default() }), Summary::default())
+        let record = Record { visits: Vec::from_iter(visit), ..Record::default() };
+        Self(Mutex::new(record), Summary::default(), Era(LATEST_ERA.load(Relaxed)))
+    }
+
+    /// Whether it began in that era or a later one.
+    pub(super) fn began_in(&self, era: Era) -> bool {
+        self.2.0 >= era.0
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use impel::prelude::*;
 use impel::{Error, Result};
 
 use crate::allocators::Watched;
-use crate::devices::{devices, gpus, is_real_gpu};
+use crate::devices::{devices, gpus, is_real_gpu, is_simulated};
 use crate::inputs::{SEVERAL_TILES, items, word};
 use crate::reference::{assert_same, inclusive};
 
@@ -107,11 +107,38 @@ fn each_replay_has_its_own_fault_and_poison() -> Result<()> {
 }
 
 #[test]
+fn a_fault_leaves_no_earlier_result_readable_and_the_graph_usable() -> Result<()> {
+    for dev in devices() {
+        let mut data = (division(&dev)?, dev.upload(&[0u32; 2])?);
+        let mut graph = dev.record(&mut data, |(division, copy)| {
+            divide(division)?;
+            division[2].iter().collect_into_vec(copy)?;
+            copy.try_clone()
+        })?;
+        data.0[0].fill(0)?;
+        assert!(matches!(graph.replay(&mut data).and_then(|_| dev.sync()), Err(Error::Fault(_))));
+        assert!([&data.1, graph.output()].iter().all(|v| matches!(v.to_vec(), Err(Error::Poisoned(_)))));
+        data.0[0].fill(2)?;
+        assert_eq!(graph.replay(&mut data)?.to_vec()?, [2, 2]);
+
+        let mut graph =
+            dev.record(&mut data, |(division, copy)| division[2].iter().collect_into_vec(copy))?;
+        data.0[0].copy_from_slice(&[1, 2])?;
+        assert!(divide(&mut data.0).and(dev.sync()).is_err());
+        assert!(matches!(graph.replay(&mut data), Err(Error::Poisoned(_))));
+        data.0[2].fill(7)?;
+        graph.replay(&mut data)?;
+        assert_eq!(data.1.to_vec()?, [7, 7]);
+    }
+    Ok(())
+}
+
+#[test]
 fn one_faulty_replay_among_more_than_the_ring_holds_spoils_only_its_own_results() -> Result<()> {
     for dev in gpus() {
         let mut data = division(&dev)?;
         let mut graph = dev.record(&mut data, divide)?;
-        let mut copies = Vec::new();
+        let (mut copies, waits) = (Vec::new(), dev.counters().waits);
         for lap in 0..2200 {
             if let 1499..=1501 = lap {
                 data[0].fill(if lap == 1500 { 0 } else { 2 })?;
@@ -119,6 +146,7 @@ fn one_faulty_replay_among_more_than_the_ring_holds_spoils_only_its_own_results(
             }
             graph.replay(&mut data)?;
         }
+        assert!(dev.counters().waits == waits || !is_simulated(&dev), "the simulator is never behind");
         assert!(matches!(dev.sync(), Err(Error::Fault(_))));
         assert_eq!(Vec::from_iter(copies.iter().map(|copy| copy.to_vec().is_ok())), [true, false, true]);
         assert_eq!(data[2].to_vec()?, [2, 2]);
@@ -143,6 +171,10 @@ fn data_that_has_changed_its_shape_is_refused() -> Result<()> {
     Ok(())
 }
 
+fn copy_on_another_thread(v: &mut DeviceVec<u32>) -> Result<DeviceVec<u32>> {
+    thread::scope(|scope| scope.spawn(|| v.try_clone()).join().unwrap())
+}
+
 #[test]
 fn what_a_gpu_cannot_replay_is_refused_and_leaves_everything_usable() -> Result<()> {
     for dev in gpus() {
@@ -150,7 +182,7 @@ fn what_a_gpu_cannot_replay_is_refused_and_leaves_everything_usable() -> Result<
         // SAFETY: the vector outlives the view, and is never written.
         let raw = unsafe { DeviceSlice::from_raw_parts(&dev, other.as_device_ptr(), 2) };
         type Call<'a> = &'a (dyn Fn(&mut DeviceVec<u32>) -> Result<()> + Sync);
-        let cases: [(Call<'_>, _); 10] = [
+        let cases: [(Call<'_>, _); 11] = [
             (&|v| v.iter().sum().map(drop), "has to wait"),
             (&|v| v.to_vec().map(drop), "has to wait"),
             (&|v| v.copy_from_slice(&[8, 9]), "has to wait"),
@@ -160,6 +192,7 @@ fn what_a_gpu_cannot_replay_is_refused_and_leaves_everything_usable() -> Result<
             (&|v| dev.record(v, |v| v.fill(7)).map(drop), "inside another"),
             (&|_| other.try_clone().map(drop), "add it to the data"),
             (&|v| thread::scope(|scope| scope.spawn(|| v.sort()).join().unwrap()), "another thread"),
+            (&|v| copy_on_another_thread(v)?.try_clone().map(drop), "another thread"),
             (&|v| v.copy_from(raw), "raw memory"),
         ];
         for (call, reason) in cases {
@@ -170,6 +203,11 @@ fn what_a_gpu_cannot_replay_is_refused_and_leaves_everything_usable() -> Result<
         let kept = std::sync::OnceLock::new();
         let shared = dev.record(&mut v, |v| v.try_clone().map(|copy| kept.get_or_init(|| copy)));
         assert_refused(shared, "shared reference");
+        assert_refused(dev.record(&mut v, copy_on_another_thread), "another thread");
+
+        let mut on_cpu = Device::cpu().upload(&[1u32])?;
+        assert!(matches!(dev.record(&mut on_cpu, |_| Ok(())), Err(Error::DeviceMismatch { .. })));
+        assert!(matches!(dev.record(&mut (), |()| on_cpu.try_clone()), Err(Error::DeviceMismatch { .. })));
     }
     Ok(())
 }

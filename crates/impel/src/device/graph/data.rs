@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::refusal;
 use crate::device::Access;
 use crate::memory::Allocation;
-use crate::{DeviceVec, Element, Result};
+use crate::{Device, DeviceVec, Element, Result};
 
 /// What recorded calls work on, or return: a [`DeviceVec`], a [`DeviceValue`](crate::DeviceValue) or
 /// [`Segments`](crate::Segments), or references, tuples, arrays and `Vec`s of those.
@@ -51,6 +51,15 @@ impl<'a> Listing<'a> {
         self.0.iter().map(|entry| entry.allocation)
     }
 
+    /// Those that nothing else can reach.
+    pub(super) fn unshared(&self) -> impl Iterator<Item = &'a Arc<Allocation>> {
+        self.0.iter().filter(|entry| !entry.is_shared).map(|entry| entry.allocation)
+    }
+
+    pub(super) fn check_device(&self, device: &Device) -> Result<()> {
+        self.allocations().try_for_each(|vector| device.check_same(&vector.device))
+    }
+
     /// Fails unless the vectors that may be written are those that nothing else can reach.
     pub(super) fn check_access(&self, accesses: &[Option<Access>]) -> Result<()> {
         let is_written = |access: &Option<Access>| access.is_some_and(|access| access != Access::Read);
@@ -74,13 +83,13 @@ impl Outline {
         Self(listing.0.iter().map(weaken).collect())
     }
 
-    pub(super) fn check(&self, listing: &Listing<'_>, change: &str) -> Result<()> {
+    pub(super) fn fits(&self, listing: &Listing<'_>) -> bool {
         let then = self.0.iter().map(|entry| (entry.allocation.as_ptr(), entry.len, entry.is_shared));
-        if then.eq(listing.0.iter().map(|entry| (Arc::as_ptr(entry.allocation), entry.len, entry.is_shared)))
-        {
-            return Ok(());
-        }
-        refusal(format!("a vector of the data {change}"))
+        then.eq(listing.0.iter().map(|entry| (Arc::as_ptr(entry.allocation), entry.len, entry.is_shared)))
+    }
+
+    pub(super) fn check(&self, listing: &Listing<'_>, change: &str) -> Result<()> {
+        if self.fits(listing) { Ok(()) } else { refusal(format!("a vector of the data {change}")) }
     }
 }
 

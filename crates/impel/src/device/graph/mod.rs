@@ -13,6 +13,7 @@ mod memory;
 mod recorder;
 mod recording;
 mod replay;
+mod rerun;
 
 use std::fmt;
 
@@ -25,6 +26,7 @@ pub(super) use recorder::{Recorder, check_may_wait, check_not_recording};
 use recording::Recording;
 pub(super) use recording::Step;
 use replay::Replay;
+use rerun::Rerun;
 
 use super::Backend;
 use crate::{Device, Error, Result};
@@ -40,11 +42,8 @@ pub struct Graph<'a, D, R = ()> {
     device: Device,
 }
 
-type Calls<'a, D, R> = Box<dyn Fn(&mut D) -> Result<R> + Send + 'a>;
-
 enum Program<'a, D, R> {
-    /// The CPU has no launches to save, so it makes the calls again.
-    Host(Calls<'a, D, R>),
+    Host(Rerun<'a, D, R>),
     Gpu(Box<Replay>),
 }
 
@@ -76,19 +75,22 @@ impl Device {
     /// # Errors
     /// It is [`Error::Graph`] if the calls resize or replace a vector of `data`. On a GPU and the simulator, it also
     /// is if they wait or transfer, as `sum` and `upload` do, or use other vectors, raw pointers, streams or threads.
-    /// After any error, the calls that succeeded have run, and everything stays usable.
+    /// Data or an output on another device is [`Error::DeviceMismatch`]. After any error, the calls that succeeded have
+    /// run, and everything stays usable.
     #[doc(alias("cudaStreamBeginCapture", "graph"))]
     pub fn record<'a, D: GraphData, R: GraphData>(
         &self,
         data: &mut D,
         calls: impl Fn(&mut D) -> Result<R> + Send + 'a,
     ) -> Result<Graph<'a, D, R>> {
+        Listing::of(data).check_device(self)?;
         let outline = Outline::of(&Listing::of(data));
         let (program, output) = match self.backend() {
             Backend::Host { .. } => {
-                let output = calls(data)?;
+                let (rerun, output) = Rerun::new(data, Box::new(calls))?;
                 outline.check(&Listing::of(data), CHANGED_BY_CALLS)?;
-                (Program::Host(Box::new(calls)), output)
+                Listing::of(&output).check_device(self)?;
+                (Program::Host(rerun), output)
             }
             Backend::Gpu(gpu) => {
                 let session = Recording::begin(gpu, &Listing::of(data))?;
@@ -98,6 +100,7 @@ impl Device {
                 let (recording, mut listing) = (session.end(), Listing::of(data));
                 outline.check(&listing, CHANGED_BY_CALLS)?;
                 output.list(&mut listing);
+                listing.check_device(self)?;
                 let replay = Replay::new(gpu, recording, &listing)?;
                 drop(listing);
                 (Program::Gpu(Box::new(replay)), output)
@@ -111,8 +114,8 @@ impl Device {
 impl<D: GraphData, R: GraphData> Graph<'_, D, R> {
     /// Runs the calls again without waiting, on the stream that recorded them, and lends out what they return.
     ///
-    /// It is ordered with other streams, and reports faults, like a single call that did all their work. So on a GPU
-    /// a fault poisons all that the graph writes. It counts as one launch, or two if an operator can fault.
+    /// It is ordered with other streams, and reports faults, like a single call that did all their work. So a fault
+    /// poisons all that the graph writes. On a GPU it counts as one launch, or two if an operator can fault.
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -144,15 +147,11 @@ impl<D: GraphData, R: GraphData> Graph<'_, D, R> {
     /// It is [`Error::Graph`], and nothing runs, unless `data` has the vectors that were recorded, at the same lengths.
     #[doc(alias = "cudaGraphLaunch")]
     pub fn replay(&mut self, data: &mut D) -> Result<&R> {
-        let mut listing = Listing::of(data);
-        self.outline.check(&listing, "has been resized or replaced since it was recorded")?;
         match (&mut self.program, self.device.backend()) {
-            (Program::Host(calls), _) => {
-                drop(listing);
-                self.output = calls(data)?;
-                self.outline.check(&Listing::of(data), CHANGED_BY_CALLS)?;
-            }
+            (Program::Host(rerun), _) => rerun.run(&self.outline, data, &mut self.output)?,
             (Program::Gpu(replay), Backend::Gpu(gpu)) => {
+                let mut listing = Listing::of(data);
+                self.outline.check(&listing, CHANGED_SINCE)?;
                 self.output.list(&mut listing);
                 // SAFETY: these are the vectors that were recorded, and they are borrowed as they were then.
                 unsafe { replay.submit(gpu, &listing) }?;
@@ -182,6 +181,7 @@ impl<D, R> fmt::Debug for Graph<'_, D, R> {
     }
 }
 
+const CHANGED_SINCE: &str = "has been resized or replaced since it was recorded";
 const CHANGED_BY_CALLS: &str =
     "was resized or replaced by the recorded calls; write into it, or return a new one";
 

@@ -10,6 +10,7 @@ use super::data::Listing;
 use super::memory::GraphMemory;
 use super::refusal;
 use crate::device::driver::Queue;
+use crate::device::history::Era;
 use crate::device::{Access, Gpu, LoadedKernel, Use};
 use crate::memory::Allocation;
 use crate::{Result, lock};
@@ -58,6 +59,8 @@ pub(super) struct Touch {
 #[derive(Default)]
 pub(in crate::device) struct Recording {
     stream: usize,
+    /// It began with the recording.
+    era: Era,
     pub(super) steps: Vec<Step>,
     pub(super) memory: GraphMemory,
     pub(super) touches: FxHashMap<usize, Touch>,
@@ -71,7 +74,7 @@ pub(super) struct Session(Arc<Mutex<Recording>>);
 impl Recording {
     pub(super) fn begin(gpu: Gpu<'_>, data: &Listing<'_>) -> Result<Session> {
         Self::check_outermost(gpu)?;
-        let mut recording = Self { stream: gpu.stream.id(), ..Self::default() };
+        let mut recording = Self { stream: gpu.stream.id(), era: Era::begin(), ..Self::default() };
         for allocation in data.allocations() {
             recording.touch(allocation).is_new = false;
         }
@@ -130,7 +133,9 @@ impl Recording {
 
     pub(super) fn touch(&mut self, allocation: &Arc<Allocation>) -> &mut Touch {
         self.touches.entry(Arc::as_ptr(allocation).addr()).or_insert_with(|| {
-            let writes = allocation.history.writes();
+            // A vector that was made meanwhile should have only the writes that are noted here.
+            let history = &allocation.history;
+            let writes = if history.began_in(self.era) { 0 } else { history.writes() };
             Touch { allocation: allocation.clone(), access: None, is_new: writes == 0, writes }
         })
     }
