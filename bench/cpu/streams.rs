@@ -9,6 +9,7 @@ use crate::interfaces::{LikeSlice, each_interface};
 pub const CASES: &[Entry] = &[
     ("map_in_place_u32", map_in_place),
     ("saxpy_f32", saxpy),
+    ("polynomial_f32", polynomial),
     ("sum_u32", sum_u32),
     ("sum_f32", sum_f32),
     ("reduce_xor_u32", reduce_xor),
@@ -56,6 +57,30 @@ fn saxpy(case: &Case) -> Outcome {
     each_interface!(case, |side| {
         let (x, y, mut found) = (side.hold(&x)?, side.hold(&y)?, side.hold(&y)?);
         side.time(|| x.par().zip(&y).map(closure!(|(x, y)| 2.5 * x + y)).write_to(&mut found))?;
+        side.check(&found, &out)?;
+    });
+    Ok(())
+}
+
+/// Its time goes to arithmetic, and not to memory.
+fn polynomial(case: &Case) -> Outcome {
+    #[device]
+    #[inline]
+    fn of(x: f32) -> f32 {
+        let mut total = 1.0;
+        for term in 1..25 {
+            total = total * x + 1.0 / term as f32;
+        }
+        total
+    }
+
+    let items = case.generate(|index| draw(index, 1, 100) as f32 / 100.0);
+    let mut out = case.generate(|index| of(items[index as usize]));
+    case.time("std", || out.iter_mut().zip(&items).for_each(|(out, &x)| *out = of(x)));
+    case.time("rayon", || items.par_iter().map(|&x| of(x)).collect_into_vec(&mut out));
+    each_interface!(case, |side| {
+        let (items, mut found) = (side.hold(&items)?, side.hold(&items)?);
+        side.time(|| items.par().map(closure!(|x| of(x))).write_to(&mut found))?;
         side.check(&found, &out)?;
     });
     Ok(())

@@ -301,14 +301,15 @@ impl<'a> Plan<'a> {
         Operator { twin, captures: captures as u32 }
     }
 
-    /// The same for the operator in `op`, which `describe` describes. The CPU needs only the slices that it captures.
+    /// The same for the operator in `op`, which `describe` describes. The CPU needs only the slices that it captures,
+    /// and to reach those it would hold a pointer.
     #[inline(always)]
     pub(crate) fn operator_of<M: Mode>(
         &mut self,
         op: &impl Sized,
         describe: impl FnOnce() -> Result<Description>,
     ) -> Result<Operator> {
-        if M::IS_HOST || size_of_val(op) == 0 && self.is_for_host {
+        if M::IS_HOST || self.is_for_host && (size_of_val(op) == 0 || align_of_val(op) < align_of::<&()>()) {
             return Ok(Operator { twin: Twin::of_host_closure(), captures: 0 });
         }
         Ok(self.operator(describe()?))

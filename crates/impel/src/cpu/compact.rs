@@ -7,7 +7,7 @@ use std::slice;
 
 use super::flags::{is_packed_by_vector, pack};
 use super::room::Slots;
-use super::simd::widened;
+use super::simd::widened_over;
 use super::{Chunk, Chunks, Progress, Relay, Room, ahead};
 use crate::Result;
 use crate::iter::{Chain, Cursor, Sink};
@@ -24,9 +24,10 @@ pub(crate) fn compact<M: Mode, C: Chain<M, Item: Data<M>>>(
 ) -> Result<usize> {
     let relay = Relay::new(0);
     chunks.merged().for_each(&|chunk| {
-        widened(
+        widened_over(
+            chain,
             #[inline(always)]
-            || {
+            |chain| {
                 // SAFETY: the chunk is one of this pass, and the relay gives each chunk its own positions.
                 unsafe {
                     let cursor = chain.cursor(chunk);
@@ -58,9 +59,10 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
 ) -> Result<[usize; 2]> {
     let relay = Relay::new([0, 0]);
     chunks.merged().for_each(&|chunk| {
-        widened(
+        widened_over(
+            chain,
             #[inline(always)]
-            || {
+            |chain| {
                 // SAFETY: the chunk is one of this pass, and the relay gives each chunk its own positions.
                 unsafe {
                     let cursor = chain.cursor(chunk);

@@ -1,11 +1,15 @@
 //! Totals weights by bin: in a table for each thread, or if those would be large, in one that is shared out by region.
 
+use std::hint::select_unpredictable;
+use std::iter::zip;
+use std::slice;
+
 use smallvec::SmallVec;
 
 use super::room::Slots;
-use super::simd::widened;
+use super::simd::widened_over;
 use super::spares::Spares;
-use super::{Chunks, Progress, ahead, in_order};
+use super::{Chunk, Chunks, Progress, Sharing, ahead, in_order};
 use crate::iter::{Chain, Cursor, Sink};
 use crate::memory::HostScratch;
 use crate::operator::Mode;
@@ -27,86 +31,43 @@ pub(crate) fn is_tallied_by_region(len: usize, bins: usize) -> bool {
     bins > MAX_ENTRIES.min(len.max(MAX_COPIED_BINS))
 }
 
-/// Sets each item of `totals` to the sum of the weights for its index, in an `A`. All indices are within it.
-/// In a count, every weight is 1.
+/// Sets each item of `totals` to the sum of the weights for its index, in an `A`. In a count, every weight is 1.
+///
+/// `located` has each item's index, whether that is within `totals`, and its weight. `pairs` has those that are.
 pub(crate) fn histogram<M: Mode, W: Number, A: Number, C: Number>(
     chunks: Chunks,
-    pairs: &impl Chain<M, Item = (usize, W)>,
+    (located, pairs): (&impl Chain<M, Item = ((usize, bool), W)>, &impl Chain<M, Item = (usize, W)>),
     device: &Device,
     totals: impl Sink<Item = C>,
     is_count: bool,
 ) -> Result<()> {
     let bins = totals.room();
-    // Each table has a sum for each bin, from the place given on.
-    let set_totals = |tables: &[DevicePtr<A>]| {
-        Chunks::new(bins, size_of::<A>(), chunks.sharing).merged().for_each(&|chunk| {
-            let (sums, totals) = (tables[0] + chunk.start, totals);
-            // SAFETY: each bin is in one chunk, and nothing else uses the tables any more.
-            unsafe {
-                for &table in &tables[1..] {
-                    for (sum, more) in
-                        (0..chunk.len).map(|bin| ((sums + bin).as_raw(), table + (chunk.start + bin)))
-                    {
-                        *sum = (*sum).plus(*more.as_raw());
-                    }
-                }
-                (0..chunk.len)
-                    .for_each(|bin| totals.write(chunk.start + bin, C::cast_from(*(sums + bin).as_raw())));
-            }
-        })
-    };
     if is_tallied_by_region(chunks.len, bins) {
         let mut scratch = HostScratch::new(device);
         let sums = scratch.allocate::<A>(bins)?;
         // SAFETY: there is room for that many, and all zeros is a number's 0.
         unsafe { sums.as_raw().write_bytes(0, bins) };
-        in_order(chunks, pairs, (sums, bins), HostScratch::new(device), move |bin, weight| {
+        in_order(chunks, pairs, bins, HostScratch::new(device), move |bin, weight| {
             // SAFETY: the bin is in bounds, and no other thread has it.
             let sum = unsafe { &mut *(sums + bin).as_raw() };
             *sum = sum.plus(A::cast_from(weight));
         })?;
-        return set_totals(&[sums]);
+        // SAFETY: nothing else uses the sums any more.
+        return unsafe { add_up(&[sums], totals, chunks.sharing) };
     }
 
     let copies = if bins <= MAX_COPIED_BINS && chunks.len >= MIN_COPIED_ITEMS * bins { COPIES } else { 1 };
-    // The entry after the bins takes the items that are in none.
     let (tables, stride) = (Spares::new(), (bins + 1).next_multiple_of(16));
     let new_table = || vec![A::ZERO; stride * copies];
     chunks.merged().for_each(&|chunk| {
         tables.lend(new_table, |table| {
-            widened(
+            let step = if copies == 1 { 0 } else { stride as u32 };
+            let table = Table { sums: table.as_mut_ptr(), bins: bins as u32, step, is_count };
+            // SAFETY: the chunk is one of this pass, and the table is this thread's.
+            widened_over(
+                located,
                 #[inline(always)]
-                || {
-                    // SAFETY: the chunk is one of this pass.
-                    let (cursor, mut progress) = (unsafe { pairs.cursor(chunk) }, ahead!(pairs, chunk));
-                    let (mut entries, mut weights) = (Slots::<u32, BATCH>::new(), Slots::<W, BATCH>::new());
-                    let (entries, weights, table) = (entries.start(), weights.start(), table.as_mut_ptr());
-                    let (is_count, bins, stride, last_copy) =
-                        (is_count, bins, stride as u32, copies as u32 - 1);
-                    for first in (0..chunk.len).step_by(BATCH) {
-                        let len = BATCH.min(chunk.len - first);
-                        progress.advance(BATCH);
-                        // SAFETY: each index comes once, the batch fits its slots, and each entry is in the table.
-                        unsafe {
-                            for index in 0..len {
-                                let (bin, weight) = cursor.item(first + index).unwrap_or((bins, W::ZERO));
-                                *entries.add(index) =
-                                    (bin as u32).min(bins as u32) + (index as u32 & last_copy) * stride;
-                                *weights.add(index) = weight;
-                            }
-                            let add = |index: usize| {
-                                let sum = table.add(*entries.add(index) as usize);
-                                *sum = (*sum).plus(if is_count {
-                                    A::ONE
-                                } else {
-                                    A::cast_from(*weights.add(index))
-                                });
-                            };
-                            (0..len / 8).for_each(|eight| (0..8).for_each(|index| add(8 * eight + index)));
-                            (len / 8 * 8..len).for_each(add);
-                        }
-                    }
-                },
+                |located| unsafe { table.add(located, chunk) },
             );
         });
     })?;
@@ -115,5 +76,91 @@ pub(crate) fn histogram<M: Mode, W: Number, A: Number, C: Number>(
         tables.push(new_table());
     }
     let copies = tables.iter_mut().flat_map(|table| table.chunks_mut(stride));
-    set_totals(&copies.map(|copy| DevicePtr::of_host(copy.as_mut_ptr())).collect::<SmallVec<[_; COPIES]>>())
+    let copies: SmallVec<[_; COPIES]> = copies.map(|copy| DevicePtr::of_host(copy.as_mut_ptr())).collect();
+    // SAFETY: each copy has every bin, and nothing else uses them any more.
+    unsafe { add_up(&copies, totals, chunks.sharing) }
+}
+
+/// One thread's sums. The entry after the bins of each copy takes the items that are in none.
+#[derive(Clone, Copy)]
+struct Table<A> {
+    sums: *mut A,
+    bins: u32,
+    /// How far each copy is from the one before. It is 0 if there is only one.
+    step: u32,
+    is_count: bool,
+}
+
+impl<A: Number> Table<A> {
+    /// # Safety
+    /// The chunk is one of the chain's, and no other thread uses the table.
+    #[inline(always)]
+    unsafe fn add<M: Mode, W: Number>(
+        self,
+        located: &impl Chain<M, Item = ((usize, bool), W)>,
+        chunk: Chunk<'_>,
+    ) {
+        // SAFETY: the caller's promise is passed on.
+        let (cursor, mut progress) = (unsafe { located.cursor(chunk) }, ahead!(located, chunk));
+        let (mut entries, mut weights) = (Slots::<u32, BATCH>::new(), Slots::<W, BATCH>::new());
+        let (entries, weights) = (entries.start(), weights.start());
+        for first in (0..chunk.len).step_by(BATCH) {
+            let len = BATCH.min(chunk.len - first);
+            progress.advance(BATCH);
+            // SAFETY: each index comes once, the batch fits its slots, and each entry is in the table.
+            unsafe {
+                for index in 0..len {
+                    let ((bin, is_inside), weight) =
+                        cursor.item(first + index).unwrap_or(((0, false), W::ZERO));
+                    let entry = select_unpredictable(is_inside, (bin as u32).min(self.bins), self.bins);
+                    *entries.add(index) = entry + index as u32 % COPIES as u32 * self.step;
+                    *weights.add(index) = weight;
+                }
+                count(
+                    self.sums,
+                    slice::from_raw_parts(entries, len),
+                    (!self.is_count).then(|| slice::from_raw_parts(weights, len)),
+                );
+            }
+        }
+    }
+}
+
+/// Adds to each entry its weight, or else 1.
+///
+/// # Safety
+/// The entries are inside the sums, which no other thread uses.
+#[inline(never)]
+unsafe fn count<W: Number, A: Number>(sums: *mut A, entries: &[u32], weights: Option<&[W]>) {
+    // SAFETY: the caller's promise is passed on.
+    let add =
+        |entry: u32, weight| unsafe { *sums.add(entry as usize) = (*sums.add(entry as usize)).plus(weight) };
+    match weights {
+        Some(weights) => zip(entries, weights).for_each(|(&entry, &weight)| add(entry, A::cast_from(weight))),
+        None => entries.iter().for_each(|&entry| add(entry, A::ONE)),
+    }
+}
+
+/// Sets each of the `totals` to the sum of its bin in all the tables.
+///
+/// # Safety
+/// Each table has every bin, and is this call's alone.
+unsafe fn add_up<A: Number, C: Number>(
+    tables: &[DevicePtr<A>],
+    totals: impl Sink<Item = C>,
+    sharing: Sharing,
+) -> Result<()> {
+    Chunks::new(totals.room(), size_of::<A>(), sharing).merged().for_each(&|Chunk { start, len, .. }| {
+        // SAFETY: each bin is in one chunk.
+        let part =
+            |&table: &DevicePtr<A>| unsafe { slice::from_raw_parts_mut((table + start).as_raw(), len) };
+        let (sums, totals) = (part(&tables[0]), totals);
+        for more in tables[1..].iter().map(part) {
+            zip(&mut *sums, more).for_each(|(sum, more)| *sum = sum.plus(*more));
+        }
+        for (index, &sum) in sums.iter().enumerate() {
+            // SAFETY: as above.
+            unsafe { totals.write(start + index, C::cast_from(sum)) };
+        }
+    })
 }

@@ -37,6 +37,7 @@ pub(crate) use ranked::{Ranked, Ranks};
 pub(crate) use reduce::reduce;
 pub(crate) use relay::Relay;
 pub(crate) use room::Room;
+use runs::MIN_LOOPED_ITEMS;
 pub(crate) use runs::{Parts, count_heads};
 pub(crate) use scan::{BLOCK, Stretch};
 pub(crate) use scatter::{

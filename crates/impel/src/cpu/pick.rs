@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use super::flags::first_set;
 use super::room::Slots;
-use super::simd::widened;
+use super::simd::widened_over;
 use super::{Chunks, Progress, ahead, offer};
 use crate::iter::{Chain, Cursor};
 use crate::operator::Mode;
@@ -23,9 +23,10 @@ pub(crate) fn first<M: Mode, T: Copy + Send>(
 ) -> Result<Option<(usize, T)>> {
     let earliest = Mutex::new(None::<(usize, T)>);
     chunks.merged().until_break(&|chunk| {
-        let hit = widened(
+        let hit = widened_over(
+            chain,
             #[inline(always)]
-            || {
+            |chain| {
                 let most = const { BATCH_BYTES / (size_of::<T>() | 1) }.clamp(1, BATCH);
                 // SAFETY: the chunk is one of this pass.
                 let (cursor, mut progress) = (unsafe { chain.cursor(chunk) }, ahead!(chain, chunk));

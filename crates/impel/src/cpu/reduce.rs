@@ -1,7 +1,7 @@
 //! Combines a chain's items. Chunks are subtrees of one [tree](super::tree), so the cuts do not show in the total.
 
 use super::room::Slots;
-use super::simd::widened;
+use super::simd::widened_over;
 use super::tree::{Subtrees, suits_tree, tree};
 use super::workers::caught;
 use super::{Chunks, ahead};
@@ -37,9 +37,10 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
         }
     };
     if is_tree || *is_exact { chunks.merged() } else { chunks }.for_each(&|chunk| {
-        let total = widened(
+        let total = widened_over(
+            chain,
             #[inline(always)]
-            || {
+            |chain| {
                 // SAFETY: the chunk is one of this pass.
                 let (cursor, identity) = (unsafe { chain.cursor(chunk) }, *identity);
                 // SAFETY: each way below asks for each position once.

@@ -23,17 +23,10 @@ impl<T: Copy> Relay<T> {
 
     /// Waits for the chunks before this one and gives their total, which `extend` turns into the next chunk's.
     /// After the last chunk, the relay is ready for another pass.
+    #[inline(always)]
     pub(crate) fn pass(&self, chunk: Chunk<'_>, extend: impl FnOnce(T) -> T) -> T {
-        let mut spins = 0;
-        while self.turn.load(Acquire) != chunk.number {
-            if chunk.is_abandoned() {
-                resume_unwind(Box::new("an earlier chunk failed"));
-            } else if spins < SPINS_BEFORE_YIELDING {
-                spins += 1;
-                std::hint::spin_loop();
-            } else {
-                std::thread::yield_now();
-            }
+        if self.turn.load(Acquire) != chunk.number {
+            wait(&self.turn, chunk);
         }
         let mut total = lock(&self.total);
         let before = *total;
@@ -45,5 +38,19 @@ impl<T: Copy> Relay<T> {
 
     pub(super) fn total(&self) -> T {
         *lock(&self.total)
+    }
+}
+
+fn wait(turn: &AtomicUsize, chunk: Chunk<'_>) {
+    let mut spins = 0;
+    while turn.load(Acquire) != chunk.number {
+        if chunk.is_abandoned() {
+            resume_unwind(Box::new("an earlier chunk failed"));
+        } else if spins < SPINS_BEFORE_YIELDING {
+            spins += 1;
+            std::hint::spin_loop();
+        } else {
+            chunk.give_way();
+        }
     }
 }

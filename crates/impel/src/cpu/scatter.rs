@@ -2,61 +2,28 @@
 
 use std::slice;
 
-use super::room::Slots;
 use super::simd::prefetch;
 use super::{Chunk, Chunks, Sharing};
-use crate::iter::{Chain, Column, Cursor};
+use crate::Result;
+use crate::iter::{Chain, Cursor};
 use crate::memory::HostScratch;
-use crate::operator::{Data, Mode};
-use crate::{DevicePtr, Result};
+use crate::operator::Mode;
 
 /// How many regions the indices are cut into.
 const REGIONS: usize = 128;
 /// Fewer items are not worth sorting by region.
 const MIN_SHARED: usize = 1 << 14;
-/// A smaller target stays in the caches.
-const MIN_PREFETCHED_BYTES: usize = 1 << 20;
-/// How many items wait for the cache lines that they go to, if they are of no more bytes than a line.
-const IN_FLIGHT: usize = 32;
 
-/// Calls `place` with each index of `target` and its value, from any thread.
-pub(crate) fn in_any_order<M: Mode, T: Data<M>>(
+/// Calls `place` with each index and value, from any thread.
+pub(crate) fn in_any_order<M: Mode, T>(
     chunks: Chunks,
     chain: &impl Chain<M, Item = (usize, T)>,
-    target: Column<'_, T, M>,
     place: impl Fn(usize, T) + Copy + Sync,
 ) -> Result<()> {
-    chunks.merged().for_each(&|chunk| place_all(pairs(chain, chunk), target.start, target.len, place))
-}
-
-/// A store that misses the cache holds up those after it, so for a large target each is asked for in advance.
-#[inline(always)]
-fn place_all<U, T: Copy>(
-    pairs: impl Iterator<Item = (usize, T)>,
-    target: DevicePtr<U>,
-    len: usize,
-    place: impl Fn(usize, T),
-) {
-    if const { size_of::<T>() > 64 } || len * size_of::<U>() < MIN_PREFETCHED_BYTES {
-        return pairs.for_each(|(index, value)| place(index, value));
-    }
-    let (mut ring, mut count) = (Slots::<(usize, T), IN_FLIGHT>::new(), 0);
-    let ring = ring.start();
-    let place_oldest = |count: usize| {
-        // SAFETY: the slot has been written, as that many items have come, or at least as many as there are slots.
-        let (index, value) = unsafe { *ring.add(count % IN_FLIGHT) };
-        place(index, value);
-    };
-    for pair in pairs {
-        prefetch(target.as_raw().wrapping_add(pair.0), 1);
-        if count >= IN_FLIGHT {
-            place_oldest(count);
-        }
-        // SAFETY: the slot is in the ring.
-        unsafe { *ring.add(count % IN_FLIGHT) = pair };
-        count += 1;
-    }
-    (count.saturating_sub(IN_FLIGHT)..count).for_each(place_oldest);
+    chunks.merged().for_each(&|chunk| {
+        let place = place;
+        pairs(chain, chunk).for_each(move |(index, value)| place(index, value));
+    })
 }
 
 /// Whether [`store_whole`] can store this type.
@@ -95,20 +62,20 @@ pub(crate) unsafe fn store_whole<T>(place: *mut T, value: T) {
     let _ = (place, value);
 }
 
-/// Calls `place` with each index of the `len` items at `target`, and its value. The calls with one index come one after
+/// Calls `place` with each index, all of which are below `len`, and its value. The calls with one index come one after
 /// another, in the chain's order.
 ///
 /// Each chunk sorts its items by region, and then one thread takes each region through all the chunks.
-pub(crate) fn in_order<M: Mode, U, T: Copy>(
+pub(crate) fn in_order<M: Mode, T: Copy>(
     chunks: Chunks,
     chain: &impl Chain<M, Item = (usize, T)>,
-    (target, len): (DevicePtr<U>, usize),
+    len: usize,
     mut scratch: HostScratch<'_>,
     place: impl Fn(usize, T) + Copy + Sync,
 ) -> Result<()> {
     let shift = len.div_ceil(REGIONS).next_power_of_two().ilog2();
     if chunks.sharing == Sharing::None || chunks.len < MIN_SHARED || shift > u32::BITS {
-        return chunks.alone().merged().for_each(&|chunk| place_all(pairs(chain, chunk), target, len, place));
+        return in_any_order(chunks.alone(), chain, place);
     }
     // Each has its index within its region.
     let sorted = scratch.allocate::<(u32, T)>(chunks.len)?;

@@ -1,18 +1,13 @@
 //! Totals each segment of a chain. Chunks are cut by items, and a segment that spans several is handed on.
 
 use super::scan::suits_vectors;
-use super::simd::widened;
-use super::tree::{suits_tree, tree};
-use super::{Chunks, Parts, Relay, ahead};
+use super::simd::widened_over;
+use super::tree::total_of;
+use super::{Chunks, MIN_LOOPED_ITEMS, Parts, Relay, ahead};
 use crate::Result;
 use crate::iter::{Cursor, ExactChain, Sink};
 use crate::operator::Mode;
 use crate::segments::Cuts;
-
-/// Where the segments are shorter than this on average, one scan is faster than a loop for each.
-const MIN_LOOPED_ITEMS: usize = 128;
-/// Fewer items than this are folded in a row.
-const MIN_TREE_ITEMS: usize = 64;
 
 /// Writes the total of each segment that has items. The cuts fit the chain, and the sink has a slot for each segment.
 pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
@@ -27,9 +22,10 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
         let end = chunk.start + chunk.len;
         let (first, last) = (occupied.at(chunk.start), occupied.at(end - 1));
         let count = last - first + 1;
-        let totals = widened(
+        let totals = widened_over(
+            chain,
             #[inline(always)]
-            || {
+            |chain| {
                 // SAFETY: the chunk is one of this pass.
                 let (cursor, mut progress) = (unsafe { chain.cursor(chunk) }, ahead!(chain, chunk));
                 // SAFETY: either way below asks for each position once.
@@ -57,12 +53,7 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                 for part in 0..count {
                     let items = start..occupied.end(first + part).min(end) - chunk.start;
                     start = items.end;
-                    let total = if const { suits_tree::<T>() } && items.len() >= MIN_TREE_ITEMS {
-                        tree(items, item, combine, &mut progress)
-                    } else {
-                        (items.start + 1..items.end)
-                            .fold(item(items.start), |total, next| combine(total, item(next)))
-                    };
+                    let total = total_of(items, item, combine, &mut progress);
                     // SAFETY: there is a slot for each part.
                     unsafe { *totals.at(part) = total };
                 }

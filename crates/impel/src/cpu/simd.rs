@@ -71,6 +71,16 @@ pub(crate) fn widened<R>(work: impl FnOnce() -> R) -> R {
     if cfg!(debug_assertions) { work() } else { dispatch!(level(), _ => work()) }
 }
 
+/// The same for work on a chain. As a parameter, that is known to stay as it is, so its captures stay in registers.
+#[inline(always)]
+pub(super) fn widened_over<C, R>(chain: &C, work: impl Fn(&C) -> R) -> R {
+    let work = &work;
+    widened(
+        #[inline(always)]
+        move || (*work)(chain),
+    )
+}
+
 /// Asks for the cache lines of `len` items from `start` on. It is harmless at any address.
 #[inline(always)]
 pub(crate) fn prefetch<T>(start: *const T, len: usize) {

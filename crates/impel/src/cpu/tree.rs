@@ -1,5 +1,6 @@
 //! Combines items in the tree that the GPUs use: neighbours first, then neighbouring pairs, and so on.
 
+use std::any::type_name;
 use std::ops::Range;
 
 use super::Progress;
@@ -7,10 +8,49 @@ use super::room::Slots;
 
 /// The items whose tree is built a level at a time, which vectorises.
 const LEAF: usize = 1024;
+/// Fewer items are faster in a row.
+const MIN_TREE_ITEMS: usize = 64;
 
 /// Larger items gain nothing from vectors, and are folded in a row.
 pub(super) const fn suits_tree<T>() -> bool {
     size_of::<T>() <= 32
+}
+
+/// Whether the compiler may regroup a fold of `T` by itself, and so vectorise it. Only speed depends on the answer.
+#[inline(always)]
+pub(super) fn is_integer<T>() -> bool {
+    matches!(
+        type_name::<T>(),
+        "u8" | "u16" | "u32" | "u64" | "usize" | "i8" | "i16" | "i32" | "i64" | "isize"
+    )
+}
+
+/// The total of the items at `positions`, which are not empty, in whichever grouping is the fastest.
+#[inline(always)]
+pub(super) fn total_of<T: Copy>(
+    positions: Range<usize>,
+    item: impl Fn(usize) -> T,
+    combine: &impl Fn(T, T) -> T,
+    progress: &mut impl Progress,
+) -> T {
+    if const { suits_tree::<T>() } && !is_integer::<T>() && positions.len() >= MIN_TREE_ITEMS {
+        return tree(positions, item, combine, progress);
+    }
+    in_a_row(positions, item, combine)
+}
+
+/// The same, from left to right.
+#[inline(always)]
+pub(super) fn in_a_row<T>(
+    positions: Range<usize>,
+    item: impl Fn(usize) -> T,
+    combine: &impl Fn(T, T) -> T,
+) -> T {
+    let mut total = item(positions.start);
+    for position in positions.start + 1..positions.end {
+        total = combine(total, item(position));
+    }
+    total
 }
 
 /// The total of the items at `positions`, which are not empty.

@@ -87,11 +87,19 @@ impl Chunk<'_> {
     pub(super) fn is_abandoned(&self) -> bool {
         self.fault.get().is_some()
     }
+
+    /// Offers the core to a thread that this chunk waits for.
+    pub(super) fn give_way(&self) {
+        HAS_GIVEN_WAY.set(true);
+        thread::yield_now();
+    }
 }
 
 thread_local! {
     /// Such a thread would wait in vain for the running chunks, since one of them may be its own.
     static IS_IN_CHUNK: Cell<bool> = const { Cell::new(false) };
+    /// Such a thread yields once more before it claims a chunk. Two that share a core would else go on taking turns.
+    static HAS_GIVEN_WAY: Cell<bool> = const { Cell::new(false) };
 }
 
 impl Chunks {
@@ -211,6 +219,9 @@ impl Chunks {
                 } else if self.sharing == Sharing::Cautious {
                     cleared.fetch_max(number + 1, Relaxed);
                 }
+                if HAS_GIVEN_WAY.take() {
+                    thread::yield_now();
+                }
             }
         };
         let outlasts_running_chunks = || {
@@ -223,15 +234,24 @@ impl Chunks {
             }
             true
         };
-        rayon::in_place_scope(|scope| {
-            for _ in 1..rayon::current_num_threads().min(count - first) {
-                scope.spawn(|_| {
-                    if self.sharing == Sharing::Free || outlasts_running_chunks() {
-                        drain();
-                    }
-                });
+        let help = || {
+            if self.sharing == Sharing::Free || outlasts_running_chunks() {
+                drain();
             }
+        };
+        rayon::in_place_scope(|scope| {
+            recruit(scope, rayon::current_num_threads().min(count - first) - 1, &help);
             drain();
+        });
+    }
+}
+
+/// Has so many threads call `help`. Each wakes two more, as to wake them all would hold up the first.
+fn recruit<'s>(scope: &rayon::Scope<'s>, threads: usize, help: &'s (dyn Fn() + Sync)) {
+    for team in [threads.div_ceil(2), threads / 2].into_iter().filter(|&team| team > 0) {
+        scope.spawn(move |scope| {
+            recruit(scope, team - 1, help);
+            help();
         });
     }
 }

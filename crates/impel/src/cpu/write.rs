@@ -1,7 +1,7 @@
 //! Leaves each item at its own position.
 
 use super::Chunks;
-use super::simd::widened;
+use super::simd::widened_over;
 use crate::Result;
 use crate::iter::{Chain, Cursor, Sink};
 use crate::operator::Mode;
@@ -13,9 +13,10 @@ pub(crate) fn write<M: Mode, C: Chain<M>>(
     sink: impl Sink<Item = C::Item>,
 ) -> Result<()> {
     chunks.merged().for_each(&|chunk| {
-        widened(
+        widened_over(
+            chain,
             #[inline(always)]
-            || {
+            |chain| {
                 // SAFETY: the chunk is one of this pass.
                 let (cursor, sink, start) = (unsafe { chain.cursor(chunk) }, sink, chunk.start);
                 for index in 0..chunk.len {

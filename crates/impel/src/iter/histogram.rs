@@ -87,9 +87,9 @@ fn tally<M: Mode, W: Number, C: Number, V: Collection<C, M>>(
             None => pass::on_host::<M, _>(device, &plan, may_buffer, |chunks| {
                 // An `f32` would stop growing after 2^24 equal weights.
                 if const { C::IS_EXACT } {
-                    cpu::histogram::<M, W, C, C>(chunks, &pairs, device, sink, is_count)
+                    cpu::histogram::<M, W, C, C>(chunks, (&pairs.base.base, &pairs), device, sink, is_count)
                 } else {
-                    cpu::histogram::<M, W, f64, C>(chunks, &pairs, device, sink, is_count)
+                    cpu::histogram::<M, W, f64, C>(chunks, (&pairs.base.base, &pairs), device, sink, is_count)
                 }
             }),
         }?;

@@ -13,7 +13,7 @@ use crate::plan::{Node, Plan, Window};
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone, Copy)]
 pub struct Map<C, F, R> {
-    base: C,
+    pub(super) base: C,
     op: F,
     result: PhantomData<fn() -> R>,
 }
@@ -66,7 +66,8 @@ impl<M: Mode, C: Chain<M>> Chain<M> for Ones<C> {
 
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.0.describe(window, plan)?;
-        let operator = plan.operator(Description::built_in(|_, _| Some(Value::constant(1usize))));
+        let operator =
+            plan.operator_of::<M>(&(), || Ok(Description::built_in(|_, _| Some(Value::constant(1usize)))))?;
         plan.nodes.push(Node::Map(operator));
         Ok(())
     }

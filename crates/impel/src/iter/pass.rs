@@ -237,11 +237,11 @@ pub(crate) struct Reduction<T, F> {
 fn reduce<M: Mode, K, C: Chain<M, Item = T>, T: Data<K>>(
     chain: &C,
     reduction: Reduction<T, impl Fn(T, T) -> T + Sync>,
-    operator: Description,
+    (op, describe): (&impl Sized, impl FnOnce() -> Result<Description>),
 ) -> Result<Option<T>> {
     let mut plan = Plan::default();
     describe_in(chain, &mut plan)?;
-    let operator = plan.operator(operator);
+    let operator = plan.operator_of::<M>(op, describe)?;
     let Some(gpu) = gpu_of::<M>(chain.runner()) else {
         return on_host::<M, _>(chain.runner(), &plan, None, |chunks| cpu::reduce(chunks, chain, &reduction));
     };
@@ -260,7 +260,7 @@ pub(super) fn reduce_with<M: Mode, T: Data<M>>(
 ) -> Result<Option<T>> {
     let combine = |a, b| M::value::<T>(op(M::argument::<T>(a), M::argument::<T>(b)));
     let reduction = Reduction { combine, identity: None, initial, is_exact: false };
-    reduce::<M, M, _, _>(chain, reduction, M::describe::<T, T, T>(&op)?)
+    reduce::<M, M, _, _>(chain, reduction, (&op, || M::describe::<T, T, T>(&op)))
 }
 
 fn operands(arguments: &[Value]) -> (Value, Value) {
@@ -270,15 +270,16 @@ fn operands(arguments: &[Value]) -> (Value, Value) {
 pub(super) fn sum<M: Mode, T: Number>(chain: &impl Chain<M, Item = T>) -> Result<T> {
     let reduction =
         Reduction { combine: T::plus, identity: Some(T::EMPTY_SUM), initial: None, is_exact: T::IS_EXACT };
-    let add = OnDevice::describe::<T, T, T>(adding::<T>())?;
-    Ok(reduce::<M, OnDevice, _, _>(chain, reduction, add)?.unwrap_or(T::EMPTY_SUM))
+    let add = || OnDevice::describe::<T, T, T>(adding::<T>());
+    Ok(reduce::<M, OnDevice, _, _>(chain, reduction, (&(), add))?.unwrap_or(T::EMPTY_SUM))
 }
 
 pub(super) fn product<M: Mode, T: Number>(chain: &impl Chain<M, Item = T>) -> Result<T> {
     let reduction =
         Reduction { combine: T::times, identity: Some(T::ONE), initial: None, is_exact: T::IS_EXACT };
-    let multiply = Description::built_in(|_, arguments| Some(operands(arguments).0 * operands(arguments).1));
-    Ok(reduce::<M, OnDevice, _, _>(chain, reduction, multiply)?.unwrap_or(T::ONE))
+    let multiply =
+        || Ok(Description::built_in(|_, arguments| Some(operands(arguments).0 * operands(arguments).1)));
+    Ok(reduce::<M, OnDevice, _, _>(chain, reduction, (&(), multiply))?.unwrap_or(T::ONE))
 }
 
 pub(super) fn extreme<const IS_MAX: bool, M: Mode, K: Key>(
@@ -286,7 +287,8 @@ pub(super) fn extreme<const IS_MAX: bool, M: Mode, K: Key>(
 ) -> Result<Option<K>> {
     let reduction =
         Reduction { combine: better::<IS_MAX, K>, identity: None, initial: None, is_exact: false };
-    reduce::<M, OnDevice, _, _>(chain, reduction, OnDevice::describe::<K, K, K>(choosing::<IS_MAX, K>())?)
+    let choose = || OnDevice::describe::<K, K, K>(choosing::<IS_MAX, K>());
+    reduce::<M, OnDevice, _, _>(chain, reduction, (&(), choose))
 }
 
 /// The operator that adds numbers, and wraps.

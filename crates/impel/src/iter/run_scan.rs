@@ -158,19 +158,23 @@ where
         );
         let mut ended = 0..parts.last + usize::from(chunk.len > inner.len);
         // SAFETY: the first part is given a key and a total, or is left out. All the others have both.
-        self.relay.pass(chunk, |earlier| unsafe {
-            match earlier {
-                Some((key, total)) if items.len() == 0 || *parts.heads.at(0) => {
-                    (*parts.keys.at(0), *parts.totals.at(0)) = (key, total)
+        self.relay.pass(
+            chunk,
+            #[inline(always)]
+            |earlier| unsafe {
+                match earlier {
+                    Some((key, total)) if parts.len == 0 || *parts.heads.at(0) => {
+                        (*parts.keys.at(0), *parts.totals.at(0)) = (key, total)
+                    }
+                    Some((key, total)) => {
+                        (*parts.keys.at(0), *parts.totals.at(0)) = (key, combine(total, *parts.totals.at(0)))
+                    }
+                    None => ended.start = 1,
                 }
-                Some((key, total)) => {
-                    (*parts.keys.at(0), *parts.totals.at(0)) = (key, combine(total, *parts.totals.at(0)))
-                }
-                None => ended.start = 1,
-            }
-            (parts.last >= ended.start && !chunk.is_last)
-                .then(|| (*parts.keys.at(parts.last), *parts.totals.at(parts.last)))
-        });
+                (parts.last >= ended.start && !chunk.is_last)
+                    .then(|| (*parts.keys.at(parts.last), *parts.totals.at(parts.last)))
+            },
+        );
         EndedRuns::<K, V, C, M> {
             parts,
             ended,

@@ -197,9 +197,7 @@ fn in_any_order<M: Mode, T: Data<M>>(
 ) -> Result<()> {
     let plan = &mut Plan::default();
     describe_in(pairs, target, plan)?;
-    pass::on_host::<M, _>(pairs.runner(), plan, None, |chunks| {
-        cpu::in_any_order(chunks, pairs, target, place)
-    })
+    pass::on_host::<M, _>(pairs.runner(), plan, None, |chunks| cpu::in_any_order(chunks, pairs, place))
 }
 
 fn describe<'a, M: Mode, T: Data<M>>(
@@ -237,7 +235,7 @@ fn in_order<M: Mode, T: Data<M>>(
 ) -> Result<()> {
     let (plan, _) = describe(pairs, target)?;
     pass::on_host::<M, _>(pairs.runner(), &plan, Some(size_of::<(usize, T)>()), |chunks| {
-        cpu::in_order(chunks, pairs, (target.start, target.len), HostScratch::new(pairs.runner()), place)
+        cpu::in_order(chunks, pairs, target.len, HostScratch::new(pairs.runner()), place)
     })
 }
 
@@ -298,7 +296,7 @@ fn fold_on_cpu<M: Mode, T: Data<M>>(
         let scratch = HostScratch::new(pairs.runner());
         match cpu::suits_tables(chunks, target.len) {
             true => cpu::through_tables(chunks, pairs, target.len, scratch, combine, place),
-            false => cpu::in_order(chunks, pairs, (target.start, target.len), scratch, place),
+            false => cpu::in_order(chunks, pairs, target.len, scratch, place),
         }
     })
 }

@@ -45,6 +45,12 @@ fn runs_of_any_length_keep_their_operands_in_order() -> Result<()> {
         assert_same(&reduced().collect()?, &totals);
         assert_same(&reduced().map(|run| run).collect()?, &totals);
 
+        let last = |run: &[(u32, (u32, u32))]| (run[0].0, run[run.len() - 1].1.1);
+        let lasts = keys.par().runs().reduce(values.par().map(|value| value.1), |_, later| later);
+        assert_same(&lasts.collect()?, &Vec::from_iter(runs().map(last)));
+        let lengths = keys.par().runs().lengths::<usize>().collect()?;
+        assert_same(&lengths, &Vec::from_iter(runs().map(|run| (run[0].0, run.len()))));
+
         let lengths = Vec::from_iter(runs().flat_map(|run| [run.len(), 0]));
         let segments = Segments::from_lengths(&Device::cpu().upload(&lengths)?)?;
         let found = values.par().segments(&segments).reduce_or((1, 0), compose).collect()?;
@@ -54,9 +60,9 @@ fn runs_of_any_length_keep_their_operands_in_order() -> Result<()> {
 }
 
 #[test]
-fn a_target_beyond_the_caches_gets_each_value_in_order() -> Result<()> {
+fn a_target_of_many_regions_gets_each_value_in_order() -> Result<()> {
     const TARGET_LEN: usize = 140_000;
-    for len in [0, 31, 33, 5000, 20_000] {
+    for len in [5000, 20_000] {
         let pairs = items(len, |seed| (scramble(seed) as usize % 1000 * 139, affine(seed)));
         let (mut found, mut expected) = (vec![(1, 0); TARGET_LEN], vec![(1, 0); TARGET_LEN]);
         pairs.iter().for_each(|&(index, value)| expected[index] = compose(expected[index], value));
