@@ -49,6 +49,7 @@ pub(crate) use shuffle::shuffle;
 pub(crate) use sort::Job;
 pub use sort::Packed;
 pub(crate) use top_k::top_k;
+pub(crate) use tree::is_integer;
 pub use workers::Chunk;
 pub(crate) use workers::{Chunks, Sharing};
 pub(crate) use write::write;

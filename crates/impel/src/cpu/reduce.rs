@@ -1,8 +1,9 @@
 //! Combines a chain's items. Chunks are subtrees of one [tree](super::tree), so the cuts do not show in the total.
+//! Integers do not round, and are combined in a row.
 
 use super::room::Slots;
 use super::simd::widened_over;
-use super::tree::{Subtrees, suits_tree, tree};
+use super::tree::{Subtrees, in_a_row, is_integer, suits_tree, tree};
 use super::workers::caught;
 use super::{Chunks, ahead};
 use crate::iter::{Chain, Cursor, Reduction};
@@ -19,7 +20,7 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     reduction: &Reduction<T, impl Fn(T, T) -> T + Sync>,
 ) -> Result<Option<T>> {
     let Reduction { combine, identity, initial, is_exact } = reduction;
-    let is_tree = suits_tree::<T>() && !is_exact && (!C::IS_FILTERED || identity.is_some());
+    let is_tree = suits_tree::<T>() && !is_exact && !is_integer::<T>() && (!C::IS_FILTERED || identity.is_some());
     let (mut scratch, mut few, mut one);
     // At each chunk's number are its total and its length.
     let totals: DevicePtr<(Option<T>, usize)> = match chunks.count() {
@@ -45,7 +46,7 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
                 let (cursor, identity) = (unsafe { chain.cursor(chunk) }, *identity);
                 // SAFETY: each way below asks for each position once.
                 let item = |index| unsafe { cursor.item(index) };
-                if const { suits_tree::<T>() } && is_tree {
+                if const { suits_tree::<T>() } && !is_integer::<T>() && is_tree {
                     let item = |index| match item(index) {
                         // SAFETY: a chain with gaps has an identity here.
                         item if C::IS_FILTERED => item.unwrap_or(unsafe { identity.unwrap_unchecked() }),
@@ -58,6 +59,8 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
                         total = combine(total, item(index).unwrap_or(identity));
                     }
                     Some(total)
+                } else if !C::IS_FILTERED {
+                    Some(in_a_row(0..chunk.len, |index| item(index).expect("the chain has no gaps"), combine))
                 } else {
                     (0..chunk.len).filter_map(item).reduce(combine)
                 }

@@ -1,24 +1,30 @@
 //! Passes a running total from each chunk to the next.
 
+use std::cell::UnsafeCell;
 use std::panic::resume_unwind;
-use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use super::Chunk;
-use crate::lock;
 
-/// After this many polls, the thread ahead has probably lost its core.
-const SPINS_BEFORE_YIELDING: u32 = 2000;
+/// After this many spins, the thread ahead has probably lost its core.
+const SPINS_BEFORE_YIELDING: usize = 2000;
+/// Each look at the turn takes its cache line from the chunk that has it. So for each chunk that is ahead, a thread
+/// spins this often between looks.
+const SPINS_A_CHUNK: usize = 4;
 
+/// It serves one pass at a time, as does the chain or the call that owns it.
 pub(crate) struct Relay<T> {
     turn: AtomicUsize,
-    total: Mutex<T>,
+    total: UnsafeCell<T>,
 }
+
+// SAFETY: only the chunk whose turn it is uses the total, and one thread runs that chunk.
+unsafe impl<T: Send> Sync for Relay<T> {}
 
 impl<T: Copy> Relay<T> {
     pub(crate) fn new(start: T) -> Self {
-        Self { turn: AtomicUsize::new(0), total: Mutex::new(start) }
+        Self { turn: AtomicUsize::new(0), total: UnsafeCell::new(start) }
     }
 
     /// Waits for the chunks before this one and gives their total, which `extend` turns into the next chunk's.
@@ -28,27 +34,28 @@ impl<T: Copy> Relay<T> {
         if self.turn.load(Acquire) != chunk.number {
             wait(&self.turn, chunk);
         }
-        let mut total = lock(&self.total);
+        // SAFETY: it is this chunk's turn.
+        let total = unsafe { &mut *self.total.get() };
         let before = *total;
         *total = extend(before);
-        drop(total);
         self.turn.store(if chunk.is_last { 0 } else { chunk.next }, Release);
         before
     }
 
-    pub(super) fn total(&self) -> T {
-        *lock(&self.total)
+    pub(super) fn total(self) -> T {
+        self.total.into_inner()
     }
 }
 
 fn wait(turn: &AtomicUsize, chunk: Chunk<'_>) {
-    let mut spins = 0;
-    while turn.load(Acquire) != chunk.number {
+    let mut spun = 0;
+    while let ahead @ 1.. = chunk.number.wrapping_sub(turn.load(Acquire)) {
         if chunk.is_abandoned() {
             resume_unwind(Box::new("an earlier chunk failed"));
-        } else if spins < SPINS_BEFORE_YIELDING {
-            spins += 1;
-            std::hint::spin_loop();
+        } else if spun < SPINS_BEFORE_YIELDING {
+            let spins = 1 + SPINS_A_CHUNK * (ahead - 1).min(64);
+            (0..spins).for_each(|_| std::hint::spin_loop());
+            spun += spins;
         } else {
             chunk.give_way();
         }

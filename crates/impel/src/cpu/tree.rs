@@ -16,9 +16,9 @@ pub(super) const fn suits_tree<T>() -> bool {
     size_of::<T>() <= 32
 }
 
-/// Whether the compiler may regroup a fold of `T` by itself, and so vectorise it. Only speed depends on the answer.
+/// Whether the compiler may regroup a fold of `T` by itself, and so vectorise it.
 #[inline(always)]
-pub(super) fn is_integer<T>() -> bool {
+pub(crate) fn is_integer<T>() -> bool {
     matches!(
         type_name::<T>(),
         "u8" | "u16" | "u32" | "u64" | "usize" | "i8" | "i16" | "i32" | "i64" | "isize"

@@ -286,7 +286,7 @@ pub(super) fn extreme<const IS_MAX: bool, M: Mode, K: Key>(
     chain: &impl Chain<M, Item = K>,
 ) -> Result<Option<K>> {
     let reduction =
-        Reduction { combine: better::<IS_MAX, K>, identity: None, initial: None, is_exact: false };
+        Reduction { combine: better::<IS_MAX, K>, identity: None, initial: None, is_exact: cpu::is_integer::<K>() };
     let choose = || OnDevice::describe::<K, K, K>(choosing::<IS_MAX, K>());
     reduce::<M, OnDevice, _, _>(chain, reduction, (&(), choose))
 }
