@@ -20,7 +20,8 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     reduction: &Reduction<T, impl Fn(T, T) -> T + Sync>,
 ) -> Result<Option<T>> {
     let Reduction { combine, identity, initial, is_exact } = reduction;
-    let is_tree = suits_tree::<T>() && !is_exact && !is_integer::<T>() && (!C::IS_FILTERED || identity.is_some());
+    let is_tree =
+        suits_tree::<T>() && !is_exact && !is_integer::<T>() && (!C::IS_FILTERED || identity.is_some());
     let (mut scratch, mut few, mut one);
     // At each chunk's number are its total and its length.
     let totals: DevicePtr<(Option<T>, usize)> = match chunks.count() {

@@ -285,15 +285,20 @@ pub(super) fn product<M: Mode, T: Number>(chain: &impl Chain<M, Item = T>) -> Re
 pub(super) fn extreme<const IS_MAX: bool, M: Mode, K: Key>(
     chain: &impl Chain<M, Item = K>,
 ) -> Result<Option<K>> {
-    let reduction =
-        Reduction { combine: better::<IS_MAX, K>, identity: None, initial: None, is_exact: cpu::is_integer::<K>() };
+    let reduction = Reduction {
+        combine: better::<IS_MAX, K>,
+        identity: None,
+        initial: None,
+        is_exact: cpu::is_integer::<K>(),
+    };
     let choose = || OnDevice::describe::<K, K, K>(choosing::<IS_MAX, K>());
     reduce::<M, OnDevice, _, _>(chain, reduction, (&(), choose))
 }
 
 /// The operator that adds numbers, and wraps.
 pub(crate) fn adding<T: Number>() -> impl Op2<T, T, T> {
-    built_in(T::plus, |_, arguments| Some(operands(arguments).0 + operands(arguments).1))
+    // This closure has no size, so a plan for the CPU need not describe it.
+    |a, b| built_in(T::plus, |_, arguments| Some(operands(arguments).0 + operands(arguments).1))(a, b)
 }
 
 /// The operator that gives the greater or the lesser of two keys, or the first if they are equal.
