@@ -383,6 +383,12 @@ impl<'a> Plan<'a> {
         self.nodes.iter().filter_map(Node::handed_on)
     }
 
+    /// Whether an output starts where an input does.
+    pub(crate) fn writes_over_input(&self) -> bool {
+        let start = |column: Column| self.arguments.word(column.address);
+        self.inputs().any(|input| self.outputs.iter().any(|output| start(output.column) == start(input)))
+    }
+
     /// The columns that are read.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = Column> {
         let column = |node: &Node| if let Node::Read(c) | Node::Update(c) = node { Some(*c) } else { None };

@@ -3,6 +3,7 @@
 //! Where the cuts fall depends on the input alone, so results do not depend on the threads.
 
 mod ahead;
+mod caches;
 mod compact;
 mod flags;
 mod histogram;

@@ -1,5 +1,4 @@
 //! Combines a chain's items. Chunks are subtrees of one [tree](super::tree), so the cuts do not show in the total.
-//! Integers do not round, and are combined in a row.
 
 use super::room::Slots;
 use super::simd::widened_over;
@@ -13,6 +12,8 @@ use crate::{DevicePtr, Result};
 
 /// The totals of this many chunks stay on the stack if they are small, so that a short pass allocates nothing.
 const FEW_CHUNKS: usize = 128;
+/// Integers do not round. In long chunks they are faster in a row, which the compiler regroups by itself.
+const MIN_FOLDED_INTEGERS: usize = 1 << 18;
 
 pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     chunks: Chunks,
@@ -20,8 +21,8 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     reduction: &Reduction<T, impl Fn(T, T) -> T + Sync>,
 ) -> Result<Option<T>> {
     let Reduction { combine, identity, initial, is_exact } = reduction;
-    let is_tree =
-        suits_tree::<T>() && !is_exact && !is_integer::<T>() && (!C::IS_FILTERED || identity.is_some());
+    let is_long_fold = is_integer::<T>() && chunks.len >= MIN_FOLDED_INTEGERS;
+    let is_tree = suits_tree::<T>() && !is_exact && !is_long_fold && (!C::IS_FILTERED || identity.is_some());
     let (mut scratch, mut few, mut one);
     // At each chunk's number are its total and its length.
     let totals: DevicePtr<(Option<T>, usize)> = match chunks.count() {
@@ -47,7 +48,7 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
                 let (cursor, identity) = (unsafe { chain.cursor(chunk) }, *identity);
                 // SAFETY: each way below asks for each position once.
                 let item = |index| unsafe { cursor.item(index) };
-                if const { suits_tree::<T>() } && !is_integer::<T>() && is_tree {
+                if const { suits_tree::<T>() } && is_tree {
                     let item = |index| match item(index) {
                         // SAFETY: a chain with gaps has an identity here.
                         item if C::IS_FILTERED => item.unwrap_or(unsafe { identity.unwrap_unchecked() }),

@@ -55,7 +55,7 @@ impl<K: Copy, V: Copy> Parts<K, V> {
                 }
                 let flags = slice::from_raw_parts(heads, len);
                 let total = if is_integer::<V>() && usize::from(count) <= len / MIN_LOOPED_ITEMS + 1 {
-                    by_loops((keys, flags, totals), open, combine, progress)
+                    by_loops((keys, flags, totals), open, combine)
                 } else {
                     let total = Stretch::of_runs(totals, heads, len).scan(open, combine, progress);
                     pack(totals, flags, totals);
@@ -81,14 +81,12 @@ unsafe fn by_loops<K: Copy, V: Copy>(
     (keys, heads, values): (*mut K, &[bool], *mut V),
     before: Option<V>,
     combine: &impl Fn(V, V) -> V,
-    progress: &mut impl Progress,
 ) -> V {
     // SAFETY: a head's slot is at or before its item, and is written once that item has been read.
     unsafe {
         let (mut total, mut start, mut count) = (before.unwrap_or(*values), 0, 0);
         while start < heads.len() {
             let end = first_set(&heads[start + 1..]).map_or(heads.len(), |distance| start + 1 + distance);
-            progress.advance(end - start);
             let own = in_a_row(
                 start..end,
                 #[inline(always)]

@@ -28,6 +28,12 @@ pub trait Sink: Copy + Sync {
     /// See [`Chain::prefetch`](super::Chain::prefetch).
     #[inline(always)]
     fn prefetch(self, _first: usize, _count: usize) {}
+
+    /// Where its items lie in the host's memory, if it is just a slice.
+    #[inline(always)]
+    fn as_host_slice(self) -> Option<*mut Self::Item> {
+        None
+    }
 }
 
 impl<'s, T: Data<M>, M: Mode> Sink for Column<'s, T, M> {
@@ -56,6 +62,11 @@ impl<'s, T: Data<M>, M: Mode> Sink for Column<'s, T, M> {
     #[inline(always)]
     fn prefetch(self, first: usize, count: usize) {
         crate::cpu::simd::prefetch(self.host_pointer(first), count);
+    }
+
+    #[inline(always)]
+    fn as_host_slice(self) -> Option<*mut T> {
+        Some(self.host_pointer(0))
     }
 }
 

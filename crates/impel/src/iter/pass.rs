@@ -84,7 +84,9 @@ fn write_planned<'a, M: Mode, C: Chain<M>>(
     if let Some(gpu) = gpu_of::<M>(chain.runner()) {
         return gpu::write(gpu, plan, shape);
     }
-    on_host::<M, _>(chain.runner(), plan, None, |chunks| cpu::write(chunks, chain, sink))
+    on_host::<M, _>(chain.runner(), plan, None, |chunks| {
+        cpu::write(chunks, chain, sink, || plan.writes_over_input())
+    })
 }
 
 /// Puts the items side by side in `sink` until its room is used up, and counts them all.

@@ -81,3 +81,14 @@ fn a_long_histogram_leaves_out_what_is_in_no_bin() -> Result<()> {
     assert_eq!(samples.par().histogram::<u32>(bins::even(0.0..16.0, 16)?)?, expected);
     Ok(())
 }
+
+#[test]
+fn an_output_that_is_written_past_the_caches_has_every_item() -> Result<()> {
+    // It starts within a line, and ends within another.
+    let numbers = Vec::from_iter(0..(1 << 21) + 2);
+    let mut found = vec![u128::MAX; numbers.len() + 2];
+    numbers.par().write_to(&mut found[1..=numbers.len()])?;
+    assert!(found[1..=numbers.len()] == numbers);
+    assert_eq!([found[0], found[numbers.len() + 1]], [u128::MAX; 2]);
+    Ok(())
+}

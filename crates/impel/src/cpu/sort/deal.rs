@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use super::caches::{self, Fence, LINE_BYTES};
 use super::packed::Table;
 use super::workspace::Workspace;
 use super::{MAX_BUCKETS, Split};
+use crate::cpu::caches::{self, Fence, LINE_BYTES};
 
 /// A longer block is read back faster, and takes more of the cache.
 const BLOCK_BYTES: usize = 512;

@@ -5,7 +5,6 @@
 //! Dealing does not spoil the rows, and gathering runs none of the user's code. So whatever that code does, giving up
 //! on a range leaves a permutation.
 
-mod caches;
 mod cells;
 mod comparison;
 mod crew;
