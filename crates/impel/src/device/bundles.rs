@@ -17,7 +17,7 @@ const LONGEST: usize = if usize::BITS > 33 { (1u64 << 33) as usize } else { usiz
 /// begins just after one.
 const STEPS: usize = 16;
 
-/// Up to this length, runs take so little memory that all threads can have one, and so compile side by side.
+/// Up to this length, runs usually take so little memory that all threads can have one, and so compile side by side.
 const LONGEST_SHARED: usize = 1 << 22;
 
 impl Device {
@@ -57,15 +57,21 @@ impl Device {
         let (ladder, is_endless) = (ladder(&lengths), lengths.end_bound() == Bound::Unbounded);
         let shared = LONGEST_SHARED.min(ladder.last().map_or(0, |last| last / rayon::current_num_threads()));
         let (short, long) = ladder.split_at(ladder.partition_point(|&len| len <= shared));
-        short.par_iter().with_max_len(STEPS).try_for_each(|&len| run(len))?;
-        match long.iter().try_for_each(|&len| run(len)) {
+        // A run that finds no room beside the others is repeated alone.
+        let if_crowded = |&len| match run(len) {
+            Err(Error::OutOfMemory { .. }) => Some(Ok(len)),
+            outcome => outcome.err().map(Err),
+        };
+        let crowded: Vec<_> =
+            short.par_iter().with_max_len(STEPS).filter_map(if_crowded).collect::<Result<_>>()?;
+        match crowded.iter().chain(long).try_for_each(|&len| run(len)) {
             Err(Error::OutOfMemory { .. }) if is_endless => Ok(()),
             outcome => outcome,
         }
     }
 
     /// A bundle of all the kernels that this device has loaded, through any handle. With it, the same program runs on
-    /// a card of the same architecture that has a driver but no compiler.
+    /// a card of the same model that has a driver but no compiler.
     ///
     /// [`warm_up`](Self::warm_up) first, store the bytes, and pass them to [`import_kernels`](Self::import_kernels)
     /// or name their file in `IMPEL_BUNDLE`. The CPU's bundle is empty. The simulator needs the vendor's compiler.

@@ -1,6 +1,8 @@
 //! Kernels that are warmed up, exported, and used where there is no compiler.
 
+use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Mutex;
 use std::{env, fs};
 
 use impel::prelude::*;
@@ -91,4 +93,19 @@ fn a_warm_up_with_no_end_stops_where_memory_does() {
     assert_eq!(dev.warm_up(5 << 20.., make), Ok(()));
     assert_eq!(dev.pool().statistics().peak_in_use, 6 << 20);
     assert!(matches!(dev.warm_up(5 << 20..7 << 20, make), Err(Error::OutOfMemory { .. })));
+
+    // Memory may run out among the lengths that run side by side, too.
+    assert_eq!(dev.warm_up(.., DeviceVec::<u64>::with_capacity), Ok(()));
+}
+
+#[test]
+fn a_warm_up_repeats_alone_what_did_not_fit_beside_the_others() {
+    let (tried, done) = (Mutex::new(BTreeSet::new()), Mutex::new(BTreeSet::new()));
+    let is_crowded_once = |_: &Device, len| match len < 2 && tried.lock().unwrap().insert(len) {
+        true => Err(Error::OutOfMemory { bytes: len }),
+        false => Ok(done.lock().unwrap().insert(len)),
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    assert_eq!(pool.install(|| Device::simulator().warm_up(..9, is_crowded_once)), Ok(()));
+    assert!(done.into_inner().unwrap().into_iter().eq(0..9));
 }
