@@ -36,6 +36,15 @@ const UNCACHED_DOWNLOAD_BYTES: usize = 16 << 20;
 /// A helper that finds no piece for this long goes back to its pool.
 const PATIENCE: Duration = Duration::from_micros(300);
 
+/// A helper keeps its board until it has had its turn, which a pool that stays busy never gives it. So a thread that has
+/// left this many boards behind calls no more.
+const MOST_BOARDS: usize = 32;
+
+thread_local! {
+    /// Each board of this thread's holds a clone.
+    static BOARDS: Arc<()> = Arc::default();
+}
+
 /// How many threads copy, the calling one included, unless the transfer is too short to share.
 pub(super) fn threads_for(bytes: usize) -> Option<usize> {
     (bytes > SOLO_BYTES)
@@ -67,6 +76,7 @@ struct Board {
     called: AtomicUsize,
     at_work: AtomicUsize,
     most_helpers: usize,
+    _counted: Arc<()>,
 }
 
 /// The calling thread's end of a job. Dropping it stops the work, and waits for the pieces in hand.
@@ -87,10 +97,13 @@ impl Crew {
         let largest =
             if job.direction == Direction::DownToNew { LARGEST_PIECE_OF_NEW_MEMORY } else { LARGEST_PIECE };
         let piece = (job.bytes / 128).next_power_of_two().clamp(SMALLEST_PIECE, largest).min(chunk);
-        let most_helpers = threads_for(job.bytes).map_or(0, |threads| threads - 1);
+        let counted = BOARDS.try_with(Arc::clone).unwrap_or_default();
+        let threads = threads_for(job.bytes).filter(|_| Arc::strong_count(&counted) <= MOST_BOARDS);
+        let most_helpers = threads.map_or(0, |threads| threads - 1);
         let is_copied = (0..job.bytes.div_ceil(piece)).map(|_| AtomicBool::new(false)).collect();
         let [opened, next, called, at_work] = [0; 4].map(AtomicUsize::new);
-        let board = Board { job, piece, opened, next, is_copied, called, at_work, most_helpers };
+        let board =
+            Board { job, piece, opened, next, is_copied, called, at_work, most_helpers, _counted: counted };
         Self { board: Arc::new(board), pieces_per_chunk: chunk / piece, copied: 0 }
     }
 
@@ -177,5 +190,29 @@ impl Board {
         unsafe { host_copy::copy(to, from, self.piece.min(bytes - offset), skips_cache) };
         self.is_copied[index].store(true, Release);
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+    use crate::Device;
+
+    #[test]
+    fn calls_for_help_do_not_pile_up_in_a_pool_that_stays_busy() {
+        let items = vec![[7u128; 64]; SOLO_BYTES / 1024 + 1];
+        let v = Device::simulator().upload(&items).unwrap();
+        let (pool, end) = (rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap(), Barrier::new(3));
+        let outcomes = pool.broadcast(|context| {
+            let downloads = if context.index() == 0 { MOST_BOARDS + 5 } else { 0 };
+            end.wait();
+            let is_right = (0..downloads).all(|_| v.to_vec().is_ok_and(|copy| copy == items));
+            let boards = BOARDS.with(Arc::strong_count);
+            end.wait();
+            (is_right, boards)
+        });
+        assert_eq!(outcomes[0], (true, MOST_BOARDS));
     }
 }
