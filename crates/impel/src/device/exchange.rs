@@ -3,7 +3,7 @@
 use super::graph::check_not_recording;
 use super::history::{self, Outcome};
 use super::{Backend, Device, Gpu, Use};
-use crate::{Result, lock};
+use crate::{Error, Result, lock};
 
 impl Device {
     /// The number of a GPU among those of its vendor, as [`cuda`](Self::cuda) and [`hip`](Self::hip) take it, or of a
@@ -52,6 +52,13 @@ impl Use<'_> {
     pub(crate) fn inherit_poison(self, source: Use<'_>) {
         if let Some(fault) = source.history().and_then(history::History::fault) {
             history::poison(&[self], &fault);
+        }
+    }
+
+    /// Poisons what this writes, if the driver may have broken off a copy halfway. A copy that is refused has not begun.
+    pub(crate) fn spoil_if_lost(self, error: &Error) {
+        if let Error::Driver(_) = error {
+            history::spoil(&[self], error);
         }
     }
 }

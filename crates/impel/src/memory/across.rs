@@ -3,7 +3,7 @@
 use std::slice;
 
 use super::transfer;
-use crate::device::{Access, Backend, spoil};
+use crate::device::{Access, Backend};
 use crate::{AsDeviceSlice, Device, DeviceSlice, DeviceSliceMut, DeviceVec, Element, Error, Memory, Result};
 
 macro_rules! copying_methods {
@@ -69,12 +69,7 @@ fn copy<T: Element>(to: DeviceSliceMut<'_, T>, from: DeviceSlice<'_, T>) -> Resu
         return unsafe { gpu.copy_from_peer((written, to.address()), peer, (read, from.address()), bytes) };
     }
     from.device.admit(read).inspect_err(|_| written.inherit_poison(read))?;
-    let spoil_if_lost = |error: &Error| {
-        // The copy may have broken off halfway.
-        if let Error::Driver(_) = error {
-            spoil(&[written], error);
-        }
-    };
+    let spoil_if_lost = |error: &Error| written.spoil_if_lost(error);
     if from.device.is_host() {
         // SAFETY: the items are in host memory, and not poisoned.
         transfer::upload(to, unsafe { slice::from_raw_parts(from.ptr.as_raw(), from.len) })

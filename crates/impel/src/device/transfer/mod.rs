@@ -18,7 +18,7 @@ use staging::{BUFFERS_PER_TRANSFER, Hold};
 
 use super::driver::Event;
 use super::faults::Run;
-use super::{Gpu, Use, spoil};
+use super::{Gpu, Use};
 use crate::Result;
 
 /// Each chunk costs the host and the bus a few microseconds.
@@ -60,7 +60,7 @@ impl Gpu<'_> {
         let transfer = Transfer { gpu: self, usage, direction, host, address: to, bytes };
         if transfer.is_long() {
             // A failure between two chunks leaves some of the old items among the new.
-            return transfer.pipeline(&hold).map(drop).inspect_err(|error| spoil(&[usage], error));
+            return transfer.pipeline(&hold).map(drop).inspect_err(|error| usage.spoil_if_lost(error));
         }
         // SAFETY: the caller vouches for `from`, and the hold has room for it.
         unsafe { host_copy::copy(hold.ring().at(0), from, bytes, bytes > CACHED_UPLOAD_BYTES) };
