@@ -165,17 +165,6 @@ impl Machine {
     }
 }
 
-/// How many bytes of memory the host has, where the system tells.
-pub fn host_memory() -> Option<u64> {
-    cfg_select! {
-        target_os = "linux" => {
-            let system = rustix::system::sysinfo();
-            Some(system.totalram as u64 * u64::from(system.mem_unit))
-        }
-        _ => None,
-    }
-}
-
 /// The libraries to load before `compiler`: those beside it, or else bare names.
 pub(crate) fn companions(vendor: Vendor, compiler: &Path) -> Vec<PathBuf> {
     let wanted = names(vendor).companion;
