@@ -57,7 +57,8 @@ fn time_run_totals(case: &Case, keys: &[u32], total: impl Fn(&[u32]) -> u32 + Sy
     let mut out: (Vec<u32>, Vec<u32>) = keys.chunk_by(u32::eq).map(row).unzip();
     let mut rows = Vec::new();
     case.time("std", || {
-        (cleared(&mut out.0), cleared(&mut out.1));
+        out.0.clear();
+        out.1.clear();
         out.extend(keys.chunk_by(u32::eq).map(row));
     });
     case.time("rayon", || cleared(&mut rows).par_extend(keys.par_chunk_by(u32::eq).map(row)));

@@ -63,6 +63,7 @@ fn saxpy(case: &Case) -> Outcome {
 }
 
 /// Its time goes to arithmetic, and not to memory.
+#[expect(clippy::redundant_closure, reason = "`op!` takes a closure")]
 fn polynomial(case: &Case) -> Outcome {
     #[device]
     #[inline]
@@ -257,7 +258,8 @@ fn partition(case: &Case) -> Outcome {
     });
     case.time("rayon", || {
         use rayon::iter::Either::{Left, Right};
-        (cleared(&mut sides.0), cleared(&mut sides.1));
+        sides.0.clear();
+        sides.1.clear();
         sides.par_extend(items.par_iter().map(|&x| if x % 2 == 0 { Left(x) } else { Right(x) }));
     });
     case.time_bus(4 * case.n, 4 * case.n);

@@ -1,6 +1,6 @@
 //! The CPU back end: a chain is cut into chunks, which rayon's threads claim in order.
 //!
-//! Where the cuts fall depends on the input alone, so results do not depend on the threads.
+//! Wherever the cuts could show in a result, they depend on the input alone, and not on the threads.
 
 mod ahead;
 mod caches;

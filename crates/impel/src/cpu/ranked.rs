@@ -69,12 +69,9 @@ impl Ranks {
     /// The index is one of the cursor's.
     #[inline(always)]
     pub(crate) unsafe fn of(&self, index: usize, is_filtered: bool) -> Option<usize> {
-        match &self.0 {
-            // SAFETY: every position has been given a rank.
-            Some(ranks) if is_filtered => {
-                Some(unsafe { *ranks.at(index) }).filter(|&rank| rank != DROPPED).map(usize::from)
-            }
-            _ => Some(index),
-        }
+        let Some(ranks) = self.0.filter(|_| is_filtered) else { return Some(index) };
+        // SAFETY: every position has been given a rank.
+        let rank = unsafe { *ranks.at(index) };
+        (rank != DROPPED).then_some(usize::from(rank))
     }
 }

@@ -21,7 +21,6 @@ pub(crate) fn in_any_order<M: Mode, T>(
     place: impl Fn(usize, T) + Copy + Sync,
 ) -> Result<()> {
     chunks.merged().for_each(&|chunk| {
-        let place = place;
         pairs(chain, chunk).for_each(move |(index, value)| place(index, value));
     })
 }

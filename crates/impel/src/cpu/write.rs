@@ -37,7 +37,9 @@ pub(crate) fn write<M: Mode, C: Chain<M>>(
                         return fill(items.add(start), chunk.len, is_streamed, cursor);
                     }
                     for index in 0..chunk.len {
-                        cursor.item(index).map(|item| sink.write(start + index, item));
+                        if let Some(item) = cursor.item(index) {
+                            sink.write(start + index, item);
+                        }
                     }
                 }
             },

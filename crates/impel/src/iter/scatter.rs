@@ -33,8 +33,8 @@ const MAX_UNCOUNTED_BYTES: usize = 1 << 30;
 /// # Ok::<(), impel::Error>(())
 /// ```
 ///
-/// On the CPU, all but `scatter_unique` take scratch for the pairs. An H100 does too, if there is room, when the target
-/// is much larger than its cache.
+/// On the CPU, all but `scatter_unique` may take scratch for the pairs. An H100 does too, if there is room, when the
+/// target is much larger than its cache.
 #[impel_macros::profiled]
 pub trait Scatter<I: Position, T: Data<M>, M: Mode = OnDevice>: Chain<M, Item = (I, T)> {
     /// Stores each value at its index. Where an index repeats, one whole value wins, and which may differ between runs.
