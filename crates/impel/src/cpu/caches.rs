@@ -1,20 +1,9 @@
-//! Tells the caches what they cannot guess. Only x86-64 has a way to do so in stable Rust.
+//! Writes past the caches. Only x86-64 has a way to do so in stable Rust.
 
 #[cfg(target_arch = "x86_64")]
-use std::arch::x86_64::{_MM_HINT_T0, _mm_loadu_si128, _mm_prefetch, _mm_sfence, _mm_stream_si128};
+use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
 
 pub(super) const LINE_BYTES: usize = 64;
-
-/// Starts to fetch so many bytes, which need not exist.
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-pub(super) fn prefetch(start: *const u8, bytes: usize) {
-    #[cfg(target_arch = "x86_64")]
-    for offset in (0..bytes).step_by(LINE_BYTES) {
-        // SAFETY: x86-64 has SSE, and a prefetch never faults.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(offset).cast()) };
-    }
-}
 
 /// Copies to memory that will not be read soon, without first fetching what was there.
 ///

@@ -1,5 +1,7 @@
 //! Searches a sorted chain for many needles.
 
+use std::ops::Range;
+
 use super::{Chunk, Chunks};
 use crate::iter::{self, Cursor, Mode, Sink};
 use crate::sorted::path::gallop;
@@ -8,6 +10,8 @@ use crate::{IndexedChain, Result};
 
 /// Needles that are searched in step, so that their cache misses overlap.
 const TOGETHER: usize = 16;
+/// How far beyond the last needle so many are sought first.
+const NEAR: usize = 63;
 
 /// # Safety
 /// The chain is described and `Clone`, its memory is the host's, and `position` is inside it.
@@ -50,31 +54,41 @@ pub(crate) unsafe fn search<M: Mode, C: IndexedChain<M>, O: Order<C::Item, M>, Q
         let (cursor, sink) = (unsafe { needles.cursor(chunk) }, sink);
         // SAFETY: each index comes once.
         let needle_at = |index| unsafe { cursor.item(index) }.expect("an indexed chain has no filter");
-        let whole = chunk.len - chunk.len % TOGETHER;
+        let (whole, mut last) = (chunk.len - chunk.len % TOGETHER, None);
         for first in (0..whole).step_by(TOGETHER) {
             let needles: [_; TOGETHER] = std::array::from_fn(|k| needle_at(first + k));
-            for (k, start) in bisect(len, &needles, is_passed).into_iter().enumerate() {
+            let highest = needles[TOGETHER - 1];
+            // Needles that come in order are near the one before them, unless a look further on says that they are not.
+            let near = last.filter(|&(before, start)| {
+                let ascends = |a, b| !order.is_less(b, a);
+                needles.iter().fold((true, before), |(all, a), &b| (all & ascends(a, b), b)).0
+                    && (len - start <= NEAR || !is_passed(start + NEAR, highest))
+            });
+            let range = near.map_or(0..len, |(_, start)| start..start + NEAR.min(len - start));
+            let starts = bisect(range, &needles, is_passed);
+            last = (len > NEAR * NEAR).then_some((highest, starts[TOGETHER - 1]));
+            for (k, start) in starts.into_iter().enumerate() {
                 // SAFETY: the chunks are disjoint, and inside the sink.
                 unsafe { sink.write(chunk.start + first + k, answer(start, needles[k])) };
             }
         }
         for index in whole..chunk.len {
             let needle = needle_at(index);
-            let [start] = bisect(len, &[needle], is_passed);
+            let [start] = bisect(0..len, &[needle], is_passed);
             // SAFETY: as above.
             unsafe { sink.write(chunk.start + index, answer(start, needle)) };
         }
     })
 }
 
-/// For each needle, how many of `0..len` it has passed. There is no branch on the comparisons.
+/// For each needle, the first position that it has not passed, or the end. There is no branch on the comparisons.
 #[inline(always)]
-fn bisect<T: Copy, const N: usize>(
-    len: usize,
+pub(super) fn bisect<T: Copy, const N: usize>(
+    range: Range<usize>,
     needles: &[T; N],
     is_passed: impl Fn(usize, T) -> bool,
 ) -> [usize; N] {
-    let (mut starts, mut left) = ([0; N], len);
+    let (mut starts, mut left) = ([range.start; N], range.len());
     while left > 0 {
         let half = left / 2;
         for (start, &needle) in starts.iter_mut().zip(needles) {

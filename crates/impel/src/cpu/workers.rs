@@ -18,6 +18,7 @@ use crate::{Error, Fault, Result};
 const MIN_CHUNK_ITEMS: usize = 1 << 8;
 /// A stage that waits for earlier chunks has more to do for each.
 const MIN_RELAYED_ITEMS: usize = 1 << 10;
+const MIN_COARSE_ITEMS: usize = 1 << 12;
 const MAX_CHUNK_ITEMS: usize = 1 << 15;
 /// A chunk's buffers should stay in the core's own cache.
 const MAX_BUFFER_BYTES: usize = 320 << 10;
@@ -123,8 +124,15 @@ impl Chunks {
     /// For a pass whose result does not depend on the cuts. While one thread runs it alone, a chunk may stand for a
     /// power of two of them, which divides its number.
     #[inline]
-    pub(super) fn merged(self) -> Self {
+    pub(crate) fn merged(self) -> Self {
         Self { merged: self.mergeable, ..self }
+    }
+
+    /// For a pass whose chunks are dear to start, and each buffer `item_bytes` for an item and nothing else.
+    #[inline]
+    pub(super) fn coarse(self, item_bytes: usize) -> Self {
+        let each = (self.len / WANTED_CHUNKS).max(MIN_COARSE_ITEMS).min(MAX_BUFFER_BYTES / item_bytes.max(1));
+        Self { each: 1 << each.max(1).ilog2(), mergeable: 1, merged: 1, ..self }
     }
 
     /// For the calling thread only.

@@ -1,6 +1,7 @@
 //! Reduces any sort to those that the CPU has.
 
 use std::cmp::Ordering;
+use std::mem::MaybeUninit;
 
 use smallvec::SmallVec;
 
@@ -14,6 +15,9 @@ use crate::{Integer, Key, OnHost, Result};
 
 /// Larger rows are sorted by index.
 const MAX_ROW_BYTES: usize = 32;
+
+/// Room on the stack, for so few keys that asking the allocator would show in the time.
+type FewKeys = [u64; 128];
 
 /// A sort on the CPU. All the rows that its methods are given are `len` long, and the sort's alone.
 #[derive(Clone, Copy)]
@@ -59,9 +63,17 @@ impl<'a> Host<'a> {
         rows: R,
         key: impl Fn(R::Item) -> K + Sync,
     ) -> Result<()> {
-        let mut scratch = HostScratch::new(self.0.device);
+        let (mut scratch, mut few) = (HostScratch::new(self.0.device), MaybeUninit::<FewKeys>::uninit());
         // SAFETY: the index is a row's, and nothing writes the rows meanwhile.
-        let keys = self.tabulate(&mut scratch, |index| key(unsafe { rows.read(index) }))?;
+        let key_at = |index| key(unsafe { rows.read(index) });
+        let keys = if self.0.len * size_of::<K>() <= size_of::<FewKeys>()
+            && align_of::<K>() <= align_of::<FewKeys>()
+        {
+            let keys = Column::of_host(few.as_mut_ptr().cast::<K>(), self.0.len);
+            self.fill(keys, key_at).map(|()| keys)?
+        } else {
+            self.tabulate(&mut scratch, key_at)?
+        };
         if const { size_of::<R::Item>() <= MAX_ROW_BYTES } {
             self.sort_beside(keys, rows)
         } else if self.has_narrow_indices() {
@@ -152,10 +164,11 @@ impl<'a> Host<'a> {
 
     fn fill<S: Sink>(self, sink: S, item: impl Fn(usize) -> S::Item + Sync) -> Result<()> {
         let sharing = if self.0.is_parallel { Sharing::Free } else { Sharing::None };
-        Chunks::new(self.0.len, 0, sharing).for_each(&|chunk| {
+        Chunks::new(self.0.len, 0, sharing).merged().for_each(&|chunk| {
+            // With a copy, the compiler can see that no write moves the sink.
+            let (sink, indices) = (sink, chunk.start..chunk.start + chunk.len);
             // SAFETY: the sink is `len` long, and the chunks are disjoint.
-            (chunk.start..chunk.start + chunk.len)
-                .for_each(|index| unsafe { sink.write(index, item(index)) });
+            indices.for_each(|index| unsafe { sink.write(index, item(index)) });
         })
     }
 }

@@ -199,7 +199,8 @@ where
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn count(self) -> Result<usize> {
-        let (plan, inputs) = self.describe()?;
+        let plan = &mut Plan::default();
+        let inputs = self.describe(plan)?;
         match self.operation {
             Operation::Merge => Ok(plan.len),
             Operation::Set(_) => self.run(plan, inputs, 0, |_, _| {}),
@@ -213,31 +214,32 @@ where
     }
 
     fn fill(&self, vec: &mut impl Collection<T, M>) -> Result<usize> {
-        let (plan, inputs) = self.describe()?;
-        let room = self.operation.longest(inputs.lens);
-        let len = self.store(plan, inputs, vec.slots(room)?)?;
+        let mut plan = Plan::default();
+        let inputs = self.describe(&mut plan)?;
+        let len = self.store(&mut plan, inputs, vec.slots(self.operation.longest(inputs.lens))?)?;
+        drop(plan);
         // SAFETY: the pass has written that many, or poisoned them all.
         unsafe { vec.assume_filled(len) };
         Ok(len)
     }
 
-    fn describe(&self) -> Result<(Plan<'_>, gpu::TwoChains)> {
-        let (mut plan, inputs) = super::describe_both(&self.first.items, &self.second, &self.first.order)?;
+    fn describe<'a>(&'a self, plan: &mut Plan<'a>) -> Result<gpu::TwoChains> {
+        let inputs = super::describe_both(&self.first.items, &self.second, &self.first.order, plan)?;
         let [first, second] = inputs.lens;
         let too_long = || Error::Unsupported(format!("a merge of {first} and {second} items"));
         plan.len = first.checked_add(second).ok_or_else(too_long)?;
-        Ok((plan, inputs))
+        Ok(inputs)
     }
 
     /// `sink` must be as long as the longest result.
     fn store<'a>(
         &self,
-        mut plan: Plan<'a>,
+        plan: &mut Plan<'a>,
         inputs: gpu::TwoChains,
         sink: impl Sink<Item = T> + 'a,
     ) -> Result<usize> {
         let room = self.operation.longest(inputs.lens);
-        sink.describe(room, Part::default(), &mut plan)?;
+        sink.describe(room, Part::default(), plan)?;
         // SAFETY: `run` writes each position below `room` at most once, and only on the CPU.
         let count =
             self.run(plan, inputs, room, move |position, item| unsafe { sink.write(position, item) })?;
@@ -248,19 +250,19 @@ where
     /// Writes as many items as there is `room` for, and counts them all.
     fn run(
         &self,
-        plan: Plan<'_>,
+        plan: &Plan<'_>,
         inputs: gpu::TwoChains,
         room: usize,
         write: impl Fn(usize, T) + Copy + Sync,
     ) -> Result<usize> {
         let (Sorted { items, order, .. }, operation) = (&self.first, self.operation);
         if let Some(gpu) = gpu_of::<M>(items.runner()) {
-            return gpu::combine(gpu, &plan, gpu::Combination { inputs, ty: T::TYPE, operation, room });
+            return gpu::combine(gpu, plan, gpu::Combination { inputs, ty: T::TYPE, operation, room });
         }
         // SAFETY: both chains are described, and are `Clone`.
         let merger = unsafe { cpu::Merger::new(items, &self.second, order) };
         let buffered = matches!(operation, Operation::Set(_)).then_some(size_of::<T>());
-        iter::on_host::<M, _>(items.runner(), &plan, buffered, |chunks| match operation {
+        iter::on_host::<M, _>(items.runner(), plan, buffered, |chunks| match operation {
             Operation::Merge => merger.merge(chunks, write).map(|()| plan.len),
             Operation::Set(keeps) => merger.select(chunks, keeps, room, write),
         })
@@ -284,8 +286,9 @@ where
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn write_to(self, mut destination: impl Destination<T, M>) -> Result<()> {
-        let (plan, inputs) = self.describe()?;
-        self.store(plan, inputs, destination.sink()).map(drop)
+        let (sink, plan) = (destination.sink(), &mut Plan::default());
+        let inputs = self.describe(plan)?;
+        self.store(plan, inputs, sink).map(drop)
     }
 }
 
@@ -307,8 +310,9 @@ where
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn compact_to(self, mut destination: impl Destination<T, M>) -> Result<usize> {
-        let ((mut plan, inputs), sink) = (self.describe()?, destination.sink());
-        iter::Target::Filled.describe(sink, &mut plan)?;
+        let (sink, plan) = (destination.sink(), &mut Plan::default());
+        let inputs = self.describe(plan)?;
+        iter::Target::Filled.describe(sink, plan)?;
         // SAFETY: `run` writes each position below the room at most once, and only on the CPU.
         let write = move |position, item| unsafe { sink.write(position, item) };
         iter::check_room(self.run(plan, inputs, sink.room(), write)?, sink.room())

@@ -114,17 +114,19 @@ pub trait AssumeSorted<M: Mode = OnDevice>: IndexedChain<M> + Clone {
 impl<M: Mode, C: IndexedChain<M> + Clone> AssumeSorted<M> for C {}
 
 /// Checks two chains, and puts both in one plan with the order of the first. The caller sets the plan's length.
+#[inline]
 fn describe_both<'a, M: Mode, C: IndexedChain<M>>(
     first: &'a C,
     second: &'a impl IndexedChain<M>,
     order: &impl Order<C::Item, M>,
-) -> Result<(Plan<'a>, gpu::TwoChains)> {
+    plan: &mut Plan<'a>,
+) -> Result<gpu::TwoChains> {
     first.runner().check_same(second.runner())?;
-    let mut plan = Plan::default();
-    first.describe(Window::whole(first.len()), &mut plan)?;
+    plan.is_for_host = first.runner().is_host();
+    first.describe(Window::whole(first.len()), plan)?;
     let split = plan.nodes.len();
-    second.describe(Window::whole(second.len()), &mut plan)?;
-    let comparison = order.describe(&mut plan)?;
-    plan.uses().iter().try_for_each(|usage| first.runner().check_same(usage.device))?;
-    Ok((plan, gpu::TwoChains { split, comparison, lens: [first.len(), second.len()] }))
+    second.describe(Window::whole(second.len()), plan)?;
+    let comparison = order.describe(plan)?;
+    plan.each_use().try_for_each(|usage| first.runner().check_same(usage.device))?;
+    Ok(gpu::TwoChains { split, comparison, lens: [first.len(), second.len()] })
 }

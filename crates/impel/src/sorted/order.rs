@@ -47,11 +47,13 @@ impl<K: Key + Data<M>, M: Mode> Order<K, M> for DefaultOrder {
 
     fn describe(&self, plan: &mut Plan<'_>) -> Result<Comparison> {
         // Kernels ask only whether an `Ordering` is `Less`.
-        let compare = Description::built_in(|_, arguments| {
-            let is_less = trace_precedes::<K>(arguments[1].field(0), arguments[1].field(1));
-            Some(select(is_less, Value::constant(-1i8), Value::constant(0i8)))
-        });
-        Ok(Comparison { key: None, compare: plan.operator(compare) })
+        let compare = || {
+            Ok(Description::built_in(|_, arguments| {
+                let is_less = trace_precedes::<K>(arguments[1].field(0), arguments[1].field(1));
+                Some(select(is_less, Value::constant(-1i8), Value::constant(0i8)))
+            }))
+        };
+        Ok(Comparison { key: None, compare: plan.operator_of::<M>(self, compare)? })
     }
 }
 
@@ -73,7 +75,7 @@ impl<T, K: Key + Data<M>, F: Op<T, K, M>, M: Mode> Order<T, M> for ByKey<F, K> {
     }
 
     fn describe(&self, plan: &mut Plan<'_>) -> Result<Comparison> {
-        let key = plan.operator(M::describe::<T, (), K>(|item, _| (self.0)(item))?);
+        let key = plan.operator_of::<M>(&self.0, || M::describe::<T, (), K>(|item, _| (self.0)(item)))?;
         Ok(Comparison { key: Some(key), ..Order::<K, M>::describe(&DefaultOrder, plan)? })
     }
 }
@@ -96,6 +98,9 @@ impl<T: Data<M>, F: Op2<T, T, Ordering, M>, M: Mode> Order<T, M> for ByComparato
     }
 
     fn describe(&self, plan: &mut Plan<'_>) -> Result<Comparison> {
-        Ok(Comparison { key: None, compare: plan.operator(M::describe::<T, T, Ordering>(&self.0)?) })
+        Ok(Comparison {
+            key: None,
+            compare: plan.operator_of::<M>(&self.0, || M::describe::<T, T, Ordering>(&self.0))?,
+        })
     }
 }

@@ -202,44 +202,48 @@ where
     where
         Q: Question<R>,
     {
-        self.run(self.describe()?, destination.sink())
+        let (sink, plan) = (destination.sink(), &mut Plan::default());
+        self.run(self.describe(plan)?, plan, sink)
     }
 
     fn fill<R, K>(&self, vec: &mut impl Collection<R, K>) -> Result<()>
     where
         Q: Question<R>,
     {
-        self.run(self.describe()?, vec.slots(self.needles.len())?)?;
+        let mut plan = Plan::default();
+        self.run(self.describe(&mut plan)?, &mut plan, vec.slots(self.needles.len())?)?;
+        drop(plan);
         // SAFETY: the search has written that many, or poisoned them all.
         unsafe { vec.assume_filled(self.needles.len()) };
         Ok(())
     }
 
-    fn describe<R>(&self) -> Result<(Plan<'_>, gpu::Search)>
+    fn describe<'a, R>(&'a self, plan: &mut Plan<'a>) -> Result<gpu::Search>
     where
         Q: Question<R>,
     {
         let Sorted { items, order, .. } = &self.table;
         Q::check(items.len())?;
-        let (mut plan, inputs) = super::describe_both(items, &self.needles, order)?;
+        let inputs = super::describe_both(items, &self.needles, order, plan)?;
         plan.len = self.needles.len();
-        Ok((plan, gpu::Search { inputs, key: <O::Key as Data<M>>::TYPE, wanted: Q::WANTED, index: Q::INDEX }))
+        Ok(gpu::Search { inputs, key: <O::Key as Data<M>>::TYPE, wanted: Q::WANTED, index: Q::INDEX })
     }
 
     fn run<'a, R>(
         &self,
-        (mut plan, search): (Plan<'a>, gpu::Search),
+        search: gpu::Search,
+        plan: &mut Plan<'a>,
         sink: impl Sink<Item = R> + 'a,
     ) -> Result<()>
     where
         Q: Question<R>,
     {
         let Sorted { items, order, .. } = &self.table;
-        sink.describe(plan.len, Part::default(), &mut plan)?;
+        sink.describe(plan.len, Part::default(), plan)?;
         if let Some(gpu) = gpu_of::<M>(items.runner()) {
-            return gpu::search(gpu, &plan, search);
+            return gpu::search(gpu, plan, search);
         }
-        iter::on_host::<M, _>(items.runner(), &plan, None, |chunks| {
+        iter::on_host::<M, _>(items.runner(), plan, None, |chunks| {
             // SAFETY: both chains are described, the table is `Clone`, and the sink is as long as the needles.
             unsafe { cpu::search::<M, _, _, Q, R>(chunks, (items, order), &self.needles, sink) }
         })

@@ -49,7 +49,7 @@ impl Cells {
             pairs.for_each(|(cell, &item)| *cell = self.of(word(item).into(), true) as u16);
         } else {
             // The same as `of`, in lanes no wider than the words.
-            let (base, last) = (W::truncated(self.base), W::truncated(self.last));
+            let (base, last) = (W::truncated(self.base), W::truncated(self.last.min(W::MAX.into())));
             let of = |word: W| ((word.max(base) - base) >> self.shift as usize).min(last);
             pairs.for_each(|(cell, &item)| *cell = of(word(item)).into() as u16);
         }

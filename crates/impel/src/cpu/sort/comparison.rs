@@ -29,17 +29,17 @@ impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> ByComparison<R
     }
 
     fn sort_items(&self, items: &mut [R::Item]) {
-        let is_comparing = Cell::new(false);
+        let has_faulted = Cell::new(false);
         let compare = |a: &R::Item, b: &R::Item| {
-            is_comparing.set(true);
+            let alarm = Alarm(&has_faulted);
             let ordering = (self.compare)(*a, *b);
-            is_comparing.set(false);
+            std::mem::forget(alarm);
             ordering
         };
         let sort = || if self.is_stable { items.sort_by(compare) } else { items.sort_unstable_by(compare) };
         // `std` may panic at an order that is not total, and keeps every item. Here that is no fault.
         if let Err(panic) = catch_unwind(AssertUnwindSafe(sort))
-            && is_comparing.get()
+            && has_faulted.get()
         {
             resume_unwind(panic);
         }
@@ -105,6 +105,16 @@ impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> Order for ByCo
             self.sort_items(&mut items);
             range.zip(&items).for_each(|(index, &item)| rows.write(index, item));
         }
+    }
+}
+
+/// Sets its flag if a panic unwinds past it, and costs nothing otherwise.
+struct Alarm<'a>(&'a Cell<bool>);
+
+impl Drop for Alarm<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.set(true);
     }
 }
 

@@ -9,6 +9,8 @@ use rayon::prelude::*;
 use crate::cpu::workers::fault_of;
 use crate::{Error, Fault, Result};
 
+/// So many rows are always left to one core.
+pub(super) const MIN_SHARED_ROWS: usize = 1 << 15;
 /// A shorter part is not worth a task. Parts are multiples of it, so that they start on lines of the cache.
 const MIN_PART_ROWS: usize = 1 << 13;
 
@@ -49,7 +51,8 @@ impl Crew {
         each: usize,
         task: &(dyn Fn(Range<usize>) -> R + Sync),
     ) -> Vec<R> {
-        let count = if range.len() > MIN_PART_ROWS && self.threads() > 1 { each * self.threads() } else { 1 };
+        let count =
+            if range.len() > MIN_SHARED_ROWS && self.threads() > 1 { each * self.threads() } else { 1 };
         let rows = range.len().div_ceil(count).max(1).next_multiple_of(MIN_PART_ROWS);
         self.map(range.len().div_ceil(rows), &|part| {
             task(range.start + part * rows..range.end.min(range.start + (part + 1) * rows))

@@ -9,6 +9,7 @@ use super::packed::Table;
 use super::workspace::Workspace;
 use super::{MAX_BUCKETS, Split};
 use crate::cpu::caches::{self, Fence, LINE_BYTES};
+use crate::cpu::simd::prefetch;
 
 /// A longer block is read back faster, and takes more of the cache.
 const BLOCK_BYTES: usize = 512;
@@ -139,7 +140,7 @@ impl Pile {
         let (start, end) = (self.starts[bucket], self.starts[bucket + 1]);
         let starts =
             self.blocks[start.0..end.0].iter().map(|&block| self.start + block as usize * self.block_rows);
-        starts.map(|start| start..start + self.block_rows).chain([start.1..end.1])
+        starts.map(|start| start..start + self.block_rows).chain(std::iter::once(start.1..end.1))
     }
 }
 
@@ -158,7 +159,7 @@ pub(super) unsafe fn gather(
     let mut ahead = pieces.clone().skip(BLOCKS_AHEAD);
     pieces.for_each(|piece| {
         if let Some(later) = ahead.next() {
-            caches::prefetch(scratch.wrapping_add(later.start * row_bytes), later.len() * row_bytes);
+            prefetch(scratch.wrapping_add(later.start * row_bytes), later.len() * row_bytes);
         }
         // SAFETY: the caller's promise.
         unsafe { table.fill(position..position + piece.len(), scratch.add(piece.start * row_bytes)) };

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::crew::Crew;
+use super::crew::{Crew, MIN_SHARED_ROWS};
 use super::deal::{Pile, gather};
 use super::packed::Table;
 use super::workspace::Workspace;
@@ -12,8 +12,6 @@ use crate::memory::HostScratch;
 use crate::segments::Cuts;
 use crate::{DevicePtr, Result};
 
-/// So many rows are always left to one core.
-const MIN_SHARED_ROWS: usize = 1 << 15;
 /// Enough buckets to keep many threads evenly busy.
 const MIN_BUCKETS: usize = 128;
 /// What a bucket should hold, if there may be enough of them.

@@ -6,7 +6,7 @@ use crate::device::Gpu;
 use crate::iter::reread::{Reread, Spill};
 use crate::iter::{Collection, Data, Mode, Sink, gpu_of, order, pass};
 use crate::key::KeyType;
-use crate::plan::Part;
+use crate::plan::{Part, Plan};
 use crate::prelude::*;
 use crate::segments::Cuts;
 use crate::{Integer, OnDevice, Position, Result, cpu, gpu};
@@ -20,12 +20,13 @@ pub(super) fn first_k<M: Mode, C: Chain<M, Item: Data<M>>, K: Key, R, V: Collect
     finish: impl Op<(C::Item, usize), R>,
 ) -> Result<V> {
     let device = chain.runner();
-    let quota = Quota::new(device, pass::describe(chain)?.most_items(), cuts, k)?;
-    let mut result = V::empty(device);
+    let (mut result, mut plan) = (V::empty(device), Plan::default());
+    pass::describe_in(chain, &mut plan)?;
+    let quota = Quota::new(device, plan.most_items(), cuts, k)?;
     let len = match gpu_of::<M>(device) {
         Some(gpu) if const { !M::IS_HOST } => on_gpu(gpu, chain, &quota, (&key, &finish), &mut result)?,
         _ => {
-            let (mut plan, sink) = (pass::describe(chain)?, result.slots(quota.total)?);
+            let sink = result.slots(quota.total)?;
             // A stage that totals runs has one position more than it can have items.
             let whole = Cuts::Every(plan.len.max(1));
             let quota = Quota { cuts: cuts.unwrap_or(whole), ..quota };
@@ -40,6 +41,7 @@ pub(super) fn first_k<M: Mode, C: Chain<M, Item: Data<M>>, K: Key, R, V: Collect
             })?
         }
     };
+    drop(plan);
     // SAFETY: the pass has written that many, or poisoned them all.
     unsafe { result.assume_filled(len) };
     pass::trimmed(result, len)

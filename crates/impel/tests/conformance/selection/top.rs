@@ -7,7 +7,7 @@ use impel::prelude::*;
 use impel::{Error, Result};
 
 use super::{DISTRIBUTIONS, greatest, least};
-use crate::devices::{devices, is_real_gpu};
+use crate::devices::{devices, is_host, is_real_gpu};
 use crate::inputs::{items, scramble, word};
 
 fn check<K: Key + PartialEq + Debug>(dev: &Device, keys: &[K], k: usize, name: &str) -> Result<()> {
@@ -25,6 +25,9 @@ fn every_size_and_distribution_agrees_with_a_sort() -> Result<()> {
             vec![(0, 1), (1, 1), (64, 64), (4097, 100), (13_001, 100), (2000, 1000), (9001, 2100)];
         if is_real_gpu(&dev) {
             sizes.extend([(100_003, 1), (100_003, 2048), (100_003, 9000)]);
+        } else if is_host(&dev) {
+            // So few are kept in order, behind a bound that the first items give.
+            sizes.extend([(300, 16), (9001, 7)]);
         }
         for (len, k) in sizes {
             for (name, key) in DISTRIBUTIONS {

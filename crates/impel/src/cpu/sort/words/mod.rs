@@ -17,6 +17,8 @@ use crate::cpu::simd::{Level, dispatch};
 
 /// Fewer words than this do not pay for clearing and summing a radix sort's counts.
 const MIN_RADIX_WORDS: usize = 65;
+/// Unoptimised, vector code takes several times as long as the radix sort.
+const MAX_QUICK_WORDS: usize = if cfg!(debug_assertions) { 1 << 11 } else { usize::MAX - 1 };
 
 pub(super) trait Word: SimdIntElement + Into<u64> + Send + Sync {
     const MAX: Self;
@@ -46,7 +48,7 @@ pub(super) fn sort<W: Word>(level: Level, words: &mut [W], spare: &mut [MaybeUni
 
 #[inline(always)]
 fn sort_with<S: Simd, W: Word>(simd: S, words: &mut [W], spare: &mut [MaybeUninit<W>]) {
-    if const { W::Native::<S>::LEN >= 8 } {
+    if const { W::Native::<S>::LEN >= 8 } && words.len() <= MAX_QUICK_WORDS {
         quick::sort(simd, words);
     } else if words.len() >= MIN_RADIX_WORDS {
         radix::sort(words, spare, |ties, spare| sort(simd.level(), ties, spare));

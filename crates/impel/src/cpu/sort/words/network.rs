@@ -11,9 +11,6 @@ use super::lanes::Shuffles;
 /// The most vectors that a network sorts.
 pub(super) const MAX_ROWS: usize = 16;
 
-/// Entry `n` has a bit for each lane in whose number bit `n` is set.
-const UPPER_LANES: [u64; 4] = [0xaaaa, 0xcccc, 0xf0f0, 0xff00];
-
 /// A loop of up to 16 turns. Rows stay in registers only if it is unrolled, which the compiler may not find worth it.
 macro_rules! unrolled {
     ($turn:ident < $count:expr => $body:expr) => {
@@ -127,9 +124,15 @@ fn order<S: Simd, V: SimdBase<S>>(rows: &mut [V], (low, high): (usize, usize)) {
 
 #[inline(always)]
 fn sort_columns<S: Simd, V: SimdBase<S>, const R: usize>(rows: &mut [V; R]) {
-    unrolled!(group < pairs_for(R).div_ceil(4) => for pair in 4 * group..pairs_for(R).min(4 * group + 4) {
-        order(rows, PAIRS[pair]);
+    unrolled!(group < pairs_for(R).div_ceil(4) => for pair in 0..(pairs_for(R) - 4 * group).min(4) {
+        order(rows, PAIRS[4 * group + pair]);
     });
+}
+
+/// A bit for each lane in whose number the given bit is set.
+#[inline(always)]
+fn upper_lanes(bit: usize) -> u64 {
+    [0xaaaa, 0xcccc, 0xf0f0, 0xff00][bit]
 }
 
 /// Merges sorted columns into groups of two, of four, and so on.
@@ -138,7 +141,7 @@ fn merge_columns<S: Simd, V: SimdBase<S>, const R: usize>(rows: &mut [V; R]) {
     let simd = rows[0].token();
     for level in 0..V::LEN.ilog2() as usize {
         let mirror = &Shuffles::<S, V>::SWAPS[(2 << level) - 1];
-        let is_upper = V::Mask::from_bitmask(simd, UPPER_LANES[level]);
+        let is_upper = V::Mask::from_bitmask(simd, upper_lanes(level));
         for row in 0..R / 2 {
             let (a, b) = (rows[row], mirror.apply(rows[R - 1 - row]));
             let (low, high) = (a.min(b), a.max(b));
@@ -146,7 +149,7 @@ fn merge_columns<S: Simd, V: SimdBase<S>, const R: usize>(rows: &mut [V; R]) {
             rows[row] = is_upper.select(high, low);
         }
         for bit in (0..level).rev() {
-            let is_upper = V::Mask::from_bitmask(simd, UPPER_LANES[bit]);
+            let is_upper = V::Mask::from_bitmask(simd, upper_lanes(bit));
             for row in &mut *rows {
                 let other = Shuffles::<S, V>::SWAPS[1 << bit].apply(*row);
                 *row = is_upper.select(row.max(other), row.min(other));

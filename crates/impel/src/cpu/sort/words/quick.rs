@@ -58,8 +58,13 @@ fn sort_part<S: Simd, W: Word>(simd: S, mut words: &mut [W], mut outlook: Outloo
                 if low == 0 || low == len {
                     ((outlook.least, outlook.most), outlook.is_even) = (bounds(words), false);
                 } else {
-                    sort_part(simd, &mut words[..low], Outlook { most: pivot, ..outlook });
-                    (words, outlook.least) = (&mut words[low..], pivot + 1);
+                    let (lower, upper) = words.split_at_mut(low);
+                    let lower = (lower, Outlook { most: pivot, ..outlook });
+                    let upper = (upper, Outlook { least: pivot + 1, ..outlook });
+                    // Leaving the longer side to the loop bounds the stack.
+                    let (shorter, longer) = if 2 * low <= len { (lower, upper) } else { (upper, lower) };
+                    sort_part(simd, shorter.0, shorter.1);
+                    (words, outlook) = longer;
                 }
             }
         },
