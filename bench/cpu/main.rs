@@ -7,6 +7,8 @@ mod harness;
 mod interfaces;
 mod keyed;
 mod permute;
+mod sorted;
+mod sorts;
 mod streams;
 
 use std::process::ExitCode;
@@ -18,8 +20,13 @@ const USAGE: &str = "usage: bench-cpu [--families NAME,...] [--cases SUBSTRING,.
                      [--sizes N,...] [--millis EACH]";
 const SIZES: &str = "10,100,1000,10000,10000000,100000000";
 /// Each is named as its file is, here and in `thrust/`.
-const FAMILIES: &[(&str, &[Entry])] =
-    &[("streams", streams::CASES), ("keyed", keyed::CASES), ("permute", permute::CASES)];
+const FAMILIES: &[(&str, &[Entry])] = &[
+    ("streams", streams::CASES),
+    ("sorts", sorts::CASES),
+    ("sorted", sorted::CASES),
+    ("keyed", keyed::CASES),
+    ("permute", permute::CASES),
+];
 
 fn run() -> Outcome {
     let mut arguments = pico_args::Arguments::from_env();
