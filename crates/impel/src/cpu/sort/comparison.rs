@@ -98,7 +98,7 @@ impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> Order for ByCo
         let rows = self.rows;
         // SAFETY: the range is the caller's.
         unsafe {
-            if let Some(column) = rows.as_column() {
+            if let Some(column) = rows.as_host_slice() {
                 return self.sort_items(std::slice::from_raw_parts_mut(column.add(range.start), range.len()));
             }
             let mut items: SmallVec<[_; 32]> = range.clone().map(|index| rows.read(index)).collect();

@@ -10,11 +10,6 @@ use crate::sort::Rows;
 pub trait Packed: Sink {
     const PACKED_BYTES: usize;
 
-    /// The start of the rows, if they are one column.
-    fn as_column(self) -> Option<*mut Self::Item> {
-        None
-    }
-
     /// # Safety
     /// There is room for a packed row at `to`.
     unsafe fn pack(item: Self::Item, to: *mut u8);
@@ -26,10 +21,6 @@ pub trait Packed: Sink {
 
 impl<T: Data<M>, M: Mode> Packed for Column<'_, T, M> {
     const PACKED_BYTES: usize = size_of::<T>();
-
-    fn as_column(self) -> Option<*mut T> {
-        Some(self.host_pointer(0))
-    }
 
     #[inline(always)]
     unsafe fn pack(item: T, to: *mut u8) {
