@@ -59,7 +59,7 @@ fn a_long_reduction_on_the_cpu_takes_its_scratch_from_the_allocator() -> Result<
     let scratch = Arc::new(Watched::default());
     let dev = Device::cpu().with_allocator(scratch.clone());
     assert_eq!((dev.range(0..2000).count()?, scratch.requests()), (2000, 0));
-    assert_eq!((dev.range(0..1 << 20).count()?, scratch.requests()), (1 << 20, 1));
+    assert_eq!((dev.range(0..1 << 23).count()?, scratch.requests()), (1 << 23, 1));
     assert_eq!(scratch.bytes_in_use(), 0);
     Ok(())
 }
