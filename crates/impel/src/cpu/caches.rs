@@ -3,22 +3,27 @@
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
 
+#[cfg(target_arch = "x86_64")]
+use super::reinterpret::reinterpret;
+
 pub(super) const LINE_BYTES: usize = 64;
 
 /// Copies to memory that will not be read soon, without first fetching what was there.
 ///
 /// # Safety
-/// As for [`std::ptr::copy_nonoverlapping`]. Nothing uses the copy until this thread has dropped a [`Fence`].
+/// As for [`std::ptr::copy_nonoverlapping`], and the original is spoilt. Nothing uses the copy until this thread has
+/// dropped a [`Fence`].
 #[inline(always)]
-pub(super) unsafe fn copy_past(from: *const u8, to: *mut u8, bytes: usize) {
-    // SAFETY: the caller's promise. x86-64 has SSE2.
+pub(super) unsafe fn copy_past(from: *mut u8, to: *mut u8, bytes: usize) {
+    // SAFETY: the caller's promise. x86-64 has SSE2, and the items are integers while they are in vectors.
     unsafe {
         #[cfg(target_arch = "x86_64")]
         if (to.addr() | bytes).is_multiple_of(LINE_BYTES) {
+            reinterpret(from);
             for offset in (0..bytes).step_by(16) {
                 _mm_stream_si128(to.add(offset).cast(), _mm_loadu_si128(from.add(offset).cast()));
             }
-            return;
+            return reinterpret(to);
         }
         from.copy_to_nonoverlapping(to, bytes);
     }

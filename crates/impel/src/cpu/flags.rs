@@ -6,6 +6,7 @@ use std::slice;
 use fearless_simd::prelude::*;
 use fearless_simd::{mask8x64, u8x64};
 
+use super::reinterpret::reinterpret;
 use super::simd::{Level, dispatch, level};
 
 /// The flags that make one word of bits.
@@ -74,18 +75,6 @@ unsafe fn pack_words(
     reinterpret(items);
     reinterpret(out);
     count
-}
-
-/// An item may have padding, or hold a reference, and so be no integer to the compiler. For all that it can tell, this
-/// swaps the items at `memory` for integers that stand for them, or swaps those back.
-#[inline(always)]
-#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), expect(unused_variables))]
-pub(super) fn reinterpret(memory: *mut u8) {
-    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-    // SAFETY: there is no instruction.
-    unsafe {
-        std::arch::asm!("/* {0} */", in(reg) memory, options(nostack, preserves_flags));
-    }
 }
 
 /// # Safety

@@ -12,6 +12,7 @@ mod merge;
 mod pick;
 mod ranked;
 mod reduce;
+mod reinterpret;
 mod relay;
 mod room;
 mod runs;

@@ -2,7 +2,6 @@
 
 use super::Chunks;
 use super::caches::{Fence, LINE_BYTES, copy_past};
-use super::flags::reinterpret;
 use super::room::Slots;
 use super::simd::widened_over;
 use crate::Result;
@@ -65,9 +64,7 @@ unsafe fn fill<T>(slots: *mut T, len: usize, is_streamed: bool, cursor: impl Cur
                 out.add(index).write(cursor.item(done + index).expect("the chain has no gaps"));
             }
             if is_streamed {
-                reinterpret(batch.cast());
                 copy_past(batch.cast(), to.cast(), count * size_of::<T>());
-                reinterpret(to.cast());
             }
             done += count;
         }
