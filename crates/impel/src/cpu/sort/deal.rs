@@ -166,3 +166,41 @@ pub(super) unsafe fn gather(
         position += piece.len();
     });
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::OnHost;
+    use crate::iter::Column;
+
+    /// A sort streams only tens of megabytes.
+    #[test]
+    fn streamed_rows_with_padding_are_gathered_in_their_order() {
+        const LEN: usize = 3000;
+        const BUCKETS: u16 = 5;
+        let bucket_at = |position: usize| (position * position / 7) as u16 % BUCKETS;
+        let split = Split::new(Vec::from_iter(0..BUCKETS), |start, cells| {
+            (start..).zip(cells).for_each(|(position, cell)| *cell = bucket_at(position));
+        });
+        let mut rows = Vec::from_iter((0..LEN).map(|position| (bucket_at(position), position as u32)));
+        let mut expected = rows.clone();
+        expected.sort();
+
+        let mut room = Workspace::new();
+        let scratch = room.words::<u8>(size_of_val(&rows[..]) + LINE_BYTES).as_mut_ptr().cast::<u8>();
+        let table = Column::<_, OnHost>::of_host(rows.as_mut_ptr(), LEN);
+        let memory = (&table as &dyn Table, scratch.wrapping_add(scratch.addr().wrapping_neg() % LINE_BYTES));
+        // SAFETY: the scratch has room for the rows, and the buckets have each of them once.
+        unsafe {
+            // The first pile starts a line, and the second does not.
+            let piles = [0..1001, 1001..LEN]
+                .map(|part| Pile::deal(memory, part, &split, &mut Workspace::new(), true));
+            let mut position = 0;
+            for bucket in 0..split.buckets {
+                gather(memory, &piles, bucket, position);
+                position += piles.iter().map(|pile| pile.count(bucket)).sum::<usize>();
+            }
+        }
+        assert_eq!(rows, expected);
+    }
+}

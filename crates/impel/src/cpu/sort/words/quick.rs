@@ -184,3 +184,41 @@ impl<S: Simd, W: Word> Ends<S, W> {
         (self.low, self.high) = (self.low + lows - ignored, self.high + lows - Self::LANES);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cpu::simd::{dispatch, levels};
+    use crate::random::Philox;
+
+    /// Debug builds leave so many words to the radix sort, and no ordinary input runs out of patience.
+    fn check<W: Word>(word: impl Fn(u64) -> u64) {
+        let random = |index| Philox::new(7).block_at(index).0;
+        let draw = |index: u64| u64::from(random(2 * index)) << 32 | u64::from(random(2 * index + 1));
+        let words = Vec::from_iter((0..4999).map(|index| W::truncated(word(draw(index)))));
+        let (mut expected, (least, most)) = (words.clone(), bounds(&words));
+        expected.sort_unstable();
+        for ((name, level), patience) in levels().flat_map(|level| [(level, 2), (level, 36)]) {
+            let (mut found, outlook) = (words.clone(), Outlook { least, most, is_even: true, patience });
+            dispatch!(level, simd => check_at(simd, &mut found, outlook, &expected, name));
+        }
+    }
+
+    #[inline(always)]
+    fn check_at<S: Simd, W: Word>(simd: S, words: &mut [W], outlook: Outlook, expected: &[W], name: &str) {
+        if const { W::Native::<S>::LEN >= 8 } {
+            sort_part(simd, words, outlook);
+            assert!(words == expected, "{name}, with a patience of {}", outlook.patience);
+        }
+    }
+
+    #[test]
+    fn every_level_sorts_long_parts_that_are_even_skewed_or_extreme() {
+        let kinds: [fn(u64) -> u64; 3] =
+            [|bits| bits, |bits| bits >> (bits % 64), |bits| (bits % 5).wrapping_sub(2)];
+        for word in kinds {
+            check::<u32>(word);
+            check::<u64>(word);
+        }
+    }
+}
