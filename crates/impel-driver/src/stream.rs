@@ -2,8 +2,8 @@
 
 use std::ffi::{c_uint, c_void};
 use std::ptr;
-use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr};
 use std::time::Duration;
 
 use crate::api::{self, Handle};
@@ -25,6 +25,8 @@ pub struct Stream {
     /// The one that it was made with.
     first: Handle,
     owned: bool,
+    /// Whether some of its work went to a stream that it could neither follow nor wait for.
+    is_adrift: AtomicBool,
 }
 
 impl Stream {
@@ -33,7 +35,13 @@ impl Stream {
         let mut handle = Handle::NULL;
         // SAFETY: `handle` is valid for the write.
         unsafe { call_on!(gpu, stream_create, &mut handle, api::STREAM_NON_BLOCKING) }?;
-        Ok(Stream { gpu: gpu.clone(), current: handle.0.into(), first: handle, owned: true })
+        Ok(Stream {
+            gpu: gpu.clone(),
+            current: handle.0.into(),
+            first: handle,
+            owned: true,
+            is_adrift: false.into(),
+        })
     }
 
     /// Borrows another library's `CUstream` or `hipStream_t`. Null is the default stream.
@@ -42,7 +50,13 @@ impl Stream {
     ///
     /// `raw` must be a stream of this GPU's primary context, and outlive the result.
     pub unsafe fn from_raw(gpu: &Gpu, raw: *mut c_void) -> Stream {
-        Stream { gpu: gpu.clone(), current: raw.into(), first: Handle(raw), owned: false }
+        Stream {
+            gpu: gpu.clone(),
+            current: raw.into(),
+            first: Handle(raw),
+            owned: false,
+            is_adrift: false.into(),
+        }
     }
 
     /// The one name of a `CUstream` or `hipStream_t`, which for the legacy default stream is null. It is `None` for
@@ -62,6 +76,19 @@ impl Stream {
     /// `raw` must be a stream of this GPU's primary context, and outlive every call that is sent to it.
     pub unsafe fn redirect(&self, raw: Option<*mut c_void>) {
         self.current.store(raw.unwrap_or(self.first.0), Release);
+    }
+
+    /// Notes that work which was sent elsewhere may still be running. The next wait or event first waits for the GPU.
+    pub fn lose_track(&self) {
+        self.is_adrift.store(true, Release);
+    }
+
+    fn regain_track(&self) -> Result<()> {
+        if self.is_adrift.load(Acquire) {
+            self.gpu.synchronize()?;
+            self.is_adrift.store(false, Release);
+        }
+        Ok(())
     }
 
     pub(crate) fn handle(&self) -> Handle {
@@ -171,6 +198,7 @@ impl Stream {
 
     /// Waits until everything queued is done.
     pub fn synchronize(&self) -> Result<()> {
+        self.regain_track()?;
         // SAFETY: the stream is alive.
         self.gpu.despite_captures(|| unsafe { call_on!(self.gpu, stream_synchronize, self.handle()) })
     }
@@ -228,6 +256,7 @@ impl Event {
     /// If the stream is on another GPU.
     pub fn record(&self, stream: &Stream) -> Result<()> {
         assert_eq!(self.gpu, stream.gpu, "an event is recorded on its own GPU");
+        stream.regain_track()?;
         // SAFETY: both handles are alive, and are this GPU's.
         unsafe { call_on!(self.gpu, event_record, self.handle, stream.handle()) }
     }

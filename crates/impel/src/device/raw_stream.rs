@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use impel_driver as raw;
 
 use super::Device;
+use super::driver::Event;
 use super::hardware::convert;
 use super::stream::Stream;
 use crate::{Error, Result, lock};
@@ -137,13 +138,14 @@ impl Drop for Tenancy {
         let (timeline, native) = (&self.0.timeline, self.0.native());
         let _routing = lock(&timeline.routing);
         let is_captured = matches!(native.capture(), Ok(Some(_)));
-        // If the streams cannot be ordered, the host waits instead. That fails only on a device that runs nothing.
-        let last =
-            (!is_captured).then(|| timeline.queue.record().inspect_err(|_| drop(timeline.queue.wait())));
+        // If the streams cannot be ordered, the host waits instead.
+        let record = || timeline.queue.record().map(Some).or_else(|_| timeline.queue.wait().map(|()| None));
+        let last = if is_captured { Ok(None) } else { record() };
         // SAFETY: the first stream is its own.
         unsafe { native.redirect(None) };
-        if let Some(Ok(last)) = last {
-            let _ = timeline.queue.follow(&*last).or_else(|_| last.wait());
+        let follow = |last: Box<dyn Event>| timeline.queue.follow(&*last).or_else(|_| last.wait());
+        if last.and_then(|last| last.map_or(Ok(()), follow)).is_err() {
+            native.lose_track();
         }
     }
 }
