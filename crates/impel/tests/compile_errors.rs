@@ -2,9 +2,10 @@
 //!
 //! `TRYBUILD=overwrite` records the messages anew.
 
+#[path = "compile_errors/accepted.rs"]
+mod accepted;
+
 #[test]
 fn mistakes_are_reported_at_the_users_own_tokens() {
-    let cases = trybuild::TestCases::new();
-    cases.pass("tests/compile_errors/accepted.rs");
-    cases.compile_fail("tests/compile_errors/refused_*.rs");
+    trybuild::TestCases::new().compile_fail("tests/compile_errors/refused_*.rs");
 }

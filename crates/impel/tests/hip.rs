@@ -11,24 +11,24 @@ const MAX_SHARED_BYTES: u32 = 64 << 10;
 #[test]
 #[ignore = "takes minutes"]
 fn kernels_for_cdna_compile_and_fit() {
-    compile_for("conformance", &["gfx942", "gfx90a"], 1);
+    compile_for("conformance", &["gfx942", "gfx90a"]);
 }
 
 #[test]
 #[ignore = "takes minutes"]
 fn kernels_for_rdna_compile_and_fit() {
-    compile_for("conformance", &["gfx1100", "gfx1201"], 3);
+    compile_for("conformance", &["gfx1100", "gfx1201"]);
 }
 
 #[test]
 #[ignore = "takes a minute"]
 fn kernels_of_the_example_programs_compile_and_fit() {
-    compile_for("programs", &["gfx942"], 1);
+    compile_for("programs", &["gfx942"]);
 }
 
-fn compile_for(suite: &str, architectures: &[&str], every: usize) {
+fn compile_for(suite: &str, architectures: &[&str]) {
     if let Some(compiler) = available_or_skip("hiprtc", Compiler::load(Vendor::Amd)) {
-        suite_kernels::compile(&compiler, suite, architectures, every, find_flaw);
+        suite_kernels::compile(&compiler, suite, architectures, find_flaw);
     }
 }
 

@@ -72,7 +72,7 @@ fn syntax(v: &DeviceVec<u32>) -> Result<()> {
 
     let (mut total, mut out) = (v.device().upload(&[0u32])?, v.device().upload(&[0u32; 4])?);
     let (sum, marks) = (total.as_atomic(), out.as_shared());
-    v.iter().for_each(op!(|x| marks.store(x, sum[0].fetch_add(x, Relaxed).min(0) + 1)))?;
+    v.iter().for_each(op!(|x| marks.store(x, u32::from(sum[0].fetch_add(x, Relaxed) < 99))))?;
     assert_eq!((total.to_vec()?, out.to_vec()?), (vec![6], vec![0, 1, 1, 1]));
     Ok(())
 }
@@ -100,7 +100,8 @@ fn types(v: &DeviceVec<u32>) -> Result<()> {
     Ok(())
 }
 
-fn main() -> Result<()> {
+#[test]
+fn the_mended_programs_run() -> Result<()> {
     let v = Device::simulator().upload(&[1, 2, 3])?;
     syntax(&v).and(calls(&v)).and(types(&v)).and(misuse::run(v.device()))
 }

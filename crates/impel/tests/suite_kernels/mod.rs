@@ -2,13 +2,13 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::{fs, iter};
+use std::{env, fs, iter};
 
 use impel_driver::{Binary, Compiler, Vendor};
 use rayon::prelude::*;
 
 /// Parts of names that some kernel must have, so that a dump that misses an algorithm does not pass.
-const EXPECTED: [&str; 6] = ["_write-", "_reduce-", "_compact-", "_scan_", "_radix_", "_merge_"];
+const EXPECTED: [&str; 6] = ["_write", "_reduce", "_compact", "_scan_", "_radix_", "_merge_"];
 
 /// A kernel's source, and the architecture that it is compiled for.
 pub struct Kernel<'a> {
@@ -17,13 +17,12 @@ pub struct Kernel<'a> {
     pub architecture: &'a str,
 }
 
-/// Runs `suite` as tuned for the first of `architectures`, and compiles one in `every` of its kernels for one of them.
-/// Like kernels are dealt out in turn. `find_flaw` says what is wrong with a kernel that did compile.
+/// Runs `suite` as tuned for the first of `architectures`, and compiles each of its kernels for one of them, or
+/// one in `IMPEL_TEST_EVERY`. Like kernels are dealt out in turn. `find_flaw` says what is wrong with one that compiled.
 pub fn compile(
     compiler: &Compiler,
     suite: &str,
     architectures: &[&str],
-    every: usize,
     find_flaw: fn(&Kernel<'_>, &Binary) -> Option<String>,
 ) {
     let folder = tempfile::tempdir().unwrap();
@@ -33,6 +32,7 @@ pub fn compile(
         let count = sources.iter().filter(|(name, _)| name.contains(part)).count();
         assert!(count >= architectures.len(), "only {count} kernels have `{part}` in their names");
     }
+    let every = env::var("IMPEL_TEST_EVERY").map_or(1, |every| every.parse().unwrap());
     let kernels: Vec<_> = iter::zip(sources.into_iter().step_by(every), architectures.iter().cycle())
         .map(|((name, source), architecture)| Kernel { name, source, architecture })
         .collect();
@@ -50,7 +50,7 @@ pub fn compile(
 
 fn run_suite(suite: &str, architecture: &str, dump: &Path) {
     let output = Command::new(env!("CARGO"))
-        .args(["test", "--test", suite])
+        .args(["test", "--all-features", "--test", suite])
         .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."))
         .env("IMPEL_TEST_DEVICES", format!("sim:{architecture}"))
         .env("IMPEL_DUMP", dump)

@@ -63,7 +63,10 @@ fn slice_outlives_stream(v: DeviceVec<u32>) -> Result<u32> {
 
 pub fn run(dev: &Device) -> Result<()> {
     let v = || dev.upload_in(&[1, 2, 3], Memory::Pinned);
-    assert_eq!([use_after_free(v()?)?, capture_after_free(v()?, dev)?, slice_across_growth(v()?)?], [6, 6, 9]);
+    assert_eq!(
+        [use_after_free(v()?)?, capture_after_free(v()?, dev)?, slice_across_growth(v()?)?],
+        [6, 6, 9]
+    );
     assert_eq!([one_output_twice(v()?, dev)?, overlapping_outputs(v()?)?], [6, 2]);
     assert_eq!([output_is_input(v()?)?, output_is_captured(v()?)?], [3, 4]);
     assert_eq!(slice_outlives_vector(&v()?).read(0)?, 2);
