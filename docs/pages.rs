@@ -14,6 +14,7 @@ pages! {
     architecture: "architecture.md",
     contracts: "contracts.md",
     deployment: "deployment.md",
+    cpu: "cpu.md",
     every_algorithm: "every-algorithm.md",
     examples: "examples.md",
     exchange: "exchange.md",
