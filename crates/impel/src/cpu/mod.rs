@@ -4,6 +4,7 @@
 
 mod ahead;
 mod caches;
+mod clock;
 mod compact;
 mod flags;
 mod histogram;
@@ -27,10 +28,11 @@ mod sort;
 mod spares;
 mod top_k;
 mod tree;
+mod whole;
 mod workers;
 mod write;
 
-pub(crate) use ahead::{Ahead, Progress, ahead};
+pub(crate) use ahead::{Ahead, Progress, ahead, prefetch};
 use compact::offer;
 pub(crate) use compact::{compact, partition};
 pub(crate) use flags::{first_set, spread};
@@ -44,9 +46,7 @@ pub(crate) use room::Room;
 use runs::MIN_LOOPED_ITEMS;
 pub(crate) use runs::{Parts, count_heads};
 pub(crate) use scan::{BLOCK, Stretch};
-pub(crate) use scatter::{
-    in_any_order, in_order, is_stored_whole, store_whole, suits_tables, through_tables,
-};
+pub(crate) use scatter::{in_any_order, in_order, suits_tables, through_tables};
 pub(crate) use search::search;
 pub(crate) use segment_totals::total_segments;
 pub(crate) use shuffle::shuffle;
@@ -54,6 +54,7 @@ pub(crate) use sort::Job;
 pub use sort::Packed;
 pub(crate) use top_k::top_k;
 pub(crate) use tree::is_integer;
+pub(crate) use whole::{is_stored_whole, store_whole};
 pub use workers::Chunk;
 pub(crate) use workers::{Chunks, Sharing};
 pub(crate) use write::write;

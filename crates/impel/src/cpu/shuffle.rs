@@ -2,8 +2,7 @@
 
 use std::slice;
 
-use super::simd::prefetch;
-use super::{Chunks, Sharing};
+use super::{Chunks, Sharing, prefetch};
 use crate::iter::Column;
 use crate::memory::HostScratch;
 use crate::operator::{Data, Mode};

@@ -80,29 +80,3 @@ pub(super) fn widened_over<C, R>(chain: &C, work: impl Fn(&C) -> R) -> R {
         move || (*work)(chain),
     )
 }
-
-/// Asks for the cache lines of `len` items from `start` on. It is harmless at any address.
-#[inline(always)]
-pub(crate) fn prefetch<T>(start: *const T, len: usize) {
-    #[cfg(target_arch = "x86_64")]
-    for line in 0..(len * size_of::<T>()).div_ceil(64) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        // SAFETY: every x86-64 has the instruction, and it never faults.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(start.cast::<i8>().wrapping_add(64 * line)) };
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = (start, len);
-}
-
-/// Nanoseconds since some moment, to within a factor of two. A short pass cannot afford a better clock.
-#[inline]
-pub(super) fn rough_nanos() -> u64 {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 has the instruction. It counts at the processor's nominal rate, of about 3 GHz.
-    return unsafe { std::arch::x86_64::_rdtsc() } / 3;
-    #[cfg(not(target_arch = "x86_64"))]
-    {
-        static EPOCH: LazyLock<std::time::Instant> = LazyLock::new(std::time::Instant::now);
-        EPOCH.elapsed().as_nanos() as u64
-    }
-}

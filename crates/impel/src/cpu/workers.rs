@@ -10,8 +10,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::clock::rough_nanos;
 use super::room::{Room, Rooms};
-use super::simd::rough_nanos;
 use crate::operator::take_unwound_operator;
 use crate::{Error, Fault, Result};
 

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Chain, Cursor, Data, ExactChain, IndexedChain, IntoChain, Mode, Promised};
-use crate::cpu::{Chunk, simd};
+use crate::cpu::{Chunk, prefetch};
 use crate::device::{Access, Use};
 use crate::plan::{self, Node, Plan, Window};
 use crate::{Device, DevicePtr, DeviceSlice, DeviceSliceMut, DeviceVec, Element, OnDevice, OnHost, Result};
@@ -137,7 +137,7 @@ impl<T: Data<M>, M: Mode> Chain<M> for Iter<'_, T, M> {
 
     #[inline(always)]
     fn prefetch(&self, first: usize, count: usize) {
-        simd::prefetch(self.0.host_pointer(first), count);
+        prefetch(self.0.host_pointer(first), count);
     }
 
     #[inline(always)]

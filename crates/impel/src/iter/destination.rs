@@ -61,7 +61,7 @@ impl<'s, T: Data<M>, M: Mode> Sink for Column<'s, T, M> {
 
     #[inline(always)]
     fn prefetch(self, first: usize, count: usize) {
-        crate::cpu::simd::prefetch(self.host_pointer(first), count);
+        crate::cpu::prefetch(self.host_pointer(first), count);
     }
 
     #[inline(always)]

@@ -36,6 +36,7 @@ mod reread;
 mod rev;
 pub(crate) mod rule;
 mod run_scan;
+mod run_totals;
 mod runs;
 mod scan;
 mod scatter;

@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use super::adjacent::Heads;
-use super::run_scan::{Counted, RunScan, RunTotals};
+use super::run_scan::RunScan;
+use super::run_totals::{Counted, RunTotals};
 use super::{Adjacent, Chain, Data, ExactChain, IntoChain, IterMut, Mode, Zip, pass};
 use crate::{Integer, OnDevice, Op2, Result};
 

@@ -9,7 +9,7 @@ use super::packed::Table;
 use super::workspace::Workspace;
 use super::{MAX_BUCKETS, Split};
 use crate::cpu::caches::{self, Fence, LINE_BYTES};
-use crate::cpu::simd::prefetch;
+use crate::cpu::prefetch;
 
 /// A longer block is read back faster, and takes more of the cache.
 const BLOCK_BYTES: usize = 512;
