@@ -26,6 +26,7 @@ mod shuffle;
 pub(crate) mod simd;
 mod sort;
 mod spares;
+mod starts;
 mod top_k;
 mod tree;
 mod whole;

@@ -2,6 +2,7 @@
 
 use std::slice;
 
+use super::starts::counts_to_starts;
 use super::{Chunk, Chunks, Sharing, prefetch};
 use crate::Result;
 use crate::iter::{Chain, Cursor};
@@ -53,7 +54,7 @@ pub(crate) fn in_order<M: Mode, T: Copy>(
                     (((index - (region << shift)) as u32, value), region as u8);
                 (starts[region], count) = (starts[region] + 1, count + 1);
             }
-            starts.iter_mut().fold(0, |start, entry| start + std::mem::replace(entry, start));
+            counts_to_starts(&mut starts);
             (bounds + chunk.number).as_raw().write(starts);
             // Sorted in the cache, they go to memory as one stream.
             let ordered = chunk.room::<(u32, T)>(count);

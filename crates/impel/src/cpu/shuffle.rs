@@ -2,6 +2,7 @@
 
 use std::slice;
 
+use super::starts::counts_to_starts;
 use super::{Chunks, Sharing, prefetch};
 use crate::iter::Column;
 use crate::memory::HostScratch;
@@ -94,7 +95,7 @@ fn run_starts<'s>(
         (table + runs).as_raw().write(0);
         slice::from_raw_parts_mut(table.as_raw(), runs + 1)
     };
-    table.iter_mut().fold(0, |start, entry| start + std::mem::replace(entry, start));
+    counts_to_starts(table);
     Ok(table)
 }
 

@@ -3,6 +3,7 @@
 use std::mem::MaybeUninit;
 
 use super::{Word, bounds};
+use crate::cpu::starts::counts_to_starts;
 
 /// The widest digit of a pass.
 const MAX_DIGIT_BITS: u32 = 11;
@@ -29,7 +30,7 @@ pub(super) fn sort<W: Word>(
         slots[1][digit(word, 1)] += 1;
     }
     for slots in &mut slots {
-        slots[..=mask].iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
+        counts_to_starts(&mut slots[..=mask]);
     }
     let mut take = |word, pass: u32| {
         let slot = &mut slots[pass as usize][digit(word, pass)];
