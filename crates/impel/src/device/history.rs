@@ -48,14 +48,18 @@ impl<'a> Use<'a> {
     #[inline]
     pub(super) fn count_write(&self) {
         if let Some(history) = self.history().filter(|_| self.access != Access::Read) {
-            history.1.writes.fetch_add(1, Relaxed);
+            history.summary.writes.fetch_add(1, Relaxed);
         }
     }
 }
 
 /// Kept for each allocation. Disjoint slices of it may be in use on several threads at once.
 #[derive(Default)]
-pub(crate) struct History(Mutex<Record>, Summary, Era);
+pub(crate) struct History {
+    record: Mutex<Record>,
+    summary: Summary,
+    era: Era,
+}
 
 /// Tells the buffers that are made after some moment from those that were made before it.
 #[derive(Clone, Copy, Default)]
@@ -113,43 +117,46 @@ impl History {
             Visit { timeline: stream.timeline.clone(), written: ticket, used: ticket, captured: None }
         });
         let record = Record { visits: Vec::from_iter(visit), ..Record::default() };
-        Self(Mutex::new(record), Summary::default(), Era(LATEST_ERA.load(Relaxed)))
+        Self { record: Mutex::new(record), summary: Summary::default(), era: Era(LATEST_ERA.load(Relaxed)) }
     }
 
     /// Whether it began in that era or a later one.
     pub(super) fn began_in(&self, era: Era) -> bool {
-        self.2.0 >= era.0
+        self.era.0 >= era.0
     }
 
     #[inline]
     fn is_spotless(&self) -> bool {
-        !self.1.has_had_runs.load(Relaxed)
+        !self.summary.has_had_runs.load(Relaxed)
     }
 
     /// Whether the contents are known not to be poisoned.
     #[inline]
     pub(crate) fn is_sound(&self) -> bool {
-        self.is_spotless() || lock(&self.0).runs.iter().all(|run| run.is_clean())
+        self.is_spotless() || lock(&self.record).runs.iter().all(|run| run.is_clean())
     }
 
     /// Whether the contents are sound, and the host has seen the end of all work that conflicts with `access`.
     pub(super) fn is_settled(&self, access: Access) -> bool {
         let has_ended = |visit: &Visit| visit.timeline.has_completed(visit.last_conflict(access));
-        self.is_sound() && lock(&self.0).note_foreign_work(None).visits.iter().all(has_ended)
+        self.is_sound() && lock(&self.record).note_foreign_work(None).visits.iter().all(has_ended)
     }
 
     /// Notes that the host has seen the end of that work. It holds a borrow that has let no more of it start.
     pub(super) fn settle(&self, access: Access) {
-        lock(&self.0).visits.iter().for_each(|visit| visit.timeline.complete(visit.last_conflict(access)));
+        lock(&self.record)
+            .visits
+            .iter()
+            .for_each(|visit| visit.timeline.complete(visit.last_conflict(access)));
     }
 
     pub(super) fn writes(&self) -> u64 {
-        self.1.writes.load(Relaxed)
+        self.summary.writes.load(Relaxed)
     }
 
     /// Notes that the last use on `timeline` went into a graph, which must hold the result while it lives.
     pub(super) fn note_capture(&self, timeline: &Arc<Timeline>, access: Access) -> Arc<Keepsake> {
-        let mut record = lock(&self.0);
+        let mut record = lock(&self.record);
         for visit in record.visits.iter_mut().filter(|visit| Arc::ptr_eq(&visit.timeline, timeline)) {
             visit.captured = visit.captured.filter(|_| access == Access::Read).or(Some(access));
         }
@@ -159,25 +166,26 @@ impl History {
     }
 
     pub(super) fn keepsake(&self) -> Option<Arc<Keepsake>> {
-        lock(&self.0).keepsake.upgrade()
+        lock(&self.record).keepsake.upgrade()
     }
 
     /// The fault that is known to poison the contents.
     pub(super) fn fault(&self) -> Option<Fault> {
-        lock(&self.0).runs.iter().find_map(|run| run.fault().cloned())
+        lock(&self.record).runs.iter().find_map(|run| run.fault().cloned())
     }
 
     /// Forgets any poison, once no contents are left.
     pub(crate) fn clear(&self) {
         if !self.is_spotless() {
-            lock(&self.0).runs.clear();
+            lock(&self.record).runs.clear();
         }
     }
 
     /// Orders `device`'s stream after every use, so that the memory can be freed in its order.
     pub(super) fn retire(&mut self, device: &Device) -> Result<()> {
         let Some(stream) = &device.placement().stream else { return Ok(()) };
-        for visit in lock(&self.0).visits.iter().filter(|v| !Arc::ptr_eq(&v.timeline, &stream.timeline)) {
+        for visit in lock(&self.record).visits.iter().filter(|v| !Arc::ptr_eq(&v.timeline, &stream.timeline))
+        {
             stream.timeline.follow(&visit.timeline, visit.used)?;
             // The memory's next owner may be on a third stream, and must find something to follow.
             stream.timeline.issue();
@@ -205,7 +213,7 @@ pub(super) fn begin(device: &Device, uses: &[Use<'_>]) -> Result<Vec<Arc<Run>>> 
     let mut parents: Vec<Arc<Run>> = Vec::new();
     for usage in uses {
         let Some(history) = usage.history() else { continue };
-        let mut record = lock(&history.0);
+        let mut record = lock(&history.record);
         if let Some(stream) = &device.placement().stream {
             for visit in &record.note_foreign_work(Some(&stream.timeline)).visits {
                 stream.timeline.follow(&visit.timeline, visit.last_conflict(usage.access))?;
@@ -230,7 +238,7 @@ pub(super) fn begin(device: &Device, uses: &[Use<'_>]) -> Result<Vec<Arc<Run>>> 
 pub(super) fn end(uses: &[Use<'_>], outcome: &Outcome<'_>) {
     for usage in uses {
         let Some(history) = usage.history() else { continue };
-        let mut record = lock(&history.0);
+        let mut record = lock(&history.record);
         if let Some((timeline, ticket)) = outcome.ticket {
             record.visit(timeline, ticket, usage.access);
         }
@@ -240,9 +248,9 @@ pub(super) fn end(uses: &[Use<'_>], outcome: &Outcome<'_>) {
             record.runs.retain(|run| !is_replaced && !outcome.parents.iter().any(|p| Arc::ptr_eq(p, run)));
             // One known fault says all that there is to say, and keeps the list short.
             if record.runs.iter().all(|run| run.fault().is_none()) {
-                record
-                    .runs
-                    .extend(outcome.run.cloned().inspect(|_| history.1.has_had_runs.store(true, Relaxed)));
+                record.runs.extend(
+                    outcome.run.cloned().inspect(|_| history.summary.has_had_runs.store(true, Relaxed)),
+                );
             }
         }
     }
