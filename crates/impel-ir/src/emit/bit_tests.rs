@@ -1,7 +1,7 @@
 //! Tests of several bits of one word, which must be hidden from `ptxas`.
 //!
 //! It turns them into one instruction that fills fixed predicates, and can then read one of those after the next
-//! such instruction has overwritten it. Every version from 12.8 to 13.5 does, at any level of optimisation.
+//! such instruction has overwritten it. Versions 12.8 to 13.3 and 13.5 do, and 13.0 even at `-O1`.
 
 use std::collections::{HashMap, HashSet};
 
