@@ -1,6 +1,7 @@
 //! Times impel on the CPU beside its Rust peers, checks each output, and prints `case,impl,n,microseconds`.
 //! `compare` runs it beside Thrust, and prints the ratios.
 
+mod corners;
 #[path = "../src/draw.rs"]
 mod draw;
 mod harness;
@@ -19,13 +20,17 @@ use crate::harness::{Case, Entry, Outcome};
 const USAGE: &str = "usage: bench-cpu [--families NAME,...] [--cases SUBSTRING,...] [--impls SUBSTRING,...] \
                      [--sizes N,...] [--millis EACH]";
 const SIZES: &str = "10,100,1000,10000,10000000,100000000";
-/// Each is named as its file is, here and in `thrust/`.
+/// Each is named as its file or folder is, here and in `thrust/`.
 const FAMILIES: &[(&str, &[Entry])] = &[
     ("streams", streams::CASES),
     ("sorts", sorts::CASES),
     ("sorted", sorted::CASES),
     ("keyed", keyed::CASES),
     ("permute", permute::CASES),
+    ("corners", corners::streams::CASES),
+    ("corners", corners::sorts::CASES),
+    ("corners", corners::keyed::CASES),
+    ("corners", corners::moves::CASES),
 ];
 
 fn run() -> Outcome {

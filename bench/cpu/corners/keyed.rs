@@ -1,0 +1,5 @@
+//! The corners of `../keyed.rs`.
+
+use crate::harness::Entry;
+
+pub const CASES: &[Entry] = &[];
