@@ -8,6 +8,7 @@ mod harness;
 mod interfaces;
 mod keyed;
 mod permute;
+mod selection;
 mod sorted;
 mod sorts;
 mod streams;
@@ -24,6 +25,7 @@ const SIZES: &str = "10,100,1000,10000,10000000,100000000";
 const FAMILIES: &[(&str, &[Entry])] = &[
     ("streams", streams::CASES),
     ("sorts", sorts::CASES),
+    ("selection", selection::CASES),
     ("sorted", sorted::CASES),
     ("keyed", keyed::CASES),
     ("permute", permute::CASES),

@@ -1,7 +1,5 @@
-//! Merges, set operations, searches and selections. Where there are two inputs, they have `n` items between them.
+//! Merges, set operations and searches. Where there are two inputs, they have `n` items between them.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::hint::select_unpredictable;
 
 use impel::prelude::*;
@@ -19,9 +17,6 @@ pub const CASES: &[Entry] = &[
     ("lower_bounds_u32", |case| lower_bounds(case, case.n, false)),
     ("lower_bounds_in_1000_u32", |case| lower_bounds(case, 1000, false)),
     ("lower_bounds_sorted_u32", |case| lower_bounds(case, case.n, true)),
-    ("top_8_u32", |case| top(case, case.n, 8)),
-    ("top_1000_u32", |case| top(case, case.n, 1000)),
-    ("top_8_of_1000s_u32", |case| top(case, 1000, 8)),
 ];
 
 /// `len` numbers that rise by uneven steps to about four times the case's size. None comes twice.
@@ -130,43 +125,6 @@ fn lower_bounds(case: &Case, table_len: usize, are_sorted: bool) -> Outcome {
         let (table, mut found, needles) = (side.hold(&table)?, side.hold(&needles)?, side.hold(&needles)?);
         side.time(|| table.par().assume_sorted().lower_bounds(&needles).write_to(&mut found))?;
         side.check(&found, &out)?;
-    });
-    Ok(())
-}
-
-/// The `k` greatest, from the greatest down.
-fn top_serially(items: &[u32], k: usize) -> Vec<u32> {
-    let (first, rest) = items.split_at(k.min(items.len()));
-    let mut heap: BinaryHeap<_> = first.iter().copied().map(Reverse).collect();
-    let mut least = heap.peek().map_or(u32::MAX, |least| least.0);
-    for &item in rest {
-        if item > least {
-            *heap.peek_mut().expect("it has a least") = Reverse(item);
-            least = heap.peek().expect("it has a least").0;
-        }
-    }
-    heap.into_sorted_vec().into_iter().map(|item| item.0).collect()
-}
-
-fn top(case: &Case, each: usize, k: usize) -> Outcome {
-    let (items, is_whole) = (words(case), each == case.n);
-    let of_parts =
-        |each| items.par_chunks(each).flat_map_iter(|part| top_serially(part, k)).collect::<Vec<_>>();
-    let of_whole = || top_serially(&of_parts(case.n.div_ceil(rayon::current_num_threads())), k);
-    let expected = if is_whole { of_whole() } else { of_parts(each) };
-    case.time("std", || {
-        items.chunks(each).map(|part| top_serially(part, k)).reduce(|mut all, more| {
-            all.extend(more);
-            all
-        })
-    });
-    case.time("rayon", || if is_whole { of_whole() } else { of_parts(each) });
-    case.time_bus(4 * case.n, 4 * expected.len());
-    each_interface!(case, |side| {
-        let items = side.hold(&items)?;
-        let found =
-            side.time(|| if is_whole { items.par().top_k(k) } else { items.par().chunks(each).top_k(k) })?;
-        side.check(&found, &expected)?;
     });
     Ok(())
 }
