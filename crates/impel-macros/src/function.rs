@@ -77,6 +77,7 @@ fn free_function(kind: Kind, mut function: ItemFn) -> Result<TokenStream> {
                 #private::conjure()
             }
 
+            #[inline(never)]
             #vis fn twin<#(#lifetimes),*>(_: #private::Slot<Self>, #arguments: &[#private::Value]) -> #private::Flow
             where #(#bounds),* #body
         }
@@ -115,7 +116,7 @@ pub fn twin_body(
         syn::ReturnType::Type(_, ty) => ty.to_token_stream(),
     };
     let mut translator = Translator::new(kind == Kind::Device, Some(signature.ident.clone()));
-    let both = translator.closure_parts(&syn::parse2(quote!(|#(#patterns: #types),*| -> #output #body))?)?;
+    let both = translator.function(&syn::parse2(quote!(|#(#patterns: #types),*| -> #output #body))?)?;
     let witness = both.witness;
     Ok(translator.finish(quote!(let _ = #witness), both.twin))
 }

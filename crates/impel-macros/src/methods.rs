@@ -50,6 +50,7 @@ fn named(kind: Kind, block: &ItemImpl, method: &ImplItemFn, body: TokenStream) -
     let lifetimes = method.sig.generics.lifetimes();
     let mut twins = quote! {
         impl #generics #owner #bounds {
+            #[inline(never)]
             fn #twin<#(#lifetimes),*>(#arguments: &[#private::Value]) -> #private::Flow #body
         }
     };
@@ -82,10 +83,12 @@ fn named(kind: Kind, block: &ItemImpl, method: &ImplItemFn, body: TokenStream) -
             #[doc(hidden)]
             #[diagnostic::do_not_recommend]
             impl #generics #private::Method<#name> for #receiver #bounds {
+                #[inline]
                 fn receiver(place: #private::Value) -> #private::Value {
                     place.target().#prepare()
                 }
 
+                #[inline]
                 fn trace(arguments: &[#private::Value]) -> #private::Flow {
                     <#owner>::#twin(arguments)
                 }

@@ -48,7 +48,7 @@ pub fn expand(mut closure: ExprClosure) -> Result<TokenStream> {
 
     let (slot, arguments, captured) = (local("slot"), local("arguments"), local("captured"));
     let mut translator = Translator::new(true, None);
-    let both = translator.closure_parts(&syn::parse2(quote!(|#names, #rest))?)?;
+    let both = translator.function(&syn::parse2(quote!(|#names, #rest))?)?;
     let witness = both.witness;
     let twin = translator.finish(quote!(#slot.operator(#witness)), both.twin);
     let inputs: Vec<_> = (0..patterns.len()).map(|index| local(&format!("input{index}"))).collect();

@@ -156,7 +156,7 @@ pub(super) fn drain(place: Value, body: &dyn Fn(Value) -> Flow) -> Flow {
 }
 
 /// `for item in iterable { body }`.
-pub fn for_each(iterable: Value, body: &dyn Fn(Value) -> Flow) -> Flow {
+pub(super) fn for_each(iterable: Value, body: &dyn Fn(Value) -> Flow) -> Flow {
     if let Some(count) = iterable.find_field("unrolled") {
         return (0..count.count()).try_fold(Value::unit(), |_, index| body(Value::constant(index)));
     }

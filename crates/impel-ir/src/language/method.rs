@@ -19,7 +19,8 @@ pub trait Method<const NAME: u64> {
     fn trace(arguments: &[Value]) -> Flow;
 }
 
-/// A method's name as a number, by FNV-1a, since a const parameter cannot be a string.
+/// A method's name as a number, by FNV-1a, since a const parameter cannot be a string. The macros work out the
+/// same number for themselves.
 pub const fn name(name: &str) -> u64 {
     let (mut hash, mut rest) = (0xcbf2_9ce4_8422_2325_u64, name.as_bytes());
     while let [byte, tail @ ..] = rest {
@@ -56,10 +57,12 @@ macro_rules! methods {
     (for $ty:ident: $bound:ident, $prepare:expr; $($name:ident($($parameter:ident),*) = $body:expr;)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<$ty: $bound + ?Sized> $crate::language::Method<{ $crate::language::name(stringify!($name)) }> for $ty {
+            #[inline(never)]
             fn receiver(place: Value) -> Value {
                 $prepare(place)
             }
 
+            #[inline(never)]
             fn trace(arguments: &[Value]) -> $crate::trace::Flow {
                 let [$($parameter),*] = std::array::from_fn(|index| $prepare(arguments[index]));
                 Some($body)
@@ -83,10 +86,12 @@ macro_rules! methods_of {
     (@one [$($generics:tt)*] $ty:ty, $prepare:expr, $name:ident($($parameter:ident),*) $body:expr) => {
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> $crate::language::Method<{ $crate::language::name(stringify!($name)) }> for $ty {
+            #[inline(never)]
             fn receiver(place: Value) -> Value {
                 $prepare(place)
             }
 
+            #[inline(never)]
             fn trace(arguments: &[Value]) -> $crate::trace::Flow {
                 let [$($parameter),*] = $crate::language::method::parameters(arguments, $prepare);
                 Some($body)

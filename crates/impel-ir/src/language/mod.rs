@@ -1,4 +1,6 @@
 //! Rust's meaning of operators, patterns, loops and methods, in terms of the tracer. The macros call this.
+//!
+//! What twins call is never inlined: it runs once for each kernel, and they call it in thousands of places.
 
 #[macro_use]
 mod overload;
@@ -7,6 +9,7 @@ mod adaptor;
 mod atomic;
 mod comparison;
 mod consumer;
+mod control;
 mod enumeration;
 mod float;
 mod foreign;
@@ -27,8 +30,9 @@ mod witness;
 
 pub use atomic::{Atomic, exchange};
 pub use comparison::*;
+pub use control::*;
 pub use enumeration::*;
-pub use iterator::{Iterable, for_each, unrolled};
+pub use iterator::{Iterable, unrolled};
 pub use library::swap;
 pub use method::{Associated, Method, call_method, name, receiver};
 pub use operators::{Operator, assign_with, cast, index, negate, not, operate};
@@ -40,4 +44,4 @@ pub use slice::Slice;
 pub use variant::*;
 pub use witness::*;
 
-pub use crate::trace::{Checks, Flow, Value, block, branch, fail, fail_if, frame, print, repeat, when};
+pub use crate::trace::{Checks, Exit, Flow, Value, fail, fail_if, print};

@@ -77,6 +77,7 @@ pub fn not(operand: Value) -> Value {
 }
 
 /// `operand as T`.
+#[inline(never)]
 pub fn cast<T: Primitive>(_: Slot<T>, operand: Value) -> Value {
     by_value(operand).convert(scalar::<T>())
 }

@@ -70,6 +70,7 @@ pub fn compound<const NAME: u64, L: Operation<NAME, R>, R>(
 }
 
 /// A `?` after each operator of a twin would slow the user's build, and only an overloaded one could need it.
+#[inline(never)]
 pub(super) fn returned(flow: Flow) -> Value {
     flow.unwrap_or_else(|| unsupported("an overloaded operator panics for every item"))
 }
@@ -82,6 +83,7 @@ macro_rules! operations {
     (@one [$($generics:tt)*] $left:ty, $right:ty, $name:ident($($parameter:ident),*) $body:expr) => {
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> $crate::language::Operation<{ $crate::language::name(stringify!($name)) }, $right> for $left {
+            #[inline(never)]
             fn trace(arguments: &[Value]) -> $crate::trace::Flow {
                 let [$($parameter),*] = std::array::from_fn(|index| arguments[index]);
                 Some($body)

@@ -8,6 +8,7 @@ use crate::Member;
 use crate::trace::{HAS_VALUE, Value, branch, unsupported};
 
 /// The part of `place` that a field's or an item's pattern meets.
+#[inline(never)]
 pub fn part(place: Value, member: impl Into<Member>) -> Value {
     place.matched(match member.into() {
         Member::Index(index) => place.find_field(index).unwrap_or_else(|| place.at(Value::constant(index))),

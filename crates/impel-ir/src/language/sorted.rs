@@ -3,11 +3,12 @@
 //! Every index stays inside the slice whatever a comparator says, so none is checked.
 
 use super::comparison::comparator;
+use super::iterator::for_each;
 use super::iterator::for_each_index;
 use super::method::{assign, methods_of};
 use super::slice::{at, writable};
 use super::variant::result;
-use super::{Ordered, Slice, for_each, range};
+use super::{Ordered, Slice, range};
 use crate::trace::{Flow, Value, block, branch, repeat_while, select, when};
 use crate::{Binary, Scalar};
 

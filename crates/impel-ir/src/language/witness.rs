@@ -53,17 +53,6 @@ pub fn literal<T: Element>(_: Slot<T>, literal: T) -> Value {
     Value::constant(literal)
 }
 
-/// A closure of a twin.
-///
-/// # Safety
-///
-/// `body` must capture nothing that borrows. Slots may name lifetimes, but hold nothing.
-pub unsafe fn closure(body: impl Fn(&[Value]) -> Flow) -> Value {
-    type Body<'a> = Box<dyn Fn(&[Value]) -> Flow + 'a>;
-    // SAFETY: only the lifetime changes, and the caller promises that nothing depends on it.
-    Value::closure(unsafe { std::mem::transmute::<Body<'_>, Body<'static>>(Box::new(body)) })
-}
-
 /// What a path in an operator can name.
 #[diagnostic::on_unimplemented(message = "a constant of type `{Self}` cannot be used on a device")]
 pub trait Constant {

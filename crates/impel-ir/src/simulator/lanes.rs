@@ -1,5 +1,7 @@
 //! A warp's registers, and operations on all its lanes at once.
 
+use std::hint::black_box;
+
 use crate::evaluate::{Consumer, Native, Pure};
 
 /// Lanes in a row. A warp of 64 is two groups, each with rows of its own.
@@ -17,7 +19,18 @@ pub(super) enum Slot {
 }
 
 /// Computes every lane of a group from the rows of three operands, and returns those that have no value.
-pub(super) type Operation = Box<dyn Fn([&[Row]; 3], &mut [Row; 2]) -> u32 + Send + Sync>;
+pub(super) type Operation = Box<dyn Compute>;
+
+/// Behind a `dyn Fn`, each of the hundreds of loops would be compiled a second time, for `FnOnce`.
+pub(super) trait Compute: Send + Sync {
+    fn compute(&self, operands: [&[Row]; 3], result: &mut [Row; 2]) -> u32;
+}
+
+impl<F: Fn([&[Row]; 3], &mut [Row; 2]) -> u32 + Send + Sync> Compute for F {
+    fn compute(&self, operands: [&[Row]; 3], result: &mut [Row; 2]) -> u32 {
+        self(operands, result)
+    }
+}
 
 /// Makes an [`Operation`].
 pub(super) struct OverLanes;
@@ -29,19 +42,24 @@ impl Consumer for OverLanes {
         self,
         operation: impl Fn(A, B, C) -> Option<R> + Pure,
     ) -> Operation {
-        Box::new(move |[a, b, c], [low, high]| {
-            let mut failed = 0;
-            for lane in 0..GROUP {
-                let result = operation(read(a, lane), read(b, lane), read(c, lane));
-                failed |= u32::from(result.is_none()) << lane;
-                let bits = result.map_or(0, R::encode);
-                low[lane] = bits as u64;
-                if size_of::<R>() > 8 {
-                    high[lane] = (bits >> 64) as u64;
+        Box::new(
+            #[inline(always)]
+            move |[a, b, c]: [&[Row]; 3], [low, high]: &mut [Row; 2]| {
+                // Wide operations are rare and long, and not worth unrolling.
+                let is_wide = size_of::<A>() > 8 || size_of::<R>() > 8;
+                let mut failed = 0;
+                for lane in 0..if is_wide { black_box(GROUP) } else { GROUP } {
+                    let result = operation(read(a, lane), read(b, lane), read(c, lane));
+                    failed |= u32::from(result.is_none()) << lane;
+                    let bits = result.map_or(0, R::encode);
+                    low[lane] = bits as u64;
+                    if size_of::<R>() > 8 {
+                        high[lane] = (bits >> 64) as u64;
+                    }
                 }
-            }
-            failed
-        })
+                failed
+            },
+        )
     }
 }
 
@@ -122,7 +140,7 @@ impl<'a> Registers<'a> {
     ) -> Result<(), usize> {
         for (group, mask) in groups(active) {
             let operands = [self.rows_from(a, group), self.rows_from(b, group), self.rows_from(c, group)];
-            if let failed @ 1.. = operation(operands, scratch) & mask {
+            if let failed @ 1.. = operation.compute(operands, scratch) & mask {
                 return Err(group * GROUP + failed.trailing_zeros() as usize);
             }
             for (row, result) in into.clone().zip(&*scratch) {

@@ -43,6 +43,7 @@ impl Value {
     }
 
     /// Applies `operation`.
+    #[inline(never)]
     pub fn binary(self, operation: Binary, right: impl Beside) -> Self {
         let ty = self.ty();
         let shifts = matches!(operation, Binary::Shl | Binary::Shr);

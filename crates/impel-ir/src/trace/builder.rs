@@ -108,6 +108,14 @@ pub(super) fn with<R>(action: impl FnOnce(&mut Builder) -> R) -> R {
 
 /// Traces `body` into a kernel.
 pub fn record(name: String, launch: Launch, body: impl FnOnce() -> Flow) -> Result<Program, Unsupported> {
+    record_boxed(name, launch, Box::new(body))
+}
+
+fn record_boxed(
+    name: String,
+    launch: Launch,
+    body: Box<dyn FnOnce() -> Flow + '_>,
+) -> Result<Program, Unsupported> {
     let Launch { threads, warp_width, resident_blocks, argument_bytes, block_items } = launch;
     let kernel = Kernel { name, threads, warp_width, resident_blocks, argument_bytes, ..Kernel::default() };
     let outer = BUILDER.replace(Builder { kernel, launch, ..Builder::default() });
@@ -129,6 +137,8 @@ pub fn record(name: String, launch: Launch, body: impl FnOnce() -> Flow) -> Resu
 }
 
 /// Abandons the trace.
+#[cold]
+#[inline(never)]
 pub fn unsupported(what: impl Display) -> ! {
     let operator = with(|builder| builder.faults.location());
     let place =

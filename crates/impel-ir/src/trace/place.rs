@@ -141,6 +141,7 @@ impl Value {
     }
 
     /// The field, if there is one.
+    #[inline(never)]
     pub fn find_field(self, member: impl Into<Member>) -> Option<Self> {
         let (target, member) = (self.target(), member.into());
         match target.node() {
@@ -155,6 +156,7 @@ impl Value {
     }
 
     /// `self.member`.
+    #[inline(never)]
     pub fn field(self, member: impl Into<Member>) -> Self {
         let member = member.into();
         self.find_field(member)

@@ -44,6 +44,7 @@ pub(super) enum Node {
 }
 
 impl Node {
+    #[inline(never)]
     pub(super) fn value(self) -> Value {
         with(|builder| {
             builder.nodes.push(self);
@@ -111,6 +112,7 @@ impl From<Layout> for Value {
 }
 
 impl Value {
+    #[inline(never)]
     pub(super) fn node(self) -> Node {
         with(|builder| builder.nodes[self.0 as usize].clone())
     }
@@ -125,6 +127,7 @@ impl Value {
     }
 
     /// `element`, written into the kernel.
+    #[inline(never)]
     pub fn constant<T: Element>(element: T) -> Self {
         let start = (&raw const element).cast::<u8>();
         Self::assemble(&T::layout(), 0, &mut |offset, ty| {
@@ -136,8 +139,12 @@ impl Value {
     }
 
     /// A struct.
+    #[inline(never)]
     pub fn record<M: Into<Member> + Copy>(fields: &[(M, Value)]) -> Self {
-        let mut fields: Vec<_> = fields.iter().map(|&(member, value)| (member.into(), value)).collect();
+        Self::of_members(fields.iter().map(|&(member, value)| (member.into(), value)).collect())
+    }
+
+    fn of_members(mut fields: Vec<(Member, Value)>) -> Self {
         fields.sort_by_key(|&(member, _)| member);
         Node::Record(fields.into()).value()
     }

@@ -6,7 +6,10 @@ use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprClosure, ExprPath, Ident, Result};
 
 use super::variant::Variant;
-use super::{Both, ExitKind, Translator, is_same, is_variable, language, local, method_name, unsupported};
+use super::{
+    Both, ExitKind, Translator, code, code_of, is_same, is_variable, language, local, method_name, onward,
+    unsupported,
+};
 use crate::callee::Callee;
 
 /// The types whose names begin in lower case.
@@ -38,14 +41,14 @@ impl Translator {
             };
             return Ok(Both {
                 witness: quote!(#alias::witness(#marker, #function, #arguments)),
-                twin: quote!(#alias::twin(#slot, &[#values #capture])?),
+                twin: onward(quote!(#alias::twin(#slot, &[#values #capture]))),
             });
         }
         let Some(path) = self.item_path(&call.func) else {
             let Both { witness, twin } = self.value(&call.func)?;
             return Ok(Both {
                 witness: quote!((#witness)(#arguments)),
-                twin: quote!(#twin.call(&[#values])?),
+                twin: onward(quote!(#twin.call(&[#values]))),
             });
         };
         let native = quote!(#path(#arguments));
@@ -68,7 +71,7 @@ impl Translator {
         } else if path.qself.is_some() || owner.is_some_and(is_type) {
             let (mut twin, method) = (path.clone(), method_name(name));
             twin.path.segments.pop();
-            let twin = quote_spanned!(span=> #twin call_associated::<#method>(&[#values])?);
+            let twin = onward(quote_spanned!(span=> #twin call_associated::<#method>(&[#values])));
             Both { witness: native, twin }
         } else if let Some((module, function)) = LIBRARY.iter().find(is_here) {
             // One slot for both refuses another function of the name.
@@ -76,15 +79,19 @@ impl Translator {
             let true_path = quote_spanned!(span=> ::impel::__private::library::modules::#owner::#name);
             Both {
                 witness: quote_spanned!(span=> ({ #slot.note(#true_path); #slot.note(#path)(#arguments) })),
-                twin: quote_spanned!(span=> ::impel::__private::library::#twin(#slot, #values)?),
+                twin: onward(quote_spanned!(span=> ::impel::__private::library::#twin(#slot, #values))),
             }
         } else if owner.is_none() && self.function.as_ref() == Some(name) && !self.is_method() {
             return unsupported(path, "recursion");
+        } else if !self.is_user {
+            let slot = self.slot(span);
+            let witness = quote_spanned!(span=> #path::witness(#slot, #path, #arguments));
+            Both { witness, twin: onward(quote_spanned!(span=> #path::twin(#slot, &[#values]))) }
         } else {
             // `const` refuses a local closure that hides the function, which only the CPU would call.
             let slot = self.slot(span);
             let witness = call_part(path, quote_spanned!(span=> witness(#slot, const { #path }, #arguments)));
-            Both { witness, twin: call_part(path, quote_spanned!(span=> twin(#slot, &[#values])?)) }
+            Both { witness, twin: onward(call_part(path, quote_spanned!(span=> twin(#slot, &[#values])))) }
         })
     }
 
@@ -109,34 +116,46 @@ impl Translator {
             return unsupported(name, "moving a `mut` variable into a closure");
         }
         let Both { witness, twin } = self.closure_parts(closure)?;
-        let (language, arguments, body) = (language(), local("arguments"), local("body"));
+        let (language, checks, arguments, body) =
+            (language(), self.checks(), local("arguments"), local("body"));
+        let code = code_of(quote!(#arguments: &[#language::Value]), twin);
         // Sound because a twin's variables are all values, exits and slots, and the closure moves them.
         let twin = quote!(({
-            let #body = move |#arguments: &[#language::Value]| #twin;
-            unsafe { #language::closure(#body) }
+            let #body = ::std::boxed::Box::new(#code);
+            unsafe { #language::closure(#checks, #body) }
         }));
         Ok(Both { witness, twin })
     }
 
     /// The witness is a closure. The twin is the flow of a call whose arguments are in `local("arguments")`.
-    pub fn closure_parts(&mut self, closure: &ExprClosure) -> Result<Both> {
-        let (language, arguments) = (language(), local("arguments"));
+    pub fn function(&mut self, closure: &ExprClosure) -> Result<Both> {
+        let Both { witness, twin } = self.closure_parts(closure)?;
+        let (language, checks, body) = (language(), self.checks(), code(twin));
+        Ok(Both { witness, twin: quote!(#language::function(#checks, #body)) })
+    }
+
+    fn checks(&self) -> TokenStream {
+        let language = language();
+        match self.is_user {
+            true => {
+                quote!(if cfg!(debug_assertions) { #language::Checks::Debug } else { #language::Checks::Release })
+            }
+            false => quote!(#language::Checks::None),
+        }
+    }
+
+    fn closure_parts(&mut self, closure: &ExprClosure) -> Result<Both> {
+        let arguments = local("arguments");
         let mut bindings = TokenStream::new();
         for (index, pattern) in closure.inputs.iter().enumerate() {
             bindings.extend(self.bind(pattern, quote!(#arguments[#index]))?);
         }
         let Both { witness, twin } =
             self.leavable(ExitKind::Function, None, |this| this.flow(&closure.body))?;
-        let checks = match self.is_user {
-            true => {
-                quote!(if cfg!(debug_assertions) { #language::Checks::Debug } else { #language::Checks::Release })
-            }
-            false => quote!(#language::Checks::None),
-        };
         let (inputs, output) = (&closure.inputs, &closure.output);
         // Nothing after the `loop` is borrow-checked, so a slot may carry any reference out.
         let witness = quote!(|#inputs| #output { loop {}; #witness });
-        Ok(Both { witness, twin: quote!(#language::frame(#checks, &|| { #bindings #twin })) })
+        Ok(Both { witness, twin: quote!({ #bindings #twin }) })
     }
 }
 

@@ -2,10 +2,14 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Arm, Block, Expr, Ident, Item, Lifetime, Local, Result, Stmt, parse_quote};
+use syn::{Arm, Block, Expr, Ident, Item, Lifetime, Local, Pat, PatIdent, Result, Stmt, parse_quote};
 
-use super::{Both, Exit, ExitKind, Translator, bindings, is_same, language, local, unsupported};
+use super::{
+    Both, Exit, ExitKind, Translator, bindings, code, code_of, is_same, is_variable, language, local, onward,
+    unsupported,
+};
 
 impl Translator {
     /// An expression whose twin is a `Flow`.
@@ -39,10 +43,11 @@ impl Translator {
                 let Both { witness: test, twin: condition } = self.value(&branch.cond)?;
                 let Both { witness: a, twin: then } = self.scoped(|this| this.block(then))?;
                 let Both { witness: b, twin: otherwise } = self.flow(&otherwise)?;
-                (
-                    quote!(if (#test) #a else { #b }),
-                    quote!(#language::branch(#condition, &|| #then, &|| #otherwise)),
-                )
+                let twin = match branch.else_branch {
+                    Some(_) => if_else(condition, then, otherwise),
+                    None => if_then(condition, then),
+                };
+                (quote!(if (#test) #a else { #b }), twin)
             }
             Expr::Match(choice) => {
                 let (Both { witness: subject, twin: place }, name) =
@@ -56,7 +61,8 @@ impl Translator {
             Expr::Loop(syn::ExprLoop { label, body, .. }) => {
                 let Both { witness, twin } = self.leavable(ExitKind::Loop, name(label), |this| {
                     let Both { witness, twin } = this.turn(label, body)?;
-                    Ok(Both { witness, twin: quote!(#language::repeat(&|| #twin)) })
+                    let turn = code(twin);
+                    Ok(Both { witness, twin: quote!(#language::endless(#turn)) })
                 })?;
                 (quote!(#label loop #witness), twin)
             }
@@ -66,10 +72,8 @@ impl Translator {
                     (self.admit("iterable", source, expr.span()), self.bind(pat, quote!(#item))?);
                 let Both { witness, twin } = self.leavable(ExitKind::Loop, name(label), |this| {
                     let Both { witness, twin } = this.turn(label, body)?;
-                    Ok(Both {
-                        witness,
-                        twin: quote!(#language::for_each(#items, &|#item| { #bindings #twin })),
-                    })
+                    let turn = code_of(quote!(#item: #language::Value), quote!({ #bindings #twin }));
+                    Ok(Both { witness, twin: quote!(#language::for_in(#items, &#turn)) })
                 })?;
                 (quote!(#label for #pat in #source #witness), twin)
             }
@@ -99,7 +103,7 @@ impl Translator {
             }
             _ => return unsupported(expr, "this expression"),
         };
-        Ok(Both { witness: quote!((#witness)), twin: quote!((#flow)?) })
+        Ok(Both { witness: quote!((#witness)), twin: onward(flow) })
     }
 
     /// Translates something that `break`, `continue` or `return` may leave. Its twin is a `Flow`.
@@ -112,8 +116,11 @@ impl Translator {
         let (language, name) = (language(), exit_name(self.exits.len()));
         self.exits.push(Exit { kind, label, is_used: false });
         let Both { witness, twin } = translate(self)?;
-        let is_used = self.exits.pop().is_some_and(|exit| exit.is_used);
-        Ok(Both { witness, twin: if is_used { quote!(#language::block(&|#name| #twin)) } else { twin } })
+        if self.exits.pop().is_none_or(|exit| !exit.is_used) {
+            return Ok(Both { witness, twin });
+        }
+        let body = code_of(quote!(#name: #language::Exit), twin);
+        Ok(Both { witness, twin: quote!(#language::labelled(&#body)) })
     }
 
     pub(super) fn exit(&mut self, jump: &Expr, is_target: impl Fn(&Exit) -> bool) -> Result<Ident> {
@@ -139,7 +146,7 @@ impl Translator {
             return Ok(Both { witness: quote!(), twin: quote!(None) });
         };
         let outer = self.variables.len();
-        let (language, bindings) = (language(), self.bind(pat, quote!(#subject))?);
+        let bindings = self.bind(pat, quote!(#subject))?;
         let (mut pattern, mut test) = (quote!(#pat), self.test(pat, quote!(#subject))?);
         if let Some((_, guard)) = guard {
             let Both { witness, twin } = self.value(guard)?;
@@ -152,7 +159,7 @@ impl Translator {
         let taken = quote!({ #bindings #twin });
         let twin = match test {
             // rustc has checked that the arms are exhaustive.
-            Some(test) if !rest.is_empty() => quote!(#language::branch(#test, &|| #taken, &|| #otherwise)),
+            Some(test) if !rest.is_empty() => if_else(test, taken, otherwise),
             _ => taken,
         };
         Ok(Both { witness: quote!(#pattern => #witness, #later_arms), twin })
@@ -191,6 +198,7 @@ impl Translator {
             let declared = bindings(pat);
             let names = declared.iter().map(|binding| &binding.ident);
             let twin = quote!(#(let #names = #language::Value::unset();)*);
+            self.unset.extend(declared.iter().map(|binding| binding.ident.unraw()));
             self.variables.extend(declared);
             return Ok(Both { witness: quote!(let #pat), twin });
         };
@@ -198,16 +206,37 @@ impl Translator {
             borrow @ Expr::Reference(_) => self.argument(borrow)?,
             other => self.place(other)?,
         };
-        let (mut witness, mut twin) = (quote!(let #pat = #witness), quote!(let #subject = #twin;));
+        let mut witness = quote!(let #pat = #witness);
+        if let Pat::Ident(binding @ PatIdent { by_ref: None, subpat: None, ident, .. }) = pat
+            && is_variable(ident)
+            && init.diverge.is_none()
+        {
+            let (value, place) =
+                (self.read(&init.expr, twin), binding.mutability.map(|_| quote!(.variable())));
+            self.variables.push(binding.clone());
+            return Ok(Both { witness, twin: quote!(let #ident = #value #place) });
+        }
+        let mut twin = quote!(let #subject = #twin;);
         if let Some((_, otherwise)) = &init.diverge {
             let Both { witness: diverges, twin: flow } = self.flow(otherwise)?;
-            let test = self.test(pat, quote!(#subject))?.into_iter();
+            let test = self.test(pat, quote!(#subject))?;
             witness.extend(quote!(else { #diverges }));
-            twin.extend(quote!(#(#language::when(!#test, &|| #flow)?;)*));
+            let leaves = test.map(|test| onward(if_then(quote!(!#test), flow))).into_iter();
+            twin.extend(quote!(#(#leaves;)*));
         }
         twin.extend(self.bind(pat, quote!(#subject))?);
         Ok(Both { witness, twin })
     }
+}
+
+fn if_then(condition: TokenStream, then: TokenStream) -> TokenStream {
+    let (language, then) = (language(), code(then));
+    quote!(#language::if_then(#condition, #then))
+}
+
+pub(super) fn if_else(condition: TokenStream, then: TokenStream, otherwise: TokenStream) -> TokenStream {
+    let (language, then, otherwise) = (language(), code(then), code(otherwise));
+    quote!(#language::if_else(#condition, #then, #otherwise))
 }
 
 /// Whether `condition` is a `let`, or a chain of `&&` with one in it.

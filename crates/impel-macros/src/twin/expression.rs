@@ -2,8 +2,9 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, Lit, RangeLimits, Result, UnOp};
+use syn::{Error, Expr, Lit, Member, PatIdent, RangeLimits, Result, UnOp};
 
 use super::variant::Variant;
 use super::{Both, Translator, is_variable, language, local, member, unsupported};
@@ -12,7 +13,26 @@ impl Translator {
     /// An expression whose twin is its value.
     pub(super) fn value(&mut self, expr: &Expr) -> Result<Both> {
         let Both { witness, twin } = self.place(expr)?;
-        Ok(Both { witness, twin: quote!(#twin.read()) })
+        Ok(Both { witness, twin: self.read(expr, twin) })
+    }
+
+    /// What `twin`, the twin of `expr`, holds.
+    pub(super) fn read(&self, expr: &Expr, twin: TokenStream) -> TokenStream {
+        if self.may_be_place(expr) { quote!(#twin.read()) } else { twin }
+    }
+
+    fn may_be_place(&self, expr: &Expr) -> bool {
+        match expr {
+            Expr::Paren(inner) => self.may_be_place(&inner.expr),
+            Expr::Path(path) if let Some(name) = path.path.get_ident() => {
+                let is_mutable =
+                    |known: &PatIdent| known.ident.unraw() == name.unraw() && known.mutability.is_some();
+                self.variables.iter().any(is_mutable) || self.unset.contains(&name.unraw())
+            }
+            Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
+            Expr::Field(_) | Expr::Index(_) | Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_) => true,
+            _ => false,
+        }
     }
 
     /// A value that may be `&mut`. Elsewhere such a reference could be chosen at run time, and a register has
@@ -61,7 +81,10 @@ impl Translator {
             }
             Expr::Field(field) => {
                 let (Both { witness, twin }, name) = (self.base(&field.base)?, &field.member);
-                let member = member(name);
+                let member = match name {
+                    Member::Named(name) => name.unraw().to_string().into_token_stream(),
+                    Member::Unnamed(position) => position.index.into_token_stream(),
+                };
                 (quote!(#witness.#name), quote!(#twin.field(#member)))
             }
             Expr::Index(index) => {

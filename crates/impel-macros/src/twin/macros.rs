@@ -8,7 +8,7 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Arm, Error, Expr, Lit, Macro, Result, Token, parse_quote};
 
-use super::{Both, Translator, language, local, unsupported};
+use super::{Both, Translator, language, local, onward, unsupported};
 use crate::prepare::as_written;
 
 /// The arguments of a macro that an operator may use.
@@ -96,7 +96,10 @@ impl Translator {
         };
         let condition = match operands {
             [] => {
-                return Ok(Both { witness: quote!((loop {})), twin: quote!(#language::fail(#cause, &[])?) });
+                return Ok(Both {
+                    witness: quote!((loop {})),
+                    twin: onward(quote!(#language::fail(#cause, &[]))),
+                });
             }
             [left, right] => parse_quote!((#left) #sign (#right)),
             _ => operands[0].clone(),

@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprMethodCall, Lit, Result};
 
-use super::{Both, Translator, language, local, method_name};
+use super::{Both, Translator, language, local, method_name, onward};
 
 /// The methods whose last argument makes keys. Their twins take the order of the keys after it.
 const KEYED: [&str; 5] =
@@ -27,10 +27,10 @@ impl Translator {
         }
         Ok(Both {
             witness: quote!((*#slot.place(&#receiver)).#method #turbofish(#arguments)),
-            twin: quote_spanned!(span=> ::impel::__private::call_method::<#name, _>(
+            twin: onward(quote_spanned!(span=> ::impel::__private::call_method::<#name, _>(
                 #slot,
                 &[::impel::__private::receiver::<#name, _>(#slot, #place), #values],
-            )?),
+            ))),
         })
     }
 

@@ -1,7 +1,8 @@
 //! Translates Rust into its twin, which traces it, and its witness, which tells the twin the types.
 //!
-//! `impel_ir::language` has everything that the two call. In a twin each expression is a `Value`, and `?` ends
-//! the tracing of a branch that control has left.
+//! `impel_ir::language` has everything that the two call. In a twin each expression is a `Value`, and [`onward`]
+//! ends the tracing of a branch that control has left. The library's twins are much of its build time, so they say no
+//! more than they must.
 
 mod call;
 mod control;
@@ -37,6 +38,8 @@ pub struct Translator {
     slots: Vec<Ident>,
     /// The variables in scope.
     variables: Vec<PatIdent>,
+    /// The names that were declared with no value, which makes them places.
+    unset: Vec<Ident>,
     /// What `break`, `continue` and `return` can leave, outermost first.
     exits: Vec<Exit>,
     /// The aliases of the callees met so far.
@@ -112,6 +115,23 @@ fn language() -> TokenStream {
     quote!(::impel::__private)
 }
 
+/// The value of a `Flow`. It is `?`, with less for rustc to check.
+fn onward(flow: impl ToTokens) -> TokenStream {
+    let value = local("value");
+    quote!((match (#flow) { Some(#value) => #value, None => return None }))
+}
+
+/// A part of a twin that takes `parameter`, as an `impel_ir::language::Code`.
+fn code_of(parameter: TokenStream, flow: impl ToTokens) -> TokenStream {
+    quote!({ #[inline(always)] move |#parameter| #flow })
+}
+
+/// The same for a part that takes nothing, by reference.
+fn code(flow: impl ToTokens) -> TokenStream {
+    let code = code_of(quote!(_: ()), flow);
+    quote!(&#code)
+}
+
 /// A name that the user's code cannot see.
 pub fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
@@ -141,9 +161,10 @@ pub fn member(member: &Member) -> TokenStream {
     }
 }
 
+/// What `impel_ir::language::name` gives. To have rustc evaluate that at each call would slow every build.
 pub fn method_name(name: &Ident) -> TokenStream {
-    let (language, name) = (language(), name.unraw().to_string());
-    quote!({ #language::name(#name) })
+    let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    name.unraw().to_string().bytes().fold(0xcbf2_9ce4_8422_2325, mix).into_token_stream()
 }
 
 fn unsupported<T>(tokens: impl ToTokens, what: &str) -> syn::Result<T> {

@@ -4,7 +4,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Error, Result, UnOp};
 
-use super::{Both, Translator, language, method_name};
+use super::{Both, Translator, code, language, method_name, onward};
 
 /// Each sign, with its variant of `Operator`. For arithmetic, that is also the name of its trait.
 pub const OPERATORS: [(&str, &str); 16] = [
@@ -52,13 +52,13 @@ impl Translator {
 
     pub(super) fn binary(&mut self, binary: &syn::ExprBinary) -> Result<Both> {
         let (language, sign, span) = (language(), binary.op, binary.op.span());
-        let Both { witness: left, twin: a } = self.place(&binary.left)?;
+        let Both { witness: left, twin: place } = self.place(&binary.left)?;
+        let a = self.read(&binary.left, place.clone());
         let Both { witness: right, twin: b } = self.value(&binary.right)?;
         if let BinOp::And(_) | BinOp::Or(_) = sign {
-            let (decided, undecided) = (matches!(sign, BinOp::Or(_)), quote!(&|| Some(#b)));
-            let early = quote!(&|| Some(#language::Value::constant(#decided)));
-            let arms = if decided { quote!(#early, #undecided) } else { quote!(#undecided, #early) };
-            let twin = quote!(#language::branch(#a.read(), #arms)?);
+            let (join, second) =
+                (if let BinOp::And(_) = sign { quote!(and) } else { quote!(or) }, code(quote!(Some(#b))));
+            let twin = onward(quote!(#language::#join(#a, #second)));
             return Ok(Both { witness: quote!((#left #sign #right)), twin });
         }
         let (name, assigns) =
@@ -67,8 +67,8 @@ impl Translator {
         let operator = quote!(#language::Operator::#operator);
         if !self.is_user {
             let twin = match assigns {
-                true => quote!(#language::assign_with(#operator, #b, #a)),
-                false => quote!(#language::operate(#operator, #a.read(), #b)),
+                true => quote!(#language::assign_with(#operator, #b, #place)),
+                false => quote!(#language::operate(#operator, #a, #b)),
             };
             return Ok(Both { witness: quote!(((#left) #sign (#right))), twin });
         }
@@ -78,17 +78,15 @@ impl Translator {
             method_name(&format_ident!("{}{}", name.to_lowercase(), if assigns { "_assign" } else { "" }));
         let compared = quote!((*#slot.first(&#left) #sign *#slot.second(&#right)));
         let (witness, call) = match name {
-            "Eq" | "Ne" => (compared, quote_spanned!(span=> equal(#slot, #a.read(), #b))),
-            "Lt" | "Le" | "Gt" | "Ge" => {
-                (compared, quote_spanned!(span=> order(#slot, #operator, #a.read(), #b)))
-            }
+            "Eq" | "Ne" => (compared, quote_spanned!(span=> equal(#slot, #a, #b))),
+            "Lt" | "Le" | "Gt" | "Ge" => (compared, quote_spanned!(span=> order(#slot, #operator, #a, #b))),
             _ if assigns => (
                 quote!((*#slot.assigned(&mut #left) #sign #slot.right(#right))),
-                quote_spanned!(span=> compound::<#method, _, _>(#slot, #b, #a)),
+                quote_spanned!(span=> compound::<#method, _, _>(#slot, #b, #place)),
             ),
             _ => (
                 quote!((#slot.left(#left) #sign #slot.right(#right))),
-                quote_spanned!(span=> binary::<#method, _, _>(#slot, #a.read(), #b)),
+                quote_spanned!(span=> binary::<#method, _, _>(#slot, #a, #b)),
             ),
         };
         let twin = quote_spanned!(span=> ::impel::__private::#call);

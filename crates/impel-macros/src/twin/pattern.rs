@@ -6,9 +6,10 @@ use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 use syn::{Expr, Lit, Pat, PatIdent, Result, Token, Type};
 
+use super::control::if_else;
 use super::expression::{constant, range_of};
 use super::variant::Variant;
-use super::{Translator, is_variable, language, local, member, unsupported};
+use super::{Translator, code, is_variable, language, local, member, onward, unsupported};
 
 /// The variables that `pattern` declares.
 pub fn bindings(pattern: &Pat) -> Vec<PatIdent> {
@@ -71,7 +72,7 @@ impl Translator {
             let statements = self.bind_parts(case, place.clone())?;
             let taken = quote!({ #statements Some(#language::Value::tuple(&[#(#names.read()),*])) });
             flow = Some(match (self.test(case, place.clone())?, flow) {
-                (Some(test), Some(later)) => quote!(#language::branch(#test, &|| #taken, &|| #later)),
+                (Some(test), Some(later)) => if_else(test, taken, later),
                 _ => taken,
             });
         }
@@ -80,7 +81,8 @@ impl Translator {
                 (None, Some(_)) => quote!(#bound.field(#index).variable()),
                 _ => quote!(#bound.field(#index)),
             });
-        Ok(quote!(let #bound = (#flow)?; #(let #names = #values;)*))
+        let chosen = onward(flow);
+        Ok(quote!(let #bound = #chosen; #(let #names = #values;)*))
     }
 
     /// The twin's test of whether `pattern` matches `place`, unless it always does.
@@ -133,7 +135,8 @@ fn variant_of(pattern: &Pat) -> Option<Variant> {
 /// `first && second`.
 pub(super) fn both_hold(first: Option<TokenStream>, second: TokenStream) -> TokenStream {
     let (language, Some(first)) = (language(), first) else { return second };
-    quote!(#language::branch(#first, &|| Some(#second), &|| Some(#language::Value::constant(false)))?)
+    let second = code(quote!(Some(#second)));
+    onward(quote!(#language::and(#first, #second)))
 }
 
 /// The patterns directly inside `pattern` that must all match, each with its part of `place`.
