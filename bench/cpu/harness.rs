@@ -46,7 +46,7 @@ impl Case<'_> {
     pub fn time<T>(&self, implementation: &str, mut call: impl FnMut() -> T) -> Option<T> {
         let mut result = None;
         self.sample(implementation, &mut |calls| {
-            clock(calls, || result = Some(black_box(black_box(&mut call)())))
+            clock_results(calls, &mut result, || black_box(&mut call)())
         });
         result
     }
@@ -64,11 +64,11 @@ impl Case<'_> {
             let resets = clock(calls - 1, || reset(black_box(data)));
             reset(data);
             let mut is_fresh = true;
-            let both = clock(calls, || {
+            let both = clock_results(calls, &mut result, || {
                 if !std::mem::take(&mut is_fresh) {
                     reset(black_box(data));
                 }
-                result = Some(black_box(call(black_box(data))));
+                call(black_box(data))
             });
             both.saturating_sub(resets)
         });
@@ -119,6 +119,19 @@ fn clock(calls: u32, mut call: impl FnMut()) -> Duration {
     let start = Instant::now();
     (0..calls).for_each(|_| call());
     start.elapsed()
+}
+
+/// Keeps only the last result, as to move one can take as long as a short call.
+fn clock_results<T>(calls: u32, last: &mut Option<T>, mut call: impl FnMut() -> T) -> Duration {
+    let mut left = calls;
+    clock(calls, || {
+        let result = call();
+        black_box(&result);
+        left -= 1;
+        if left == 0 {
+            *last = Some(result);
+        }
+    })
 }
 
 /// Fails unless the items are those expected.

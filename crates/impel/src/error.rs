@@ -111,6 +111,7 @@ pub enum Error {
 
 impl Error {
     /// Fails unless two lengths are equal.
+    #[inline]
     pub(crate) fn check_lengths(left: usize, right: usize) -> Result<()> {
         if left == right { Ok(()) } else { Err(Self::LengthMismatch { left, right }) }
     }

@@ -17,6 +17,7 @@ use crate::operator::{Data, Mode};
 const BATCH: usize = 256;
 
 /// Writes as many items as `sink` has room for, and counts them all.
+#[inline(always)]
 pub(crate) fn compact<M: Mode, C: Chain<M, Item: Data<M>>>(
     chunks: Chunks,
     chain: &C,
@@ -52,6 +53,7 @@ pub(crate) fn compact<M: Mode, C: Chain<M, Item: Data<M>>>(
 }
 
 /// The same for two sinks, which take the items that are labelled true, and the rest.
+#[inline(always)]
 pub(crate) fn partition<M: Mode, T: Data<M>>(
     chunks: Chunks,
     chain: &impl Chain<M, Item = (T, bool)>,

@@ -4,6 +4,7 @@
 
 mod ahead;
 mod caches;
+mod chunks;
 mod clock;
 mod compact;
 mod flags;
@@ -34,6 +35,7 @@ mod workers;
 mod write;
 
 pub(crate) use ahead::{Ahead, Progress, ahead, prefetch};
+pub(crate) use chunks::{Chunks, Sharing};
 use compact::offer;
 pub(crate) use compact::{compact, partition};
 pub(crate) use flags::{first_set, spread};
@@ -57,5 +59,5 @@ pub(crate) use top_k::top_k;
 pub(crate) use tree::is_integer;
 pub(crate) use whole::{is_stored_whole, store_whole};
 pub use workers::Chunk;
-pub(crate) use workers::{Chunks, Sharing};
+pub(crate) use workers::as_one_chunk;
 pub(crate) use write::write;

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use super::flags::first_set;
 use super::room::Slots;
 use super::simd::widened_over;
-use super::{Chunks, Progress, ahead, offer};
+use super::{Chunk, Chunks, Progress, ahead, as_one_chunk, offer};
 use crate::iter::{Chain, Cursor};
 use crate::operator::Mode;
 use crate::{Result, lock};
@@ -17,13 +17,13 @@ const BATCH: usize = 256;
 const BATCH_BYTES: usize = 2048;
 
 /// The first item, and its position.
+#[inline(always)]
 pub(crate) fn first<M: Mode, T: Copy + Send>(
     chunks: Chunks,
     chain: &impl Chain<M, Item = T>,
 ) -> Result<Option<(usize, T)>> {
-    let earliest = Mutex::new(None::<(usize, T)>);
-    chunks.merged().until_break(&|chunk| {
-        let hit = widened_over(
+    let first_in = |chunk: Chunk<'_>| {
+        widened_over(
             chain,
             #[inline(always)]
             |chain| {
@@ -49,8 +49,22 @@ pub(crate) fn first<M: Mode, T: Copy + Send>(
                 }
                 None
             },
-        );
-        let Some(hit) = hit else { return ControlFlow::Continue(()) };
+        )
+    };
+    match chunks.merged() {
+        chunks if chunks.len > 0 && chunks.is_whole() => as_one_chunk(chunks.len, first_in),
+        chunks => earliest(chunks, &first_in),
+    }
+}
+
+#[inline(never)]
+fn earliest<T: Copy + Send>(
+    chunks: Chunks,
+    first_in: &(dyn Fn(Chunk<'_>) -> Option<(usize, T)> + Sync),
+) -> Result<Option<(usize, T)>> {
+    let earliest = Mutex::new(None::<(usize, T)>);
+    chunks.until_break(&|chunk| {
+        let Some(hit) = first_in(chunk) else { return ControlFlow::Continue(()) };
         let mut earliest = lock(&earliest);
         *earliest = earliest.filter(|earlier| earlier.0 < hit.0).or(Some(hit));
         ControlFlow::Break(())

@@ -4,17 +4,19 @@ use super::room::Slots;
 use super::simd::widened_over;
 use super::tree::{Subtrees, in_a_row, is_integer, suits_tree, tree};
 use super::workers::caught;
-use super::{Chunks, ahead};
+use super::{Chunk, Chunks, ahead, as_one_chunk};
 use crate::iter::{Chain, Cursor, Reduction};
 use crate::memory::HostScratch;
 use crate::operator::Mode;
-use crate::{DevicePtr, Result};
+use crate::{Device, DevicePtr, Result};
 
 /// The totals of this many chunks stay on the stack if they are small, so that a short pass allocates nothing.
 const FEW_CHUNKS: usize = 128;
+const FEW_BYTES: usize = 128;
 /// Integers do not round. In long chunks they are faster in a row, which the compiler regroups by itself.
 const MIN_FOLDED_INTEGERS: usize = 1 << 18;
 
+#[inline(always)]
 pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     chunks: Chunks,
     chain: &C,
@@ -23,24 +25,8 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     let Reduction { combine, identity, initial, is_exact } = reduction;
     let is_long_fold = is_integer::<T>() && chunks.len >= MIN_FOLDED_INTEGERS;
     let is_tree = suits_tree::<T>() && !is_exact && !is_long_fold && (!C::IS_FILTERED || identity.is_some());
-    let (mut scratch, mut few, mut one);
-    // At each chunk's number are its total and its length.
-    let totals: DevicePtr<(Option<T>, usize)> = match chunks.count() {
-        ..=FEW_CHUNKS if const { suits_tree::<T>() } => {
-            few = Slots::<_, FEW_CHUNKS>::new();
-            DevicePtr::of_host(few.start())
-        }
-        ..=1 => {
-            one = Slots::<_, 1>::new();
-            DevicePtr::of_host(one.start())
-        }
-        count => {
-            scratch = HostScratch::new(chain.runner());
-            scratch.allocate(count)?
-        }
-    };
-    if is_tree || *is_exact { chunks.merged() } else { chunks }.for_each(&|chunk| {
-        let total = widened_over(
+    let total_of = |chunk: Chunk<'_>| {
+        widened_over(
             chain,
             #[inline(always)]
             |chain| {
@@ -67,10 +53,46 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
                     (0..chunk.len).filter_map(item).reduce(combine)
                 }
             },
-        );
-        // SAFETY: each chunk has a slot.
-        unsafe { (totals + chunk.number).as_raw().write((total, chunk.len)) };
-    })?;
+        )
+    };
+    let chunks = match chunks {
+        _ if is_tree => chunks.merged_in_pairs(),
+        _ if *is_exact => chunks.merged(),
+        _ => chunks,
+    };
+    let total = match chunks.len {
+        0 => None,
+        len if chunks.is_whole() => as_one_chunk(len, total_of)?,
+        _ => total_of_chunks(chunks, chain.runner(), &total_of, combine)?,
+    };
+    match (*initial, total) {
+        (Some(initial), Some(total)) => caught(|| Some(combine(initial, total))),
+        _ => Ok(initial.or(total)),
+    }
+}
+
+#[inline(never)]
+fn total_of_chunks<T: Copy + Send + Sync>(
+    chunks: Chunks,
+    device: &Device,
+    total_of: &(dyn Fn(Chunk<'_>) -> Option<T> + Sync),
+    combine: &impl Fn(T, T) -> T,
+) -> Result<Option<T>> {
+    let (mut scratch, mut few);
+    // At each chunk's number are its total and its length.
+    let totals: DevicePtr<(Option<T>, usize)> = match chunks.count() {
+        ..=FEW_CHUNKS if const { size_of::<T>() <= FEW_BYTES } => {
+            few = Slots::<_, FEW_CHUNKS>::new();
+            DevicePtr::of_host(few.start())
+        }
+        count => {
+            scratch = HostScratch::new(device);
+            scratch.allocate(count)?
+        }
+    };
+    // SAFETY: each chunk has a slot.
+    chunks
+        .for_each(&|chunk| unsafe { (totals + chunk.number).as_raw().write((total_of(chunk), chunk.len)) })?;
 
     let mut next = 0;
     let totals = std::iter::from_fn(|| {
@@ -82,13 +104,12 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     });
     caught(|| {
         let totals = totals.filter_map(|(total, len)| Some((total?, len)));
-        let total = if const { suits_tree::<T>() } {
+        if const { suits_tree::<T>() } {
             let mut subtrees = Subtrees::new();
             totals.for_each(|(total, len)| subtrees.push(total, len, combine));
             subtrees.total(combine)
         } else {
             totals.map(|(total, _)| total).reduce(combine)
-        };
-        initial.iter().copied().chain(total).reduce(combine)
+        }
     })
 }

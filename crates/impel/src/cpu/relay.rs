@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use super::Chunk;
+use super::workers::Team;
 
 /// After this many spins, the thread ahead has probably lost its core.
 const SPINS_BEFORE_YIELDING: usize = 2000;
@@ -32,7 +33,7 @@ impl<T: Copy> Relay<T> {
     #[inline(always)]
     pub(crate) fn pass(&self, chunk: Chunk<'_>, extend: impl FnOnce(T) -> T) -> T {
         if self.turn.load(Acquire) != chunk.number {
-            wait(&self.turn, chunk);
+            wait(&self.turn, chunk.number, chunk.team);
         }
         // SAFETY: it is this chunk's turn.
         let total = unsafe { &mut *self.total.get() };
@@ -47,17 +48,17 @@ impl<T: Copy> Relay<T> {
     }
 }
 
-fn wait(turn: &AtomicUsize, chunk: Chunk<'_>) {
+fn wait(turn: &AtomicUsize, number: usize, team: Team<'_>) {
     let mut spun = 0;
-    while let ahead @ 1.. = chunk.number.wrapping_sub(turn.load(Acquire)) {
-        if chunk.is_abandoned() {
+    while let ahead @ 1.. = number.wrapping_sub(turn.load(Acquire)) {
+        if team.has_failed() {
             resume_unwind(Box::new("an earlier chunk failed"));
         } else if spun < SPINS_BEFORE_YIELDING {
             let spins = 1 + SPINS_A_CHUNK * (ahead - 1).min(64);
             (0..spins).for_each(|_| std::hint::spin_loop());
             spun += spins;
         } else {
-            chunk.give_way();
+            team.give_way();
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Memory that one chunk works in. Each thread keeps what it has used, so a warm chunk allocates nothing.
 
-use std::cell::{Cell, RefCell};
-use std::mem::MaybeUninit;
+use std::cell::{Cell, RefCell, UnsafeCell};
+use std::mem::{ManuallyDrop, MaybeUninit};
 
 #[repr(align(64))]
 struct Line(#[expect(dead_code, reason = "it gives the size")] [u8; 64]);
@@ -10,15 +10,25 @@ thread_local! {
     static SPARE: Cell<Vec<Vec<Line>>> = const { Cell::new(Vec::new()) };
 }
 
+/// A short chunk's rooms are all on the stack.
+const NEAR_LINES: usize = 256;
+
 /// The memory of one chunk's rooms. It owns them all, so that a cursor has nothing to drop, and stays in registers.
-#[derive(Default)]
 pub(super) struct Rooms {
-    /// The first so many blocks are in use.
-    blocks: RefCell<Vec<Vec<Line>>>,
+    near: UnsafeCell<MaybeUninit<[Line; NEAR_LINES]>>,
+    near_used: Cell<usize>,
+    /// The first so many blocks are in use. With none, there is nothing to drop.
+    blocks: ManuallyDrop<RefCell<Vec<Vec<Line>>>>,
     used: Cell<usize>,
 }
 
 impl Rooms {
+    #[inline(always)]
+    pub(super) fn new() -> Self {
+        let near = UnsafeCell::new(MaybeUninit::uninit());
+        Self { near, near_used: Cell::new(0), blocks: ManuallyDrop::default(), used: Cell::new(0) }
+    }
+
     /// Slots that last as long as `self`.
     #[inline(always)]
     pub(super) fn take<T>(&self, len: usize) -> Room<T> {
@@ -28,6 +38,16 @@ impl Rooms {
     }
 
     fn take_bytes(&self, bytes: usize) -> *mut Line {
+        let (lines, first) = (bytes.div_ceil(size_of::<Line>()), self.near_used.get());
+        if lines > NEAR_LINES - first {
+            return self.take_block(lines);
+        }
+        self.near_used.set(first + lines);
+        self.near.get().cast::<Line>().wrapping_add(first)
+    }
+
+    #[inline(never)]
+    fn take_block(&self, lines: usize) -> *mut Line {
         let (mut blocks, number) = (self.blocks.borrow_mut(), self.used.replace(self.used.get() + 1));
         if number == 0 {
             // A thread that is ending has none, nor has one that is inside another chunk.
@@ -36,7 +56,6 @@ impl Rooms {
         if number == blocks.len() {
             blocks.push(Vec::new());
         }
-        let lines = bytes.div_ceil(size_of::<Line>());
         if blocks[number].capacity() < lines {
             blocks[number] = Vec::with_capacity(lines);
         }
@@ -45,10 +64,11 @@ impl Rooms {
 }
 
 impl Drop for Rooms {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         if self.used.get() > 0 {
-            _ = SPARE.try_with(|spare| spare.set(self.blocks.take()));
+            let blocks = self.blocks.take();
+            _ = SPARE.try_with(|spare| spare.set(blocks));
         }
     }
 }

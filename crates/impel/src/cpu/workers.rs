@@ -1,4 +1,4 @@
-//! Cuts a pass into chunks and shares them out.
+//! Runs a pass's chunks, and shares them out once that pays.
 
 use std::any::Any;
 use std::cell::Cell;
@@ -12,44 +12,15 @@ use std::time::{Duration, Instant};
 
 use super::clock::rough_nanos;
 use super::room::{Room, Rooms};
+use super::{Chunks, Sharing};
 use crate::operator::take_unwound_operator;
 use crate::{Error, Fault, Result};
 
-const MIN_CHUNK_ITEMS: usize = 1 << 8;
-/// A stage that waits for earlier chunks has more to do for each.
-const MIN_RELAYED_ITEMS: usize = 1 << 10;
-const MIN_COARSE_ITEMS: usize = 1 << 12;
-const MAX_CHUNK_ITEMS: usize = 1 << 15;
-/// A chunk's buffers should stay in the core's own cache.
-const MAX_BUFFER_BYTES: usize = 320 << 10;
-/// Enough chunks to keep many threads evenly busy.
-const WANTED_CHUNKS: usize = 64;
 /// Waking other threads pays only for work that takes longer than this.
 const WORTH_SHARING: Duration = Duration::from_micros(50);
 
 /// The least that a cautious thread waits to join a pass before it gives up.
 const MIN_PATIENCE: Duration = Duration::from_millis(10);
-
-/// Whether other threads may join a pass.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Sharing {
-    None,
-    Free,
-    /// For chunks that wait for each other and run closures that may wait in rayon. A thread that takes up the
-    /// pass may then be in the middle of a job that a running chunk needs, and must not wait for that chunk.
-    Cautious,
-}
-
-/// A pass, cut into chunks of a power of two items.
-#[derive(Clone, Copy)]
-pub(crate) struct Chunks {
-    pub(super) len: usize,
-    pub(super) each: usize,
-    pub(super) sharing: Sharing,
-    /// How many chunks could be run as one, and how many will be.
-    mergeable: usize,
-    merged: usize,
-}
 
 /// The part of a stage that one thread evaluates in one go.
 #[derive(Clone, Copy)]
@@ -60,7 +31,7 @@ pub struct Chunk<'a> {
     /// The number of the chunk after it.
     pub(super) next: usize,
     pub(crate) is_last: bool,
-    fault: &'a OnceLock<Fault>,
+    pub(super) team: Team<'a>,
     rooms: &'a Rooms,
 }
 
@@ -83,14 +54,19 @@ impl Chunk<'_> {
     pub(crate) fn room<T>(&self, len: usize) -> Room<T> {
         self.rooms.take(len)
     }
+}
 
-    /// Whether another chunk has failed.
-    pub(super) fn is_abandoned(&self) -> bool {
-        self.fault.get().is_some()
+/// The other chunks of a pass, if it has any, and the first fault among them.
+#[derive(Clone, Copy)]
+pub(super) struct Team<'a>(Option<&'a OnceLock<Fault>>);
+
+impl Team<'_> {
+    pub(super) fn has_failed(self) -> bool {
+        self.0.is_some_and(|fault| fault.get().is_some())
     }
 
-    /// Offers the core to a thread that this chunk waits for.
-    pub(super) fn give_way(&self) {
+    /// Offers the core to a thread that the caller waits for.
+    pub(super) fn give_way(self) {
         HAS_GIVEN_WAY.set(true);
         thread::yield_now();
     }
@@ -104,68 +80,20 @@ thread_local! {
 }
 
 impl Chunks {
-    /// Cuts `len` items, for each of which a chunk may buffer `item_bytes`.
-    #[inline]
-    pub(crate) fn new(len: usize, item_bytes: usize, sharing: Sharing) -> Self {
-        let longest = match item_bytes {
-            bytes if bytes <= MAX_BUFFER_BYTES / MAX_CHUNK_ITEMS => MAX_CHUNK_ITEMS,
-            bytes => 1 << (MAX_BUFFER_BYTES / bytes).max(1).ilog2(),
-        };
-        let bits = (len / WANTED_CHUNKS).max(MIN_CHUNK_ITEMS).min(longest).ilog2();
-        Self { len, each: 1 << bits, sharing, mergeable: longest >> bits, merged: 1 }
-    }
-
-    /// For a chain whose stages hand totals on from chunk to chunk. Its cuts show in the rounding, and so are fixed.
-    #[inline]
-    pub(crate) fn relayed(self) -> Self {
-        Self { each: self.each.max(MIN_RELAYED_ITEMS.min(self.each * self.mergeable)), mergeable: 1, ..self }
-    }
-
-    /// For a pass whose result does not depend on the cuts. While one thread runs it alone, a chunk may stand for a
-    /// power of two of them, which divides its number.
-    #[inline]
-    pub(crate) fn merged(self) -> Self {
-        Self { merged: self.mergeable, ..self }
-    }
-
-    /// For a pass whose chunks are dear to start, and each buffer `item_bytes` for an item and nothing else.
-    #[inline]
-    pub(super) fn coarse(self, item_bytes: usize) -> Self {
-        let each = (self.len / WANTED_CHUNKS).max(MIN_COARSE_ITEMS).min(MAX_BUFFER_BYTES / item_bytes.max(1));
-        Self { each: 1 << each.max(1).ilog2(), mergeable: 1, merged: 1, ..self }
-    }
-
-    /// For the calling thread only.
-    pub(super) fn alone(self) -> Self {
-        Self { sharing: Sharing::None, ..self }
-    }
-
-    /// `count` jobs that are each worth a chunk.
-    pub(super) fn singly(count: usize, sharing: Sharing) -> Self {
-        Self { len: count, each: 1, sharing, mergeable: 1, merged: 1 }
-    }
-
-    #[inline]
-    pub(super) fn count(self) -> usize {
-        self.len.checked_sub(1).map_or(0, |last| self.number_at(last) + 1)
-    }
-
-    /// The number of the chunk that has a position.
-    #[inline]
-    pub(super) fn number_at(self, position: usize) -> usize {
-        position >> self.each.trailing_zeros()
-    }
-
     /// Calls `work` once for each chunk, starting them in order. A panic stops the pass, and is its fault.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn for_each(self, work: &(dyn Fn(Chunk<'_>) + Sync)) -> Result<()> {
+        if self.is_whole() { run_whole(self.len, work) } else { self.run_each(work) }
+    }
+
+    fn run_each(self, work: &(dyn Fn(Chunk<'_>) + Sync)) -> Result<()> {
         self.until_break(&|chunk| {
             work(chunk);
             ControlFlow::Continue(())
         })
     }
 
-    /// The same, but after a `Break` no more chunks start. All the chunks before that one still finish.
+    /// As `for_each`, but after a `Break` no more chunks start. All the chunks before that one still finish.
     pub(super) fn until_break(self, work: &(dyn Fn(Chunk<'_>) -> ControlFlow<()> + Sync)) -> Result<()> {
         let (count, fault) = (self.count(), OnceLock::new());
         let run = |number: usize, next: usize| {
@@ -177,8 +105,8 @@ impl Chunks {
                 number,
                 next,
                 is_last: next == count,
-                fault: &fault,
-                rooms: &Rooms::default(),
+                team: Team(Some(&fault)),
+                rooms: &Rooms::new(),
             };
             let was_in_chunk = IS_IN_CHUNK.replace(true);
             let flow = catch_unwind(AssertUnwindSafe(|| work(chunk))).unwrap_or_else(|panic| {
@@ -201,10 +129,9 @@ impl Chunks {
                     self.share(done, patience, &|number| run(number, number + 1));
                     break;
                 }
-                next_look = 4 * done;
+                next_look = 8 * done;
             }
-            let next =
-                count.min(done + if start.is_some() { done.clamp(1, self.merged) } else { self.merged });
+            let next = count.min(done + self.stride(done, start.is_some()));
             if !run(done, next) {
                 break;
             }
@@ -254,6 +181,22 @@ impl Chunks {
     }
 }
 
+/// Runs a whole pass of `len` items as one chunk on this thread, with no clock and nothing shared. A panic is its fault.
+///
+/// A chain's cursor takes from 1 to 2^15 items.
+#[inline(always)]
+pub(crate) fn as_one_chunk<R>(len: usize, work: impl FnOnce(Chunk<'_>) -> R) -> Result<R> {
+    let rooms = Rooms::new();
+    caught(
+        #[inline(always)]
+        || work(Chunk { start: 0, len, number: 0, next: 1, is_last: true, team: Team(None), rooms: &rooms }),
+    )
+}
+
+fn run_whole(len: usize, work: &(dyn Fn(Chunk<'_>) + Sync)) -> Result<()> {
+    if len == 0 { Ok(()) } else { as_one_chunk(len, work) }
+}
+
 /// Has so many threads call `help`. Each wakes two more, as to wake them all would hold up the first.
 fn recruit<'s>(scope: &rayon::Scope<'s>, threads: usize, help: &'s (dyn Fn() + Sync)) {
     for team in [threads.div_ceil(2), threads / 2].into_iter().filter(|&team| team > 0) {
@@ -265,11 +208,12 @@ fn recruit<'s>(scope: &rayon::Scope<'s>, threads: usize, help: &'s (dyn Fn() + S
 }
 
 /// Makes a fault of a panic in `work`.
-#[inline]
+#[inline(always)]
 pub(super) fn caught<R>(work: impl FnOnce() -> R) -> Result<R> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|panic| Error::Fault(fault_of(panic)))
 }
 
+#[cold]
 pub(super) fn fault_of(panic: Box<dyn Any + Send>) -> Fault {
     let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
     let (file, line) = take_unwound_operator().map_or(("", 0), |operator| (operator.file(), operator.line()));

@@ -14,6 +14,7 @@ const MIN_STREAMED_BYTES: usize = 32 << 20;
 const BATCH_LINES: usize = 16;
 
 /// The sink is as long as the chain. `is_in_place` tells whether the chain reads the sink's own items.
+#[inline(always)]
 pub(crate) fn write<M: Mode, C: Chain<M>>(
     chunks: Chunks,
     chain: &C,

@@ -21,6 +21,7 @@ pub struct Placement {
 
 impl Placement {
     /// Whether the memory is the host's, as on [`Device::cpu`] and [`Device::seq`].
+    #[inline]
     pub fn is_host(&self) -> bool {
         self.stream.is_none()
     }

@@ -48,7 +48,7 @@ impl<'a> Use<'a> {
     #[inline]
     pub(super) fn count_write(&self) {
         if let Some(history) = self.history().filter(|_| self.access != Access::Read) {
-            history.summary.writes.fetch_add(1, Relaxed);
+            history.summary.writes.store(history.writes() + 1, Relaxed);
         }
     }
 }
@@ -76,7 +76,7 @@ impl Era {
 /// What a short call on the CPU needs, without the lock.
 #[derive(Default)]
 struct Summary {
-    /// How many uses have written it.
+    /// It grows when a use writes. On the CPU, uses that overlap may count as one.
     writes: AtomicU64,
     /// Whether the record has ever held a run.
     has_had_runs: AtomicBool,
@@ -150,6 +150,7 @@ impl History {
             .for_each(|visit| visit.timeline.complete(visit.last_conflict(access)));
     }
 
+    #[inline]
     pub(super) fn writes(&self) -> u64 {
         self.summary.writes.load(Relaxed)
     }
@@ -175,6 +176,7 @@ impl History {
     }
 
     /// Forgets any poison, once no contents are left.
+    #[inline]
     pub(crate) fn clear(&self) {
         if !self.is_spotless() {
             lock(&self.record).runs.clear();
@@ -262,6 +264,14 @@ pub(crate) fn spoil(uses: &[Use<'_>], error: &Error) {
     if !matches!(error, Error::Fault(_) | Error::Poisoned(_)) {
         poison(uses, &Fault { cause: error.to_string(), file: "", line: 0 });
     }
+}
+
+#[cold]
+pub(super) fn poison_if_fault(uses: &[Use<'_>], error: Error) -> Error {
+    if let Error::Fault(fault) = &error {
+        poison(uses, fault);
+    }
+    error
 }
 
 /// Poisons what `uses` writes.

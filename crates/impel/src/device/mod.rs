@@ -201,30 +201,36 @@ impl Device {
     ///
     /// A poisoned input stops it from running. That, or an [`Error::Fault`] from `pass`, poisons what it
     /// writes.
+    #[inline(always)]
     pub(crate) fn on_host<R>(&self, uses: &[Use<'_>], pass: impl FnOnce() -> Result<R>) -> Result<R> {
-        self.access_on_host(uses, || {
-            self.placement().tally.launches.increment();
-            pass()
-        })
+        self.access_on_host(
+            uses,
+            #[inline(always)]
+            || {
+                self.placement().tally.launches.increment();
+                pass()
+            },
+        )
     }
 
     /// As [`on_host`](Self::on_host), for work that does not count as a launch.
+    #[inline(always)]
     pub(crate) fn access_on_host<R>(&self, uses: &[Use<'_>], work: impl FnOnce() -> Result<R>) -> Result<R> {
         debug_assert!(self.is_host());
         let is_plain = uses.iter().all(Use::is_plain_on_host);
         if !is_plain {
             history::begin(self, uses)?;
         }
-        let result = work();
-        match &result {
-            Ok(_) if is_plain => uses.iter().for_each(Use::count_write),
-            Ok(_) => {
-                history::end(uses, &Outcome { run: None, parents: &[], is_complete: true, ticket: None })
-            }
-            Err(Error::Fault(fault)) => history::poison(uses, fault),
-            Err(_) => {}
+        let result = match work() {
+            Ok(result) => result,
+            Err(error) => return Err(history::poison_if_fault(uses, error)),
+        };
+        if is_plain {
+            uses.iter().for_each(Use::count_write);
+        } else {
+            history::end(uses, &Outcome { run: None, parents: &[], is_complete: true, ticket: None });
         }
-        result
+        Ok(result)
     }
 
     pub(crate) fn handle(&self) -> &Handle {

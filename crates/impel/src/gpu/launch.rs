@@ -36,7 +36,8 @@ pub(super) fn find(
     (name, variant): (&'static str, impl Hash),
     build: impl FnOnce() -> Result<Program>,
 ) -> Result<Arc<LoadedKernel>> {
-    let chain = (&plan.nodes, plan.limit.map(|limit| limit.offset), &plan.outputs, plan.arguments.0.len());
+    let chain =
+        (&plan.nodes[..], plan.limit.map(|limit| limit.offset), &plan.outputs, plan.arguments.0.len());
     let parts = (name.as_ptr(), name.len(), variant, chain);
     gpu.kernel(&key_of(parts), build)
 }

@@ -34,7 +34,7 @@ pub(super) struct Pipeline {
 impl Pipeline {
     pub(super) fn new(plan: &Plan<'_>, arguments: Value) -> Self {
         Self {
-            nodes: plan.nodes.as_slice().into(),
+            nodes: plan.nodes[..].into(),
             outputs: plan.outputs.as_slice().into(),
             arguments,
             output_access: Access::Plain,

@@ -54,11 +54,16 @@ impl<'a, T: Data<M>, M> Column<'a, T, M> {
         self.usage.device
     }
 
+    #[inline(always)]
     pub(crate) fn describe<'p>(self, access: Access, window: &Window, plan: &mut Plan<'p>) -> plan::Column
     where
         'a: 'p,
+        M: Mode,
     {
-        plan.touch(Use { access, ..self.usage });
+        // An ordinary slice has no device to check, and no history.
+        if !M::IS_HOST {
+            plan.touch(Use { access, ..self.usage });
+        }
         plan.column(T::TYPE, self.start.address(), window)
     }
 
@@ -122,6 +127,7 @@ impl<T: Data<M>, M: Mode> Chain<M> for Iter<'_, T, M> {
         self.0.len
     }
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         let column = self.0.describe(Access::Read, &window, plan);
         plan.nodes.push(Node::Read(column));
@@ -158,6 +164,7 @@ impl<'s, T: Data<M>, M: Mode> Chain<M> for IterMut<'s, T, M> {
         self.0.len
     }
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         let column = self.0.describe(Access::Update, &window, plan);
         plan.nodes.push(Node::Update(column));

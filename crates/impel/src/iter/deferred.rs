@@ -81,7 +81,7 @@ impl<V: Vector, M: Mode> IndexedChain<M> for Stored<V, M> {}
 /// Items side by side in memory.
 pub trait Vector: Send + Sync {
     type Item: Data<Self::Mode>;
-    type Mode;
+    type Mode: Mode;
 
     fn items(&self) -> Column<'_, Self::Item, Self::Mode>;
 }

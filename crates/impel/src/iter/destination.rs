@@ -43,13 +43,16 @@ impl<'s, T: Data<M>, M: Mode> Sink for Column<'s, T, M> {
         self.len
     }
 
+    #[inline(always)]
     fn describe<'a>(self, len: usize, part: Part, plan: &mut Plan<'a>) -> Result<()>
     where
         Self: 'a,
     {
         Error::check_lengths(len, self.len)?;
         let column = Column::describe(self, Access::Overwrite, &Window::whole(len), plan);
-        plan.outputs.push(Output { column, part });
+        if !plan.is_for_host() {
+            plan.outputs.push(Output { column, part });
+        }
         Ok(())
     }
 
@@ -81,6 +84,7 @@ impl Sink for Discard {
         usize::MAX
     }
 
+    #[inline(always)]
     fn describe<'a>(self, _: usize, _: Part, _: &mut Plan<'a>) -> Result<()>
     where
         Self: 'a,
@@ -136,6 +140,7 @@ macro_rules! tuple_sink {
                 self.0.room()
             }
 
+            #[inline(always)]
             fn describe<'a>(self, len: usize, part: Part, plan: &mut Plan<'a>) -> Result<()>
             where
                 Self: 'a,

@@ -15,6 +15,7 @@ impl<M: Mode, C: ExactChain<M>> Chain<M> for Enumerate<C> {
     same_source!(0);
     reads_in_step!(0);
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         range::describe(0usize, &window, plan);
         self.0.describe(window, plan)?;

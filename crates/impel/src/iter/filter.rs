@@ -22,6 +22,7 @@ impl<M: Mode, C: Chain<M, Item: Copy>, F: Op<C::Item, bool, M>> Chain<M> for Fil
     same_source!(base);
     reads_in_step!(base);
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.base.describe(window, plan)?;
         let operator =

@@ -31,6 +31,7 @@ impl<M: Mode, C: Chain<M, Item: Copy>, F: Op<C::Item, L, M>, L> Chain<M> for Lab
     same_source!(base);
     reads_in_step!(base);
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.base.describe(window, plan)?;
         let operator =

@@ -31,6 +31,7 @@ impl<M: Mode, C: Chain<M>, F: Op<C::Item, R, M>, R> Chain<M> for Map<C, F, R> {
     same_source!(base);
     reads_in_step!(base);
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.base.describe(window, plan)?;
         let operator =
@@ -64,6 +65,7 @@ impl<M: Mode, C: Chain<M>> Chain<M> for Ones<C> {
     same_source!(0);
     reads_in_step!(0);
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.0.describe(window, plan)?;
         let operator =

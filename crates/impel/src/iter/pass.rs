@@ -23,15 +23,16 @@ pub(crate) fn describe<M: Mode>(chain: &impl Chain<M>) -> Result<Plan<'_>> {
 }
 
 /// The same, in an empty plan. To move a plan takes as long as a short pass on the CPU.
-#[inline]
+#[inline(always)]
 pub(crate) fn describe_in<'a, M: Mode>(chain: &'a impl Chain<M>, plan: &mut Plan<'a>) -> Result<()> {
-    (plan.len, plan.is_for_host) = (chain.positions(), chain.runner().is_host());
+    plan.len = chain.positions();
+    plan.aim_at::<M>(chain.runner());
     chain.describe(Window::whole(plan.len), plan)?;
-    plan.each_use().try_for_each(|usage| chain.runner().check_same(usage.device))
+    plan.check_device::<M>(chain.runner())
 }
 
 /// Runs a pass on the CPU. If it is a compaction, its items have `compacted` bytes each.
-#[inline]
+#[inline(always)]
 pub(crate) fn on_host<M: Mode, R>(
     device: &Device,
     plan: &Plan<'_>,
@@ -39,7 +40,7 @@ pub(crate) fn on_host<M: Mode, R>(
     pass: impl FnOnce(Chunks) -> Result<R>,
 ) -> Result<R> {
     // The stages that buffer their chunk are those that wait for the chunks before it.
-    let relayed = plan.scans().map(|ty| ty.size).reduce(|all, more| all + more);
+    let relayed = plan.nodes.handed_on_bytes;
     let buffered = relayed.map(|bytes| bytes + compacted.unwrap_or(0)).or(compacted);
     let sharing = match device.backend() {
         Backend::Host { parallel: true } if M::IS_HOST && buffered.is_some() => Sharing::Cautious,
@@ -48,9 +49,22 @@ pub(crate) fn on_host<M: Mode, R>(
     };
     let chunks = Chunks::new(plan.len, buffered.unwrap_or(0), sharing);
     let chunks = if relayed.is_some() { chunks.relayed() } else { chunks };
-    if M::IS_HOST { pass(chunks) } else { plan.with_uses(|uses| device.on_host(uses, || pass(chunks))) }
+    if M::IS_HOST {
+        return pass(chunks);
+    }
+    plan.with_uses(
+        #[inline(always)]
+        |uses| {
+            device.on_host(
+                uses,
+                #[inline(always)]
+                || pass(chunks),
+            )
+        },
+    )
 }
 
+#[inline]
 pub(crate) fn gpu_of<M: Mode>(device: &Device) -> Option<crate::device::Gpu<'_>> {
     if let Backend::Gpu(gpu) = device.backend()
         && !M::IS_HOST
@@ -62,6 +76,7 @@ pub(crate) fn gpu_of<M: Mode>(device: &Device) -> Option<crate::device::Gpu<'_>>
 }
 
 /// Puts each item at its own position in `sink`.
+#[inline]
 pub(crate) fn write<M: Mode, C: Chain<M>>(
     chain: &C,
     sink: impl Sink<Item = C::Item>,
@@ -74,6 +89,7 @@ pub(crate) fn write<M: Mode, C: Chain<M>>(
     })
 }
 
+#[inline]
 fn write_planned<'a, M: Mode, C: Chain<M>>(
     chain: &C,
     plan: &mut Plan<'a>,
@@ -90,6 +106,7 @@ fn write_planned<'a, M: Mode, C: Chain<M>>(
 }
 
 /// Puts the items side by side in `sink` until its room is used up, and counts them all.
+#[inline]
 pub(crate) fn compact<'a, M: Mode, C: Chain<M, Item: Data<M>>>(
     chain: &C,
     plan: &mut Plan<'a>,
@@ -117,6 +134,7 @@ pub(crate) enum Target {
 }
 
 impl Target {
+    #[inline(always)]
     pub(crate) fn describe<'a>(self, sink: impl Sink + 'a, plan: &mut Plan<'a>) -> Result<()> {
         sink.describe(sink.room(), Part::default(), plan)?;
         plan.compacts_in_place |= self == Self::Source;
@@ -128,6 +146,7 @@ impl Target {
 }
 
 /// Puts the items side by side in `sink`, and counts them. It is an error if they do not all fit.
+#[inline]
 pub(crate) fn compact_to<M: Mode, C: Chain<M, Item: Data<M>>>(
     chain: &C,
     sink: impl Sink<Item = C::Item>,
@@ -139,6 +158,7 @@ pub(crate) fn compact_to<M: Mode, C: Chain<M, Item: Data<M>>>(
 }
 
 /// The same for two sinks, which take the items that are labelled true, and the rest. `target` is the first.
+#[inline]
 pub(crate) fn partition<M: Mode, T: Data<M>>(
     chain: &impl Chain<M, Item = (T, bool)>,
     sinks: (impl Sink<Item = T>, impl Sink<Item = T>),
@@ -158,6 +178,7 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
     Ok((check_room(counts[0], rooms[0])?, check_room(counts[1], rooms[1])?))
 }
 
+#[inline]
 pub(crate) fn check_room(count: usize, room: usize) -> Result<usize> {
     if count <= room { Ok(count) } else { Err(Error::LengthMismatch { left: count, right: room }) }
 }
@@ -181,6 +202,7 @@ pub(crate) fn trimmed<M, T, V: Collection<T, M>>(mut vec: V, len: usize) -> Resu
     Ok(vec)
 }
 
+#[inline]
 pub(super) fn collect_into<M: Mode, C: Chain<M, Item: Data<M>>>(
     chain: &C,
     vec: &mut impl Collection<C::Item, M>,
@@ -190,6 +212,7 @@ pub(super) fn collect_into<M: Mode, C: Chain<M, Item: Data<M>>>(
 }
 
 /// Replaces the contents of `vec` with the chain's items, and counts them.
+#[inline]
 fn fill<M: Mode, C: Chain<M, Item: Data<M>>>(
     chain: &C,
     vec: &mut impl Collection<C::Item, M>,
@@ -236,6 +259,7 @@ pub(crate) struct Reduction<T, F> {
 }
 
 /// `K` is the mode in which the items are known to be data.
+#[inline]
 fn reduce<M: Mode, K, C: Chain<M, Item = T>, T: Data<K>>(
     chain: &C,
     reduction: Reduction<T, impl Fn(T, T) -> T + Sync>,
@@ -255,6 +279,7 @@ fn reduce<M: Mode, K, C: Chain<M, Item = T>, T: Data<K>>(
     Ok(total.map(|bytes| unsafe { bytes.as_ptr().cast::<T>().read_unaligned() }).or(reduction.initial))
 }
 
+#[inline]
 pub(super) fn reduce_with<M: Mode, T: Data<M>>(
     chain: &impl Chain<M, Item = T>,
     initial: Option<T>,
@@ -269,6 +294,7 @@ fn operands(arguments: &[Value]) -> (Value, Value) {
     (arguments[1].field(0), arguments[1].field(1))
 }
 
+#[inline]
 pub(super) fn sum<M: Mode, T: Number>(chain: &impl Chain<M, Item = T>) -> Result<T> {
     let reduction =
         Reduction { combine: T::plus, identity: Some(T::EMPTY_SUM), initial: None, is_exact: T::IS_EXACT };
@@ -284,6 +310,7 @@ pub(super) fn product<M: Mode, T: Number>(chain: &impl Chain<M, Item = T>) -> Re
     Ok(reduce::<M, OnDevice, _, _>(chain, reduction, (&(), multiply))?.unwrap_or(T::ONE))
 }
 
+#[inline]
 pub(super) fn extreme<const IS_MAX: bool, M: Mode, K: Key>(
     chain: &impl Chain<M, Item = K>,
 ) -> Result<Option<K>> {

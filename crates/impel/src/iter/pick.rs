@@ -12,6 +12,7 @@ use crate::plan::{Plan, Window};
 use crate::{Op2, Result};
 
 /// The first item. The pass stops soon after it. `K` is the mode in which the items are known to be data.
+#[inline]
 pub(super) fn first<M: Mode, K, T: Data<K>>(chain: &impl Chain<M, Item = T>) -> Result<Option<(usize, T)>> {
     let mut plan = Plan::default();
     describe_in(chain, &mut plan)?;

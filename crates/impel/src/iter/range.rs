@@ -70,7 +70,7 @@ impl Device {
 pub(crate) fn describe<T: Integer>(start: T, window: &Window, plan: &mut Plan<'_>) {
     let Window { ref positions, is_reversed } = *window;
     let first = start.after(if is_reversed { positions.end.saturating_sub(1) } else { positions.start });
-    let first = plan.arguments.push(&first);
+    let first = plan.argument::<crate::OnDevice, _>(&first);
     plan.nodes.push(Node::Count { first, is_reversed });
 }
 
@@ -86,6 +86,7 @@ impl<T: Integer> Chain for Range<T> {
         self.numbers.start.steps_to(self.numbers.end).try_into().unwrap_or(usize::MAX)
     }
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         let len = self.numbers.start.steps_to(self.numbers.end);
         if usize::try_from(len).is_err() {

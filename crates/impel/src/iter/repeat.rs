@@ -46,8 +46,9 @@ impl<T: Data<M>, M: Mode> Chain<M> for Repeat<T, M> {
         self.count
     }
 
+    #[inline(always)]
     fn describe<'a>(&'a self, _: Window, plan: &mut Plan<'a>) -> Result<()> {
-        let value = self.value.push(&mut plan.arguments);
+        let value = plan.argument::<M, _>(&self.value);
         plan.nodes.push(Node::Repeat(value));
         Ok(())
     }

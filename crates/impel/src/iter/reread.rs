@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::{Chain, Collection, Column, Cursor, Data, ExactChain, IndexedChain, Iter, Mode, Sink, pass};
 use crate::cpu::Chunk;
-use crate::plan::{Node, Plan, Window};
+use crate::plan::{Plan, Window};
 use crate::{Device, DeviceVec, Result};
 
 /// A chain of either mode that is known to give the same items however it is read. It takes the library's operators.
@@ -22,7 +22,7 @@ impl<'c, M: Mode, C: Chain<M>> Reread<'c, C, M> {
     /// `None` if the chain has a filter, a scan or a limit, or if running it again could show.
     pub(super) fn of(chain: &'c C) -> Result<Option<Self>> {
         let plan = pass::describe(chain)?;
-        let may_have_closures = M::IS_HOST && !matches!(plan.nodes[..], [Node::Read(_)]);
+        let may_have_closures = M::IS_HOST && plan.nodes.has_stages;
         Ok((plan.can_rerun_from(0) && !may_have_closures && !C::IS_FILTERED && plan.limit.is_none())
             .then_some(Self(chain, PhantomData)))
     }

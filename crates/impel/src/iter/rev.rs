@@ -14,6 +14,7 @@ impl<M: Mode, C: IndexedChain<M>> Chain<M> for Rev<C> {
 
     same_source!(0);
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         let positions = self.0.len() - window.positions.end..self.0.len() - window.positions.start;
         self.0.describe(Window { positions, is_reversed: !window.is_reversed }, plan)

@@ -30,6 +30,7 @@ impl<M: Mode, C: Chain<M>, R: Rule<C::Item>> Chain<M> for Apply<C, R> {
     same_source!(0);
     reads_in_step!(0);
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.0.describe(window, plan)?;
         let operator = plan.operator_of::<M>(&(), || Ok(self.1.describe()))?;

@@ -26,10 +26,11 @@ impl<M: Mode, C: Chain<M, Item = T>, F: Op2<T, T, T, M>, T: Data<M>> Chain<M> fo
 
     same_source!(base);
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.base.describe(window, plan)?;
         let operator = plan.operator_of::<M>(&self.op, || M::describe::<T, T, T>(&self.op))?;
-        let initial = self.initial.map(|initial| initial.push(&mut plan.arguments));
+        let initial = self.initial.map(|initial| plan.argument::<M, _>(&initial));
         plan.nodes.push(Node::Scan { operator, ty: T::TYPE, initial });
         Ok(())
     }

@@ -26,6 +26,7 @@ impl<M: Mode, C: ExactChain<M>> Chain<M> for Section<C> {
         self.positions.len()
     }
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         let (skipped, Range { start, end }) = (self.positions.start, window.positions);
         self.base.describe(Window { positions: skipped + start..skipped + end, ..window }, plan)

@@ -16,8 +16,11 @@ impl<M: Mode, A: ExactChain<M>, B: ExactChain<M>> Chain<M> for Zip<A, B> {
     same_source!(0);
     reads_in_step!(0, 1);
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
-        self.0.runner().check_same(self.1.runner())?;
+        if !M::IS_HOST {
+            self.0.runner().check_same(self.1.runner())?;
+        }
         Error::check_lengths(self.0.len(), self.1.len())?;
         self.0.describe(window.clone(), plan)?;
         self.1.describe(window, plan)?;

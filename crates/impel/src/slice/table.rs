@@ -14,7 +14,9 @@ pub(crate) struct Table<'a, R, M>(R, PhantomData<&'a M>);
 impl<'a, R: Rows<'a>, M: Mode> Table<'a, R, M> {
     /// Fails unless the columns are equally long.
     pub(crate) fn new(rows: R) -> Result<Self> {
-        rows.describe(rows.room(), Part::default(), &mut Plan::default())?;
+        let mut plan = Plan::default();
+        plan.aim_at::<M>(rows.device());
+        rows.describe(rows.room(), Part::default(), &mut plan)?;
         Ok(Self(rows, PhantomData))
     }
 }
@@ -33,6 +35,7 @@ impl<'r, R: Rows<'r>, M: Mode> Chain<M> for Table<'r, R, M> {
 
     reads_in_step!(0);
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.0.describe_reading(&window, plan);
         Ok(())

@@ -80,12 +80,12 @@ impl<'a, T: Data<M>, M: Mode> Rows<'a> for Column<'a, T, M> {
         self
     }
 
+    #[inline(always)]
     fn describe_reading<'p>(self, window: &Window, plan: &mut Plan<'p>)
     where
         'a: 'p,
     {
-        plan.touch(Use { access: Access::Read, ..self.usage });
-        let column = plan.column(T::TYPE, self.start.address(), window);
+        let column = Column::describe(self, Access::Read, window, plan);
         plan.nodes.push(Node::Read(column));
     }
 

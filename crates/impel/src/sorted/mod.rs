@@ -122,11 +122,11 @@ fn describe_both<'a, M: Mode, C: IndexedChain<M>>(
     plan: &mut Plan<'a>,
 ) -> Result<gpu::TwoChains> {
     first.runner().check_same(second.runner())?;
-    plan.is_for_host = first.runner().is_host();
+    plan.aim_at::<M>(first.runner());
     first.describe(Window::whole(first.len()), plan)?;
     let split = plan.nodes.len();
     second.describe(Window::whole(second.len()), plan)?;
     let comparison = order.describe(plan)?;
-    plan.each_use().try_for_each(|usage| first.runner().check_same(usage.device))?;
+    plan.check_device::<M>(first.runner())?;
     Ok(gpu::TwoChains { split, comparison, lens: [first.len(), second.len()] })
 }

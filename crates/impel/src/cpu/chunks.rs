@@ -1,0 +1,113 @@
+//! Cuts a pass into chunks.
+
+const MIN_CHUNK_ITEMS: usize = 1 << 8;
+/// A stage that waits for earlier chunks has more to do for each.
+const MIN_RELAYED_ITEMS: usize = 1 << 10;
+const MIN_COARSE_ITEMS: usize = 1 << 12;
+const MAX_CHUNK_ITEMS: usize = 1 << 15;
+/// A chunk's buffers should stay in the core's own cache.
+const MAX_BUFFER_BYTES: usize = 320 << 10;
+/// Enough chunks to keep many threads evenly busy.
+const WANTED_CHUNKS: usize = 64;
+/// Up to this many items, a pass whose cuts do not show is one chunk, and so never looks at the clock.
+const MAX_UNCUT_ITEMS: usize = 1 << 10;
+/// While a thread is alone, each of its chunks may be so many times as long as all that it has done.
+const GROWTH: usize = 15;
+
+/// Whether other threads may join a pass.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sharing {
+    None,
+    Free,
+    /// For chunks that wait for each other and run closures that may wait in rayon. A thread that takes up the
+    /// pass may then be in the middle of a job that a running chunk needs, and must not wait for that chunk.
+    Cautious,
+}
+
+/// A pass, cut into chunks of a power of two items.
+#[derive(Clone, Copy)]
+pub(crate) struct Chunks {
+    pub(super) len: usize,
+    pub(super) each: usize,
+    pub(super) sharing: Sharing,
+    /// How many chunks could be run as one, and how many will be.
+    mergeable: usize,
+    merged: usize,
+    growth: usize,
+}
+
+impl Chunks {
+    /// Cuts `len` items, for each of which a chunk may buffer `item_bytes`.
+    #[inline]
+    pub(crate) fn new(len: usize, item_bytes: usize, sharing: Sharing) -> Self {
+        let longest = match item_bytes {
+            bytes if bytes <= MAX_BUFFER_BYTES / MAX_CHUNK_ITEMS => MAX_CHUNK_ITEMS,
+            bytes => 1 << (MAX_BUFFER_BYTES / bytes).max(1).ilog2(),
+        };
+        let bits = (len / WANTED_CHUNKS).max(MIN_CHUNK_ITEMS).min(longest).ilog2();
+        Self { len, each: 1 << bits, sharing, mergeable: longest >> bits, merged: 1, growth: GROWTH }
+    }
+
+    /// For a chain whose stages hand totals on from chunk to chunk. Its cuts show in the rounding, and so are fixed.
+    #[inline]
+    pub(crate) fn relayed(self) -> Self {
+        Self { each: self.each.max(MIN_RELAYED_ITEMS.min(self.each * self.mergeable)), mergeable: 1, ..self }
+    }
+
+    /// For a pass whose result does not depend on the cuts. While one thread runs it alone, a chunk may stand for
+    /// several.
+    #[inline]
+    pub(crate) fn merged(self) -> Self {
+        match self.each * self.mergeable {
+            longest if self.len <= longest.min(MAX_UNCUT_ITEMS) => {
+                Self { each: longest, mergeable: 1, ..self }
+            }
+            _ => Self { merged: self.mergeable, ..self },
+        }
+    }
+
+    /// The same, but a chunk stands for a power of two of them, which divides its number.
+    #[inline]
+    pub(super) fn merged_in_pairs(self) -> Self {
+        Self { growth: 1, ..self.merged() }
+    }
+
+    /// For a pass whose chunks are dear to start, and each buffer `item_bytes` for an item and nothing else.
+    #[inline]
+    pub(super) fn coarse(self, item_bytes: usize) -> Self {
+        let each = (self.len / WANTED_CHUNKS).max(MIN_COARSE_ITEMS).min(MAX_BUFFER_BYTES / item_bytes.max(1));
+        Self { each: 1 << each.max(1).ilog2(), mergeable: 1, merged: 1, ..self }
+    }
+
+    /// For the calling thread only.
+    pub(super) fn alone(self) -> Self {
+        Self { sharing: Sharing::None, ..self }
+    }
+
+    /// `count` jobs that are each worth a chunk.
+    pub(super) fn singly(count: usize, sharing: Sharing) -> Self {
+        Self { len: count, each: 1, sharing, mergeable: 1, merged: 1, growth: 1 }
+    }
+
+    #[inline]
+    pub(super) fn count(self) -> usize {
+        self.len.checked_sub(1).map_or(0, |last| self.number_at(last) + 1)
+    }
+
+    /// The number of the chunk that has a position.
+    #[inline]
+    pub(super) fn number_at(self, position: usize) -> usize {
+        position >> self.each.trailing_zeros()
+    }
+
+    /// Whether the pass is one chunk at most.
+    #[inline(always)]
+    pub(crate) fn is_whole(self) -> bool {
+        self.len <= self.each
+    }
+
+    /// How many chunks a thread that is alone runs as one after it has `done` so many, if it may yet want help.
+    pub(super) fn stride(self, done: usize, may_share: bool) -> usize {
+        if may_share { (done * self.growth).clamp(1, self.merged) } else { self.merged }
+    }
+}
