@@ -1,6 +1,5 @@
-//! The launches of one call, and the memory that they need along the way.
+//! The work that one call puts on a stream.
 
-use std::alloc::Layout;
 use std::sync::{Arc, MutexGuard};
 use std::time::Instant;
 
@@ -9,26 +8,9 @@ use super::faults::{FAULT_HEADER_BYTES, Run};
 use super::graph::{Recorder, Step};
 use super::history::{self, Outcome};
 use super::stream::{Desk, Milestone};
+use super::workspace::{Area, Workspace};
 use super::{Answer, Gpu, LoadedKernel, Use, debug, profile};
-use crate::memory::{ALIGNMENT, array_layout};
 use crate::{Error, Result, lock};
-
-/// Epochs are 32 bits or a little less, and must not come round again.
-pub(super) const TAGGED_USES: u32 = 1 << 30;
-
-/// Memory that a handle keeps from one call to the next, so that no call has to clear it.
-#[derive(Default)]
-pub(super) struct Areas {
-    zeroed: Option<(u64, Layout)>,
-    tagged: Option<(u64, Layout)>,
-    tagged_uses: u32,
-}
-
-impl Areas {
-    pub(super) fn take_all(&mut self) -> impl Iterator<Item = (u64, Layout)> {
-        [self.zeroed.take(), self.tagged.take()].into_iter().flatten()
-    }
-}
 
 /// A call's hold on its stream. All that it hands out is aligned to 256 bytes, and lasts until its work has
 /// run.
@@ -92,48 +74,34 @@ impl<'a, 'u> Batch<'a, 'u> {
 
     /// Memory with arbitrary contents.
     pub(crate) fn scratch(&mut self, bytes: usize) -> Result<u64> {
-        if let Some(recorder) = &self.recorder {
-            return recorder.with_memory(|memory| memory.scratch(self.gpu.device, bytes));
-        }
-        let block = self.allocate(bytes)?;
-        self.desk.scratch.push(block);
-        Ok(block.0)
+        let gpu = self.gpu;
+        self.workspace().scratch(gpu, bytes)
     }
 
     /// Scratch that holds `bytes`, which must not be in pinned memory.
     pub(crate) fn upload(&mut self, bytes: &[u8]) -> Result<u64> {
-        if let Some(recorder) = &self.recorder {
-            return recorder.upload(self.gpu, bytes);
-        }
-        let address = self.scratch(bytes.len())?;
-        if !bytes.is_empty() {
-            // SAFETY: the scratch is as long as the bytes, which are read before this returns.
-            unsafe { self.queue().upload(address, bytes.as_ptr(), bytes.len()) }?;
-        }
-        Ok(address)
+        let gpu = self.gpu;
+        self.workspace().upload(gpu, bytes)
     }
 
     /// Memory that is all zero, and that the batch must leave so, even after a fault.
     pub(crate) fn zeroed(&mut self, bytes: usize) -> Result<u64> {
-        if let Some(recorder) = &self.recorder {
-            return recorder.with_memory(|memory| memory.area(self.gpu.device, self.queue(), false, bytes));
-        }
-        self.fit(&mut lock(&self.gpu.device.0.areas).zeroed, bytes)
+        let gpu = self.gpu;
+        self.workspace().area(gpu, Area::Zeroed, bytes)
     }
 
     /// Memory that began all zero, and holds what earlier batches left. They tag its words with an epoch that
     /// they keep in its first word, and it begins afresh after 2^30 calls.
     pub(crate) fn tagged(&mut self, bytes: usize) -> Result<u64> {
-        if let Some(recorder) = &self.recorder {
-            return recorder.with_memory(|memory| memory.area(self.gpu.device, self.queue(), true, bytes));
+        let gpu = self.gpu;
+        self.workspace().area(gpu, Area::Tagged, bytes)
+    }
+
+    fn workspace(&mut self) -> &mut dyn Workspace {
+        match &mut self.recorder {
+            Some(recorder) => recorder,
+            None => &mut *self.desk,
         }
-        let mut areas = lock(&self.gpu.device.0.areas);
-        if areas.tagged_uses == TAGGED_USES {
-            self.desk.scratch.extend(areas.tagged.take());
-            areas.tagged_uses = 0;
-        }
-        areas.tagged_uses += 1;
-        self.fit(&mut areas.tagged, bytes)
     }
 
     /// Room in host memory for a result of the batch's last launch.
@@ -161,7 +129,7 @@ impl<'a, 'u> Batch<'a, 'u> {
         if blocks == 0 {
             return Ok(());
         }
-        let (queue, ledger) = (self.queue(), &self.gpu.stream.ledger);
+        let (queue, ledger) = (self.gpu.queue(), &self.gpu.stream.ledger);
         let is_captured = self.recorder.as_ref().is_some_and(Recorder::is_capture);
         let has_run = kernel.fault_sites.is_some() && !is_captured;
         if has_run {
@@ -246,38 +214,14 @@ impl<'a, 'u> Batch<'a, 'u> {
     /// The queue, for work that may write the slices. A recorder takes no note of it.
     pub(super) fn start(&mut self) -> &'a dyn Queue {
         (self.has_started, self.has_queued) = (true, true);
-        self.queue()
-    }
-
-    fn queue(&self) -> &'a dyn Queue {
-        &*self.gpu.stream.timeline.queue
-    }
-
-    fn allocate(&self, bytes: usize) -> Result<(u64, Layout)> {
-        let layout = array_layout::<u8>(bytes, ALIGNMENT)?;
-        Ok((self.gpu.device.0.allocate(layout)?, layout))
-    }
-
-    /// Replaces `area` with a zeroed one if it is too small.
-    fn fit(&mut self, area: &mut Option<(u64, Layout)>, bytes: usize) -> Result<u64> {
-        if let Some((address, layout)) = *area
-            && layout.size() >= bytes
-        {
-            return Ok(address);
-        }
-        let (address, layout) = self.allocate(bytes.max(ALIGNMENT))?;
-        // SAFETY: the memory is the area's, and is freed in stream order.
-        let zeroed = unsafe { self.queue().zero(address, layout.size()) };
-        let unwanted = if zeroed.is_ok() { area.replace((address, layout)) } else { Some((address, layout)) };
-        self.desk.scratch.extend(unwanted);
-        zeroed.map(|()| address)
+        self.gpu.queue()
     }
 }
 
 /// The bookkeeping is here so that it also follows an error or a panic.
 impl Drop for Batch<'_, '_> {
     fn drop(&mut self) {
-        let Gpu { device, stream } = self.gpu;
+        let gpu @ Gpu { stream, .. } = self.gpu;
         let ticket = Some((&stream.timeline, stream.timeline.issue()));
         let has_entry = self.has_started || self.is_complete;
         if has_entry {
@@ -286,18 +230,12 @@ impl Drop for Batch<'_, '_> {
         }
         let is_broken = self.has_started && !self.is_complete;
         if let Some(recorder) = &self.recorder {
-            recorder.end_batch(self.gpu, if has_entry { self.uses } else { &[] }, is_broken);
-        } else if is_broken {
-            // The launch that would have tidied them may be missing.
-            self.desk.scratch.extend(lock(&device.0.areas).take_all());
+            recorder.note_uses(gpu, if has_entry { self.uses } else { &[] }, is_broken);
         }
         for mailbox in self.desk.mailboxes.drain(..) {
             let (ticket, serial) = (self.earlier, stream.ledger.latest());
             *lock(&mailbox.milestone) = Milestone { ticket, serial, run: self.run.clone() };
         }
-        for (address, layout) in self.desk.scratch.drain(..) {
-            // SAFETY: the handle allocated it, and the only work that uses it is already on the stream.
-            unsafe { device.0.deallocate(address, layout) };
-        }
+        self.workspace().end_batch(gpu, is_broken);
     }
 }

@@ -35,7 +35,7 @@ impl Device {
         let Backend::Gpu(gpu) = self.backend() else { return Ok(()) };
         super::graph::check_may_wait(gpu.stream)?;
         gpu.tally().waits.increment();
-        gpu.stream.timeline.queue.wait()
+        gpu.queue().wait()
     }
 
     /// Takes all that is on the stream by now for such a use.

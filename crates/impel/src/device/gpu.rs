@@ -98,6 +98,10 @@ impl<'a> Gpu<'a> {
         }
     }
 
+    pub(super) fn queue(self) -> &'a dyn Queue {
+        &*self.stream.timeline.queue
+    }
+
     pub(super) fn tally(self) -> &'a Tally {
         &self.device.placement().tally
     }
@@ -149,37 +153,6 @@ impl<'a> Gpu<'a> {
         self.submit(uses, |batch| unsafe { batch.copy(to, from, bytes) })
     }
 
-    /// Has the driver copy from the host, and waits, since pinned memory would be read late.
-    ///
-    /// # Safety
-    /// `from` is valid for reads, padding included on the simulator, and `to` lies within the slice of
-    /// `usage`.
-    pub(crate) unsafe fn upload_unstaged(
-        self,
-        usage: Use<'_>,
-        to: u64,
-        from: *const u8,
-        bytes: usize,
-    ) -> Result<()> {
-        // SAFETY: the caller vouches for the ranges, and the wait keeps them borrowed.
-        unsafe { self.start_upload(usage, to, from, bytes) }?;
-        if bytes == 0 { Ok(()) } else { self.stream.wait(None, self.tally()) }
-    }
-
-    /// # Safety
-    /// As for [`upload_unstaged`](Self::upload_unstaged), until the copy has run.
-    pub(crate) unsafe fn start_upload(
-        self,
-        usage: Use<'_>,
-        to: u64,
-        from: *const u8,
-        bytes: usize,
-    ) -> Result<()> {
-        // SAFETY: the caller's promise is passed on.
-        let upload = |queue: &dyn Queue| unsafe { queue.upload(to, from, bytes) };
-        self.submit(&[usage], |batch| batch.transfer(bytes, upload))
-    }
-
     /// Waits until no work on any stream conflicts with the host's use of a whole vector, and fails if it is poisoned.
     pub(crate) fn wait_for(self, usage: Use<'_>) -> Result<()> {
         check_may_wait(self.stream)?;
@@ -190,24 +163,5 @@ impl<'a> Gpu<'a> {
         self.stream.wait(run, self.tally())?;
         history.settle(usage.access);
         Ok(())
-    }
-
-    /// Has the driver copy to the host, and waits. After an error, `to` may hold anything.
-    ///
-    /// # Safety
-    /// `to` is valid for writes, and `from` lies within the slice of `usage`.
-    pub(crate) unsafe fn download_unstaged(
-        self,
-        usage: Use<'_>,
-        to: *mut u8,
-        from: u64,
-        bytes: usize,
-    ) -> Result<()> {
-        let run = self.submit(&[usage], |batch| {
-            // SAFETY: the caller vouches for the ranges, and the wait keeps them borrowed.
-            batch.transfer(bytes, |queue| unsafe { queue.download(to, from, bytes) })?;
-            Ok(batch.run.clone())
-        })?;
-        self.stream.wait(run, self.tally())
     }
 }

@@ -4,11 +4,11 @@ use std::alloc::Layout;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use super::Device;
-use super::batch::Areas;
 use super::counters::Tally;
 use super::gpu::Context;
 use super::raw_stream::Tenancy;
 use super::stream::Stream;
+use super::workspace::Areas;
 use crate::memory::{BlockCache, Heap, HostHeap};
 use crate::{Allocator, DevicePtr, Memory, Pool, Result, lock};
 

@@ -64,6 +64,7 @@ mod target;
 mod tests;
 mod timeline;
 mod transfer;
+mod workspace;
 
 use std::fmt;
 use std::sync::Arc;

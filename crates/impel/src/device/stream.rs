@@ -55,7 +55,7 @@ impl Desk {
             }
             ledger.resolve_through(last_turn);
         }
-        self.half_turn = Some(gpu.stream.timeline.queue.record()?);
+        self.half_turn = Some(gpu.queue().record()?);
         Ok(())
     }
 }

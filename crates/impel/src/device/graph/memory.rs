@@ -2,7 +2,9 @@
 
 use std::alloc::Layout;
 
+use crate::device::Gpu;
 use crate::device::driver::Queue;
+use crate::device::workspace::Area;
 use crate::memory::{ALIGNMENT, array_layout};
 use crate::{Device, Result};
 
@@ -41,14 +43,14 @@ pub(in crate::device) struct GraphMemory {
     busy: Vec<Block>,
     /// Blocks that nothing else may use.
     reserved: Vec<Block>,
-    /// The zeroed areas and the tagged ones. Each is larger than the one before it.
+    /// A list for each [`Area`]. Each block is larger than the one before it.
     areas: [Vec<Block>; 2],
     /// How many epochs one run of the graph uses up.
     pub(super) tagged_uses: u64,
 }
 
 impl GraphMemory {
-    pub(in crate::device) fn scratch(&mut self, device: &Device, bytes: usize) -> Result<u64> {
+    pub(super) fn scratch(&mut self, device: &Device, bytes: usize) -> Result<u64> {
         let fitting = self.idle.iter().enumerate().filter(|(_, block)| block.layout.size() >= bytes);
         let block = match fitting.min_by_key(|(_, block)| block.layout.size()) {
             Some((index, _)) => self.idle.swap_remove(index),
@@ -61,26 +63,18 @@ impl GraphMemory {
         Ok(self.reserved.push_mut(Block::new(device, bytes)?).address)
     }
 
-    /// A zeroed or a tagged area. `queue` is the device's.
-    pub(in crate::device) fn area(
-        &mut self,
-        device: &Device,
-        queue: &dyn Queue,
-        is_tagged: bool,
-        bytes: usize,
-    ) -> Result<u64> {
-        self.tagged_uses += u64::from(is_tagged);
-        let areas = &mut self.areas[usize::from(is_tagged)];
+    pub(super) fn area(&mut self, gpu: Gpu<'_>, area: Area, bytes: usize) -> Result<u64> {
+        self.tagged_uses += u64::from(area == Area::Tagged);
+        let areas = &mut self.areas[area as usize];
         if let Some(area) = areas.last().filter(|area| area.layout.size() >= bytes) {
             return Ok(area.address);
         }
-        let area = Block::new(device, bytes.max(ALIGNMENT))?;
+        let area = Block::new(gpu.device, bytes.max(ALIGNMENT))?;
         // SAFETY: the queue is the device's.
-        unsafe { area.zero(queue) }?;
+        unsafe { area.zero(gpu.queue()) }?;
         Ok(areas.push_mut(area).address)
     }
 
-    /// After a batch that broke off, the areas may be untidy, so later ones get new areas.
     pub(super) fn end_batch(&mut self, is_broken: bool) {
         self.idle.append(&mut self.busy);
         if is_broken {

@@ -7,6 +7,7 @@ use super::memory::GraphMemory;
 use super::recording::{Recording, Step};
 use super::refusal;
 use crate::device::stream::Stream;
+use crate::device::workspace::{Area, Workspace};
 use crate::device::{Gpu, LoadedKernel, Use};
 use crate::{Result, lock};
 
@@ -56,23 +57,11 @@ impl Recorder {
         matches!(self, Self::Capture(_))
     }
 
-    pub(in crate::device) fn with_memory<R>(&self, work: impl FnOnce(&mut GraphMemory) -> R) -> R {
+    fn with_memory<R>(&self, work: impl FnOnce(&mut GraphMemory) -> R) -> R {
         match self {
             Self::Recording(recording) => work(&mut lock(recording).memory),
             Self::Capture(capture) => work(&mut lock(capture).memory),
         }
-    }
-
-    /// Memory that holds `bytes` in every run of the graph.
-    pub(in crate::device) fn upload(&self, gpu: Gpu<'_>, bytes: &[u8]) -> Result<u64> {
-        let address = self.with_memory(|memory| memory.reserve(gpu.device, bytes.len()))?;
-        let from = match self {
-            Self::Recording(_) => bytes.as_ptr(),
-            Self::Capture(capture) => lock(capture).uploads.push_mut(bytes.to_vec()).as_ptr(),
-        };
-        // SAFETY: the block is as long as the bytes. They are read now, or kept for as long as the capture's graph.
-        unsafe { gpu.stream.timeline.queue.upload(address, from, bytes.len()) }?;
-        Ok(address)
     }
 
     /// Tells a captured kernel where to report a fault.
@@ -96,11 +85,36 @@ impl Recorder {
     }
 
     /// Follows the batch's entry in the histories, if it has made one.
-    pub(in crate::device) fn end_batch(&self, gpu: Gpu<'_>, uses: &[Use<'_>], is_broken: bool) {
-        self.with_memory(|memory| memory.end_batch(is_broken));
+    pub(in crate::device) fn note_uses(&self, gpu: Gpu<'_>, uses: &[Use<'_>], is_broken: bool) {
         match self {
             Self::Recording(recording) => lock(recording).end_batch(uses, is_broken),
             Self::Capture(capture) => lock(capture).keep(&gpu.stream.timeline, uses),
         }
+    }
+}
+
+impl Workspace for Recorder {
+    fn scratch(&mut self, gpu: Gpu<'_>, bytes: usize) -> Result<u64> {
+        self.with_memory(|memory| memory.scratch(gpu.device, bytes))
+    }
+
+    /// The memory holds `bytes` in every run of the graph.
+    fn upload(&mut self, gpu: Gpu<'_>, bytes: &[u8]) -> Result<u64> {
+        let address = self.with_memory(|memory| memory.reserve(gpu.device, bytes.len()))?;
+        let from = match self {
+            Self::Recording(_) => bytes.as_ptr(),
+            Self::Capture(capture) => lock(capture).uploads.push_mut(bytes.to_vec()).as_ptr(),
+        };
+        // SAFETY: the block is as long as the bytes. They are read now, or kept for as long as the capture's graph.
+        unsafe { gpu.queue().upload(address, from, bytes.len()) }?;
+        Ok(address)
+    }
+
+    fn area(&mut self, gpu: Gpu<'_>, area: Area, bytes: usize) -> Result<u64> {
+        self.with_memory(|memory| memory.area(gpu, area, bytes))
+    }
+
+    fn end_batch(&mut self, _: Gpu<'_>, is_broken: bool) {
+        self.with_memory(|memory| memory.end_batch(is_broken));
     }
 }

@@ -13,10 +13,10 @@ use super::memory::GraphMemory;
 use super::recording::{Recording, Step, Touch};
 use super::refusal;
 use crate::Result;
-use crate::device::batch::TAGGED_USES;
 use crate::device::driver::Queue;
 use crate::device::faults::{self, RECORD_BYTES};
 use crate::device::hardware::convert;
+use crate::device::workspace::TAGGED_USES;
 use crate::device::{Access, Gpu, Use};
 use crate::gpu::FaultRelay;
 use crate::memory::Allocation;
@@ -68,8 +68,7 @@ impl Replay {
             // SAFETY: nothing runs until the graph is launched.
             raw::Graph::capture(stream.gpu(), |queue| unsafe { play(&steps, queue) }).map_err(convert)?
         };
-        let native =
-            gpu.stream.timeline.queue.native().filter(|_| !steps.is_empty()).map(capture).transpose()?;
+        let native = gpu.queue().native().filter(|_| !steps.is_empty()).map(capture).transpose()?;
         let epochs = u64::from(TAGGED_USES).checked_sub(memory.tagged_uses);
         Ok(Self { native, steps, accesses, own, records, memory, epochs })
     }
@@ -149,7 +148,7 @@ impl Records {
             all_sites.extend_from_slice(sites);
         }
         let records = Self { relay: FaultRelay::new(gpu, all_sites.into())?, address, blank };
-        records.clear(&*gpu.stream.timeline.queue)?;
+        records.clear(gpu.queue())?;
         Ok(Some(records))
     }
 

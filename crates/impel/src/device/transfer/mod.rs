@@ -5,6 +5,7 @@
 //! Only the calling thread speaks to the driver, and it takes the stream's lock for one chunk at a time.
 
 mod crew;
+mod direct;
 mod host_copy;
 mod staging;
 
@@ -106,21 +107,20 @@ impl Transfer<'_> {
         self.bytes > SMALLEST_CHUNK
     }
 
-    /// Puts one chunk's passage over the bus on the stream, and returns what the device's bytes depend on.
+    /// Puts one chunk's passage over the bus on the stream, and returns what a download's bytes depend on.
     fn issue(&self, hold: &Hold<'_>, offset: usize, bytes: usize) -> Result<Option<Arc<Run>>> {
         // Only the last chunk completes an overwrite, and so may clear poison.
         let usage = Use { is_whole: self.usage.is_whole && offset + bytes == self.bytes, ..self.usage };
         let (address, staged) = (self.address + offset as u64, hold.ring().at(offset));
-        self.gpu.submit(&[usage], |batch| {
-            // SAFETY: the chunk is within the slice, and within one buffer, which is not lent again until it is idle.
-            batch.transfer(bytes, |queue| unsafe {
-                match self.direction {
-                    Direction::Up => queue.upload(address, staged, bytes),
-                    Direction::Down | Direction::DownToNew => queue.download(staged, address, bytes),
+        // SAFETY: the chunk is within the slice, and within one buffer, which is not lent again until it is idle.
+        unsafe {
+            match self.direction {
+                Direction::Up => self.gpu.start_upload(usage, address, staged, bytes).map(|()| None),
+                Direction::Down | Direction::DownToNew => {
+                    self.gpu.start_download(usage, staged, address, bytes)
                 }
-            })?;
-            Ok(batch.run.clone())
-        })
+            }
+        }
     }
 
     /// Returns once the host's side of every chunk is done, and the bus's side is on the stream.
@@ -148,7 +148,7 @@ impl Transfer<'_> {
             if issued < chunks.min(copied + bus_lead) {
                 run = self.issue(hold, issued * chunk, chunk.min(bytes - issued * chunk))?;
                 if issued + host_lead < chunks {
-                    in_flight.push_back(self.gpu.stream.timeline.queue.record()?);
+                    in_flight.push_back(self.gpu.queue().record()?);
                 }
                 issued += 1;
             } else if copied == chunks {
