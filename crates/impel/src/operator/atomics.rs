@@ -72,13 +72,10 @@ impl<T: HasAtomic> Clone for Atomics<'_, T> {
 impl<'a, T: HasAtomic> Atomics<'a, T> {
     pub(crate) fn new(slice: DeviceSliceMut<'a, T>) -> Self {
         const { assert!(size_of::<T>() == size_of::<T::Atomic>() && align_of::<T>() == align_of::<T::Atomic>()) };
-        let (start, len) = (slice.as_device_ptr().cast::<T::Atomic>(), slice.view.host_items().len());
-        // SAFETY: the borrow is exclusive, the layouts are equal, and `len` is 0 unless the memory is the host's.
-        Self(View { slice: slice.view, items: unsafe { std::slice::from_raw_parts(start.as_raw(), len) } })
+        // SAFETY: it is the atomic of `T`.
+        Self(unsafe { View::of_cells(slice) })
     }
-}
 
-impl<T: HasAtomic> Atomics<'_, T> {
     /// The number of items.
     pub fn len(&self) -> usize {
         self.0.slice.len()
@@ -124,6 +121,6 @@ impl<T: HasAtomic> Captured for Atomics<'_, T> {
 
     #[inline(always)]
     fn is_on_host(&self) -> bool {
-        self.0.items.len() == self.0.slice.len()
+        self.0.is_on_host()
     }
 }

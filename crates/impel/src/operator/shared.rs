@@ -40,9 +40,8 @@ unsafe impl<T: Element> Send for Shared<'_, T> {}
 
 impl<'a, T: Element> Shared<'a, T> {
     pub(crate) fn new(slice: DeviceSliceMut<'a, T>) -> Self {
-        let (start, len) = (slice.as_device_ptr().cast::<UnsafeCell<T>>(), slice.view.host_items().len());
-        // SAFETY: the borrow is exclusive, and `len` is 0 unless the memory is the host's.
-        Self(View { slice: slice.view, items: unsafe { std::slice::from_raw_parts(start.as_raw(), len) } })
+        // SAFETY: an `UnsafeCell` is laid out as its contents.
+        Self(unsafe { View::of_cells(slice) })
     }
 
     /// The number of items.
@@ -115,7 +114,7 @@ impl<T: Element> Captured for Shared<'_, T> {
 
     #[inline(always)]
     fn is_on_host(&self) -> bool {
-        self.0.items.len() == self.len()
+        self.0.is_on_host()
     }
 }
 

@@ -49,11 +49,23 @@ impl<'a, T, Item> View<'a, T, Item> {
     #[inline(always)]
     #[track_caller]
     fn all(&self) -> &'a [Item] {
-        assert!(
-            self.items.len() == self.slice.len,
-            "the CPU cannot read a view that is poisoned or on a GPU"
-        );
+        assert!(self.is_on_host(), "the CPU cannot read a view that is poisoned or on a GPU");
         self.items
+    }
+
+    #[inline(always)]
+    pub(super) fn is_on_host(&self) -> bool {
+        self.items.len() == self.slice.len
+    }
+}
+
+impl<'a, T: Element, Cell> View<'a, T, Cell> {
+    /// # Safety
+    /// A `Cell` is laid out as a `T`, and holds only valid ones.
+    pub(super) unsafe fn of_cells(slice: DeviceSliceMut<'a, T>) -> Self {
+        let (start, len) = (slice.as_device_ptr().cast::<Cell>(), slice.view.host_items().len());
+        // SAFETY: the borrow is exclusive, and `len` is 0 unless the memory is the host's.
+        Self { slice: slice.view, items: unsafe { std::slice::from_raw_parts(start.as_raw(), len) } }
     }
 }
 
@@ -151,7 +163,7 @@ impl<T: Element> Captured for View<'_, T> {
 
     #[inline(always)]
     fn is_on_host(&self) -> bool {
-        self.items.len() == self.slice.len()
+        Self::is_on_host(self)
     }
 }
 
