@@ -2,11 +2,13 @@
 
 use std::error::Error;
 use std::ffi::{CStr, CString, c_char, c_int};
-use std::mem::ManuallyDrop;
+use std::mem::{self, ManuallyDrop};
 use std::path::Path;
 
 /// What every vendor function returns. Zero is success.
 pub(crate) type Status = c_int;
+
+type AnyFunction = unsafe extern "C" fn();
 
 /// A library that is never unloaded: drivers leave threads and exit handlers behind.
 pub(crate) struct Library(ManuallyDrop<libloading::Library>);
@@ -31,9 +33,14 @@ impl Library {
     ///
     /// `F` must be the function pointer type of `name`.
     pub(crate) unsafe fn entry<F: Copy>(&self, name: &'static str) -> Result<Entry<F>, String> {
-        // SAFETY: the caller vouches for the type, and the pointer stays valid as the library stays loaded.
-        let function = *unsafe { self.0.get::<F>(name) }.map_err(explain)?;
-        Ok(Entry { name, function })
+        const { assert!(size_of::<F>() == size_of::<AnyFunction>()) };
+        // SAFETY: the caller vouches for the type.
+        Ok(Entry { name, function: unsafe { mem::transmute_copy(&self.function(name)?) } })
+    }
+
+    fn function(&self, name: &str) -> Result<AnyFunction, String> {
+        // SAFETY: it is not called as this type, and the pointer stays valid as the library stays loaded.
+        unsafe { self.0.get::<AnyFunction>(name) }.map(|symbol| *symbol).map_err(explain)
     }
 }
 

@@ -52,7 +52,7 @@ impl Module {
                 call!(driver, cuda.set_function_attribute, handle, api::CUDA_MAX_DYNAMIC_SHARED_BYTES, bytes)
             })?;
         }
-        Ok(Function { module: self.clone(), handle })
+        Ok(Function { _module: self.clone(), handle })
     }
 }
 
@@ -68,18 +68,6 @@ impl Drop for Loaded {
 /// A kernel, ready for [`Stream::launch`](crate::Stream::launch). It keeps its module loaded.
 #[derive(Clone, Debug)]
 pub struct Function {
-    module: Module,
+    _module: Module,
     pub(crate) handle: Handle,
-}
-
-impl Function {
-    /// How many blocks of this shape fit on one multiprocessor at a time.
-    pub fn blocks_per_multiprocessor(&self, threads: u32, shared_bytes: u32) -> Result<u32> {
-        let (gpu, mut blocks) = (&self.module.0.gpu, 0);
-        // SAFETY: the module is loaded, and `blocks` is valid for the write.
-        unsafe {
-            call_on!(gpu, occupancy, &mut blocks, self.handle, threads as c_int, shared_bytes as usize)
-        }?;
-        Ok(blocks as u32)
-    }
 }

@@ -72,7 +72,6 @@ fn properties_are_those_of_the_card() {
     let width = kernel(&gpu, "unsigned* out;", "*a.out = warpSize;", 0);
     // SAFETY: it writes one word.
     assert_eq!(unsafe { run(&gpu, &width, 0, &[]) }, [properties.warp_width]);
-    assert!(width.blocks_per_multiprocessor(256, 0).unwrap() >= 4);
 }
 
 #[test]

@@ -89,8 +89,6 @@ function_table! {
         module_load: "cuModuleLoadData" | "hipModuleLoadData" (*mut Handle, *const c_void);
         module_unload: "cuModuleUnload" | "hipModuleUnload" (Handle);
         module_function: "cuModuleGetFunction" | "hipModuleGetFunction" (*mut Handle, Handle, *const c_char);
-        occupancy: "cuOccupancyMaxActiveBlocksPerMultiprocessor"
-            | "hipModuleOccupancyMaxActiveBlocksPerMultiprocessor" (*mut c_int, Handle, c_int, usize);
         launch: "cuLaunchKernel" | "hipModuleLaunchKernel"
             (Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle,
              *mut *mut c_void, *mut *mut c_void);
