@@ -87,14 +87,17 @@ pub(crate) trait Consumer: Sized {
         operation: impl Fn(A, B, C) -> Option<R> + Pure,
     ) -> Self::Output;
 
+    #[inline]
     fn one<A: Native, R: Native>(self, operation: impl Fn(A) -> R + Pure) -> Self::Output {
         self.consume(move |a, _: bool, _: bool| Some(operation(a)))
     }
 
+    #[inline]
     fn two<A: Native, R: Native>(self, operation: impl Fn(A, A) -> R + Pure) -> Self::Output {
         self.consume(move |a, b, _: bool| Some(operation(a, b)))
     }
 
+    #[inline]
     fn checked<A: Native, B: Native>(self, operation: impl Fn(A, B) -> Option<A> + Pure) -> Self::Output {
         self.consume(move |a, b, _: bool| operation(a, b))
     }

@@ -38,6 +38,7 @@ pub(super) struct OverLanes;
 impl Consumer for OverLanes {
     type Output = Operation;
 
+    #[inline]
     fn consume<A: Native, B: Native, C: Native, R: Native>(
         self,
         operation: impl Fn(A, B, C) -> Option<R> + Pure,

@@ -176,7 +176,7 @@ impl Value {
     }
 
     /// An array of `layout`s, which may be empty.
-    pub fn array_of(layout: &Layout, items: &[Value]) -> Self {
+    pub(crate) fn array_of(layout: &Layout, items: &[Value]) -> Self {
         let array = Location::local(layout.clone().array(items.len() as u32));
         let (first, _) = array.items();
         (0u32..).zip(items).for_each(|(index, &item)| first.add(Self::constant(index)).store(item));

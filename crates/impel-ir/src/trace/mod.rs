@@ -24,7 +24,7 @@ pub use control::{
 pub use fault::{attempt, fail, fail_if, pending_fault};
 pub use identity::{identity_of, operation_of};
 pub use memory::{argument, global, shared};
-pub use place::{ERROR, HAS_VALUE, VALUE};
+pub(crate) use place::{ERROR, HAS_VALUE, VALUE};
 pub use print::print;
 pub use threads::{ballot, matching_lanes, position, synchronize, with_blocks};
 pub use value::Value;

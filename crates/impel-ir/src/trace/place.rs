@@ -8,11 +8,11 @@ use crate::{Expression, Member, Operand, Scalar, Statement};
 
 /// The field of an `Option` or a `Result` that says whether [`VALUE`] or [`ERROR`] holds anything. A reference
 /// in the other may point anywhere.
-pub const HAS_VALUE: &str = "has value";
+pub(crate) const HAS_VALUE: &str = "has value";
 /// What is in a `Some` or an `Ok`.
-pub const VALUE: &str = "value";
+pub(crate) const VALUE: &str = "value";
 /// What is in an `Err`.
-pub const ERROR: &str = "error";
+pub(crate) const ERROR: &str = "error";
 
 impl Value {
     /// A new place that holds this value.
@@ -142,7 +142,7 @@ impl Value {
 
     /// The field, if there is one.
     #[inline(never)]
-    pub fn find_field(self, member: impl Into<Member>) -> Option<Self> {
+    pub(crate) fn find_field(self, member: impl Into<Member>) -> Option<Self> {
         let (target, member) = (self.target(), member.into());
         match target.node() {
             Node::Record(fields) => {
@@ -164,7 +164,7 @@ impl Value {
     }
 
     /// `part` of this place as a pattern sees it: behind a reference if the whole is.
-    pub fn matched(self, part: Value) -> Self {
+    pub(crate) fn matched(self, part: Value) -> Self {
         if self.referent().is_some() { Node::Reference(part).value() } else { part }
     }
 

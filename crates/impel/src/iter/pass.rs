@@ -233,18 +233,33 @@ fn fill<M: Mode, C: Chain<M, Item: Data<M>>>(
                 Some(Err(error)) if !can_rerun => return Err(error),
                 _ => vec.room().min(most),
             };
-            (compact(chain, plan, vec.slots(room)?, Target::Blank)?, room)
+            (compact_anew(chain, plan, vec.slots(room)?)?, room)
         } else {
             write_planned(chain, plan, vec.slots(most)?, None)?;
             (most, most)
         }
     };
     if (C::IS_FILTERED || !M::IS_HOST) && len > room {
-        len = compact(chain, &mut describe(chain)?, vec.slots(len)?, Target::Blank)?.min(len);
+        len = compact_anew(chain, &mut describe(chain)?, vec.slots(len)?)?.min(len);
     }
     // SAFETY: the pass has written that many, or poisoned them all.
     unsafe { vec.assume_filled(len) };
     Ok(len)
+}
+
+/// [`compact`], into a blank sink. With no filter only a GPU's limit calls for it, so the CPU's loops are not compiled.
+#[inline]
+fn compact_anew<'a, M: Mode, C: Chain<M, Item: Data<M>>>(
+    chain: &C,
+    plan: &mut Plan<'a>,
+    sink: impl Sink<Item = C::Item> + 'a,
+) -> Result<usize> {
+    if C::IS_FILTERED {
+        return compact(chain, plan, sink, Target::Blank);
+    }
+    Target::Blank.describe(sink, plan)?;
+    let gpu = gpu_of::<M>(chain.runner()).expect("only a GPU's plan has a limit");
+    gpu::compact(gpu, plan, C::Item::TYPE, sink.room())
 }
 
 /// How to combine items.
