@@ -2,6 +2,7 @@
 
 use std::hint::black_box;
 
+use crate::Scalar;
 use crate::evaluate::{Consumer, Native, Pure};
 
 /// Lanes in a row. A warp of 64 is two groups, each with rows of its own.
@@ -46,10 +47,12 @@ impl Consumer for OverLanes {
         Box::new(
             #[inline(always)]
             move |[a, b, c]: [&[Row]; 3], [low, high]: &mut [Row; 2]| {
-                // Wide operations are rare and long, and not worth unrolling.
-                let is_wide = size_of::<A>() > 8 || size_of::<R>() > 8;
+                // Unrolled or vectorised, the loops of rare types would take longer to compile than they save.
+                let hide = |number| {
+                    if const { is_common::<A>() && is_common::<R>() } { number } else { black_box(number) }
+                };
                 let mut failed = 0;
-                for lane in 0..if is_wide { black_box(GROUP) } else { GROUP } {
+                for lane in (0..hide(GROUP)).map(hide) {
                     let result = operation(read(a, lane), read(b, lane), read(c, lane));
                     failed |= u32::from(result.is_none()) << lane;
                     let bits = result.map_or(0, R::encode);
@@ -62,6 +65,10 @@ impl Consumer for OverLanes {
             },
         )
     }
+}
+
+const fn is_common<T: Native>() -> bool {
+    matches!(T::SCALAR, Scalar::Bool | Scalar::U32 | Scalar::I32 | Scalar::U64)
 }
 
 #[inline]
