@@ -3,6 +3,15 @@
 use std::fmt;
 
 /// The result of anything that uses a device.
+///
+/// ```
+/// # use impel::prelude::*;
+/// fn total(items: &[i32]) -> impel::Result<i32> {
+///     Device::best()?.upload(items)?.iter().sum()
+/// }
+///
+/// assert_eq!(total(&[7, 8]), Ok(15));
+/// ```
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed.
@@ -118,6 +127,13 @@ impl Error {
 }
 
 /// The failure of an operator: a bad index, a division by zero, an overflow or a failed assertion.
+///
+/// ```
+/// # use impel::prelude::*;
+/// let Err(impel::Error::Fault(fault)) = Device::best()?.range(0..2).map(op!(|n| 6 / n)).sum() else { panic!() };
+/// assert_eq!(fault.cause, "attempt to divide by zero");
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
     /// What happened, worded like a panic.

@@ -7,9 +7,9 @@ use crate::Number;
 use crate::number::inherent;
 
 macro_rules! float_methods {
-    ($($mode:tt)?) => {
+    ($mode:tt) => {
         inherent! {
-            $($mode)?
+            $mode
             abs() -> Self; signum() -> Self; sqrt() -> Self; cbrt() -> Self;
             recip() -> Self; floor() -> Self; ceil() -> Self; trunc() -> Self;
             fract() -> Self; round() -> Self; round_ties_even() -> Self; exp() -> Self;
@@ -58,9 +58,9 @@ pub trait Float: Number + Neg<Output = Self> + impel_ir::language::Float {
     /// π.
     const PI: Self;
 
-    float_methods!();
+    float_methods!("f32");
 
-    /// As the primitive's own `total_cmp`.
+    /// As [`f32::total_cmp`].
     fn total_cmp(&self, other: &Self) -> Ordering;
 }
 

@@ -62,6 +62,11 @@ pub trait Number:
     fn cast_from<N: Number>(number: N) -> Self;
 
     /// The type's own `min`, under a name that does not clash with [`Ord`]'s.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!((2.lesser(3), f32::NAN.lesser(0.5)), (2, 0.5));
+    /// ```
     #[doc(alias = "minimum")]
     fn lesser(self, other: Self) -> Self;
 
@@ -107,7 +112,7 @@ pub enum Widest {
     Float(f64),
 }
 
-/// Declares methods that the primitives have, or after `impl`, passes calls on to those.
+/// Declares methods that the primitives have, after the name of one to link to. After `impl`, it passes calls on to those.
 macro_rules! inherent {
     (impl $($name:ident($($parameter:ident: $ty:ty),*) -> $output:ty;)*) => {$(
         #[inline(always)]
@@ -115,8 +120,8 @@ macro_rules! inherent {
             self.$name($($parameter),*)
         }
     )*};
-    ($($name:ident($($parameter:ident: $ty:ty),*) -> $output:ty;)*) => {$(
-        #[doc = concat!("As the primitive's own `", stringify!($name), "`.")]
+    ($model:literal $($name:ident($($parameter:ident: $ty:ty),*) -> $output:ty;)*) => {$(
+        #[doc = concat!("As [`", $model, "::", stringify!($name), "`].")]
         fn $name(self, $($parameter: $ty),*) -> $output;
     )*};
 }
@@ -124,9 +129,9 @@ macro_rules! inherent {
 pub(crate) use inherent;
 
 macro_rules! integer_methods {
-    ($($mode:tt)?) => {
+    ($mode:tt) => {
         inherent! {
-            $($mode)?
+            $mode
             wrapping_add(other: Self) -> Self;
             wrapping_sub(other: Self) -> Self;
             wrapping_mul(other: Self) -> Self;
@@ -172,7 +177,7 @@ pub trait Integer:
     + ShlAssign<u32>
     + ShrAssign<u32>
 {
-    integer_methods!();
+    integer_methods!("i32");
 
     /// The number that is `steps` after this one, wrapping.
     #[doc(hidden)]

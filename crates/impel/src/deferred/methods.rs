@@ -120,6 +120,12 @@ pub trait Defer: Chain {
     }
 
     /// The [`sum`](Chain::sum), which is zero if there are no items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.range(1..5).sum_deferred()?.read()?, 10);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     fn sum_deferred(self) -> Result<DeviceValue<Self::Item>>
     where
         Self::Item: Number,
@@ -148,11 +154,26 @@ pub trait Defer: Chain {
     }
 
     /// The [`count`](Chain::count).
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.range(1..5).count_deferred()?.read()?, 4);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     fn count_deferred(self) -> Result<DeviceValue<usize>> {
         Ones(self).sum_deferred()
     }
 
     /// As [`count_deferred`](Self::count_deferred), into a value that exists.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let mut count = DeviceValue::new(&dev, 0)?;
+    /// dev.range(1..5).count_into(&mut count)?;
+    /// assert_eq!(count.read()?, 4);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     fn count_into(self, count: &mut DeviceValue<usize>) -> Result<()> {
         Ones(self).sum_into(count)
     }
@@ -172,6 +193,15 @@ pub trait Defer: Chain {
     }
 
     /// As [`fold_deferred`](Self::fold_deferred), into a value that exists.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let mut total = DeviceValue::new(&dev, 0)?;
+    /// dev.range(1..5).fold_into(&mut total, 10, op!(|a, b| a * b))?;
+    /// assert_eq!(total.read()?, 240);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     fn fold_into<T: Element>(
         self,
         total: &mut DeviceValue<T>,
@@ -186,6 +216,12 @@ pub trait Defer: Chain {
     }
 
     /// What [`reduce`](Chain::reduce) gives, which is `None` if there are no items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.range(1..5).reduce_deferred(op!(|a, b| a * b))?.read()?, Some(24));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     fn reduce_deferred<T: Element>(self, op: impl Op2<T, T, T>) -> Result<DeviceValue<Option<T>>>
     where
         Self: Chain<Item = T>,
@@ -194,6 +230,15 @@ pub trait Defer: Chain {
     }
 
     /// As [`reduce_deferred`](Self::reduce_deferred), into a value that exists.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let mut total = DeviceValue::new(&dev, Some(7))?;
+    /// dev.range(0..0).reduce_into(&mut total, op!(|a, b| a * b))?;
+    /// assert_eq!(total.read()?, None);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     fn reduce_into<T: Element>(self, total: &mut DeviceValue<Option<T>>, op: impl Op2<T, T, T>) -> Result<()>
     where
         Self: Chain<Item = T>,
@@ -218,6 +263,15 @@ pub trait Defer: Chain {
     }
 
     /// As [`min_deferred`](Self::min_deferred), into a value that exists.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let mut least = DeviceValue::new(&dev, None)?;
+    /// dev.upload(&[7, 4, 9])?.iter().min_into(&mut least)?;
+    /// assert_eq!(least.read()?, Some(4));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     fn min_into(self, least: &mut DeviceValue<Option<Self::Item>>) -> Result<()>
     where
         Self::Item: Key,
@@ -226,6 +280,12 @@ pub trait Defer: Chain {
     }
 
     /// The [`max`](Chain::max), which is `None` if there are no items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.upload(&[7, 4, 9])?.iter().max_deferred()?.read()?, Some(9));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     fn max_deferred(self) -> Result<DeviceValue<Option<Self::Item>>>
     where
         Self::Item: Key,
@@ -234,6 +294,15 @@ pub trait Defer: Chain {
     }
 
     /// As [`max_deferred`](Self::max_deferred), into a value that exists.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let mut greatest = DeviceValue::new(&dev, None)?;
+    /// dev.upload(&[7, 4, 9])?.iter().max_into(&mut greatest)?;
+    /// assert_eq!(greatest.read()?, Some(9));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     fn max_into(self, greatest: &mut DeviceValue<Option<Self::Item>>) -> Result<()>
     where
         Self::Item: Key,

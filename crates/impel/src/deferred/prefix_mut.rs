@@ -55,6 +55,15 @@ pub struct PrefixMut<'a, D: ?Sized, T> {
 #[impel_macros::profiled]
 impl<'a, T: Element, D: Sort<T> + ?Sized> PrefixMut<'a, D, T> {
     /// See [`Sort::sort`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let (mut v, len) = (dev.upload(&[3, 1, 2, 0])?, DeviceValue::new(&dev, 3)?);
+    /// v.prefix_mut(&len).sort()?;
+    /// assert_eq!(v.to_vec()?, [1, 2, 3, 0]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn sort(self) -> Result<()>
     where
         T: Key,
@@ -64,30 +73,75 @@ impl<'a, T: Element, D: Sort<T> + ?Sized> PrefixMut<'a, D, T> {
     }
 
     /// See [`Sort::sort_by_key`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let (mut v, len) = (dev.upload(&[3, 1, 2, 0])?, DeviceValue::new(&dev, 3)?);
+    /// v.prefix_mut(&len).sort_by_key(op!(|n| n % 2))?;
+    /// assert_eq!(v.to_vec()?, [2, 3, 1, 0]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn sort_by_key<K: Key>(self, key: impl Op<T, K>) -> Result<()> {
         let (rows, terms) = self.for_sort(Terms::STABLE)?;
         sort::by_key_operator(rows, key, terms)
     }
 
     /// See [`Sort::sort_by`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let (mut v, len) = (dev.upload(&[3, 1, 2, 0])?, DeviceValue::new(&dev, 3)?);
+    /// v.prefix_mut(&len).sort_by(op!(|a, b| b.cmp(&a)))?;
+    /// assert_eq!(v.to_vec()?, [3, 2, 1, 0]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn sort_by(self, compare: impl Op2<T, T, Ordering>) -> Result<()> {
         let (rows, terms) = self.for_sort(Terms::STABLE)?;
         sort::by_comparator::<OnDevice, _>(rows, compare, terms)
     }
 
     /// See [`Sort::sort_unstable_by_key`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let (mut v, len) = (dev.upload(&[3, 1, 2, 0])?, DeviceValue::new(&dev, 3)?);
+    /// v.prefix_mut(&len).sort_unstable_by_key(op!(|n| -n))?;
+    /// assert_eq!(v.to_vec()?, [3, 2, 1, 0]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn sort_unstable_by_key<K: Key>(self, key: impl Op<T, K>) -> Result<()> {
         let (rows, terms) = self.for_sort(Terms::UNSTABLE)?;
         sort::by_key_operator(rows, key, terms)
     }
 
     /// See [`InPlace::inclusive_scan_in_place`](crate::InPlace::inclusive_scan_in_place).
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let (mut v, len) = (dev.upload(&[3, 1, 2, 0])?, DeviceValue::new(&dev, 3)?);
+    /// v.prefix_mut(&len).inclusive_scan_in_place(op!(|a, b| a + b))?;
+    /// assert_eq!(v.to_vec()?, [3, 4, 6, 0]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn inclusive_scan_in_place(self, op: impl Op2<T, T, T>) -> Result<()> {
         let rows = self.data.rows();
         Prefix::new(Table::new(rows)?.inclusive_scan(op), self.len).write(rows)
     }
 
     /// See [`InPlace::exclusive_scan_in_place`](crate::InPlace::exclusive_scan_in_place).
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let (mut v, len) = (dev.upload(&[3, 1, 2, 0])?, DeviceValue::new(&dev, 3)?);
+    /// v.prefix_mut(&len).exclusive_scan_in_place(0, op!(|a, b| a + b))?;
+    /// assert_eq!(v.to_vec()?, [0, 3, 4, 0]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn exclusive_scan_in_place(self, initial: T, op: impl Op2<T, T, T>) -> Result<()> {
         let rows = self.data.rows();
         Prefix::new(Table::new(rows)?.exclusive_scan(initial, op), self.len).write(rows)

@@ -80,11 +80,23 @@ impl<T: Copied> DeviceValue<T> {
     }
 
     /// The handle that made it.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(DeviceValue::new(&Device::seq(), 7)?.device().name(), "seq");
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn device(&self) -> &Device {
         self.item.device()
     }
 
     /// Waits for the value, and copies it to the host.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(DeviceValue::new(&Device::best()?, 7)?.read()?, 7);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn read(&self) -> Result<T> {
         let is_some = self.is_some.as_ref().map_or(Ok(true), |is_some| is_some.read(0))?;
         let item = is_some.then(|| self.item.read(0)).transpose()?;
@@ -168,6 +180,12 @@ impl<T: Copied> DeviceValue<T> {
 
 impl<T: Element> DeviceValue<T> {
     /// The value as a slice of one item.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(DeviceValue::new(&Device::best()?, 7)?.as_slice().to_vec()?, [7]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn as_slice(&self) -> DeviceSlice<'_, T> {
         self.item.as_slice()
     }

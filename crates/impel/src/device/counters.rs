@@ -5,6 +5,15 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use impel_driver::Origin;
 
 /// What a [`Device`](crate::Device) handle and its clones have done so far.
+///
+/// ```
+/// # use impel::prelude::*;
+/// let dev = Device::simulator();
+/// dev.range(1..5).sum()?;
+/// let impel::Counters { launches, waits, .. } = dev.counters();
+/// assert_eq!((launches, waits), (1, 1));
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counters {

@@ -13,6 +13,30 @@ use crate::memory::{BlockCache, Heap, HostHeap};
 use crate::{Allocator, DevicePtr, Memory, Pool, Result, lock};
 
 /// The device and the stream for which an [`Allocator`] is called.
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::{Allocator, DevicePtr, Placement, Pool};
+/// # use std::alloc::Layout;
+///
+/// struct OnlyOnHost;
+///
+/// // SAFETY: all the memory comes from the pool.
+/// unsafe impl Allocator for OnlyOnHost {
+///     fn allocate(&self, layout: Layout, placement: &Placement) -> impel::Result<DevicePtr<u8>> {
+///         assert!(placement.is_host() && placement.stream_id() == 0);
+///         Pool.allocate(layout, placement)
+///     }
+///
+///     unsafe fn deallocate(&self, ptr: DevicePtr<u8>, layout: Layout, placement: &Placement) {
+///         // SAFETY: the pool gave out this memory.
+///         unsafe { Pool.deallocate(ptr, layout, placement) }
+///     }
+/// }
+///
+/// assert_eq!(Device::cpu().with_allocator(OnlyOnHost).upload(&[7])?.len(), 1);
+/// # Ok::<(), impel::Error>(())
+/// ```
 pub struct Placement {
     /// The CPU has none.
     pub(super) stream: Option<Arc<Stream>>,

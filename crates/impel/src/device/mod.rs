@@ -129,6 +129,14 @@ impl Device {
     /// A handle to the same device with a stream of its own, whose work can overlap that of the others.
     ///
     /// On the CPU every call is complete when it returns, so only the counters are new.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let side = dev.with_new_stream()?;
+    /// assert_eq!(dev.upload(&[7, 8])?.on(&side)?.iter().sum()?, 15);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[doc(alias = "cudaStream_t")]
     pub fn with_new_stream(&self) -> Result<Self> {
         let stream = self.placement().stream.as_ref().map(|stream| Stream::new(stream.context.clone()));
@@ -136,11 +144,26 @@ impl Device {
     }
 
     /// A handle to the same device and stream that takes its vectors and scratch from `allocator`.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let pooled = Device::best()?.with_allocator(impel::Pool);
+    /// assert_eq!(pooled.upload(&[7, 8])?.to_vec()?, [7, 8]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn with_allocator(&self, allocator: impl Allocator) -> Self {
         self.0.derive(self.placement().stream.clone(), Arc::new(allocator))
     }
 
     /// Waits for all the work on this handle's stream, and returns the first fault that no call has yet.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let outcome = dev.range(0..2).for_each(op!(|n| assert!(n < 1))).and_then(|()| dev.sync());
+    /// assert!(matches!(outcome, Err(impel::Error::Fault(_))));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[doc(alias = "synchronize")]
     pub fn sync(&self) -> Result<()> {
         let Placement { stream, tally } = self.placement();
@@ -148,6 +171,11 @@ impl Device {
     }
 
     /// What the device is, such as `cpu` or `cuda:0 (NVIDIA H100 80GB HBM3)`.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::cpu().name(), "cpu");
+    /// ```
     pub fn name(&self) -> &str {
         match self.backend() {
             Backend::Host { parallel: true } => "cpu",

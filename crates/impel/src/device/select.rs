@@ -15,6 +15,12 @@ impl Device {
     ///
     /// The choice is made once. If it passes over a GPU that is present but unusable, it says why and how to
     /// mend it on standard error. It fails only if `IMPEL_DEVICE`, `IMPEL_TUNING` or `IMPEL_BUNDLE` cannot be followed.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.range(1..5).sum()?, 10);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn best() -> Result<Self> {
         static BEST: LazyLock<Result<Device>> =
             LazyLock::new(|| match env::var_os("IMPEL_DEVICE").filter(|setting| !setting.is_empty()) {
@@ -30,6 +36,13 @@ impl Device {
     }
 
     /// The first NVIDIA GPU, else the first AMD GPU.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::gpu().unwrap_or_else(|_| Device::cpu());
+    /// assert_eq!(dev.range(1..5).sum()?, 10);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn gpu() -> Result<Self> {
         hardware::check_settings()?;
         let (gpu, mut passed_over) = first_gpu();
@@ -42,11 +55,27 @@ impl Device {
     }
 
     /// An NVIDIA GPU, by its number. Every call gives the same device, with the same stream.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// match Device::cuda(0) {
+    ///     Ok(dev) => assert!(dev.name().starts_with("cuda:0")),
+    ///     Err(error) => assert!(matches!(error, impel::Error::NoDevice(_))),
+    /// }
+    /// ```
     pub fn cuda(ordinal: usize) -> Result<Self> {
         hardware::open(Vendor::Nvidia, ordinal).map_err(hardware::Unusable::into_error)
     }
 
     /// An AMD GPU, by its number. Every call gives the same device, with the same stream.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// match Device::hip(0) {
+    ///     Ok(dev) => assert!(dev.name().starts_with("hip:0")),
+    ///     Err(error) => assert!(matches!(error, impel::Error::NoDevice(_))),
+    /// }
+    /// ```
     pub fn hip(ordinal: usize) -> Result<Self> {
         hardware::open(Vendor::Amd, ordinal).map_err(hardware::Unusable::into_error)
     }
@@ -72,6 +101,12 @@ impl Device {
     }
 
     /// Every CPU core, through the current rayon pool.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::cpu().range(1..5).sum()?, 10);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[doc(alias("omp", "tbb", "host"))]
     pub fn cpu() -> Self {
         Self::static_cpu().clone()
@@ -84,6 +119,13 @@ impl Device {
     }
 
     /// The calling thread alone. It shares its memory with [`cpu`](Self::cpu), so their vectors mix.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let v = Device::cpu().upload(&[7, 8])?;
+    /// assert_eq!(v.on(&Device::seq())?.iter().sum()?, 15);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[doc(alias = "cpp")]
     pub fn seq() -> Self {
         static SEQ: LazyLock<Device> = LazyLock::new(|| Handle::of_host(false));

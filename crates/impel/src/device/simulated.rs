@@ -27,12 +27,24 @@ const MULTIPROCESSORS: u32 = 4;
 impl Device {
     /// A new simulated H100. It runs the real kernels on the CPU, slowly, and reports their races and stray
     /// accesses as [`Error::Violation`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::simulator().range(1..5).sum()?, 10);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn simulator() -> Self {
         Self::simulator_of("sm_90", 0).expect("the architecture is known")
     }
 
     /// A new simulated GPU with the warps, shared memory and tuning of an architecture such as `sm_75` or
     /// `gfx942`. Its blocks take turns in an order that `seed` decides.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert!(Device::simulator_of("gfx942", 7)?.name().starts_with("sim:gfx942"));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn simulator_of(architecture: &str, seed: u64) -> Result<Self> {
         static MADE: AtomicUsize = AtomicUsize::new(0);
         let Architecture { dialect, warp_width, max_shared_bytes, .. } =

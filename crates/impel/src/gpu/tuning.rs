@@ -101,6 +101,10 @@ pub struct Shape {
 
 impl Shape {
     /// Blocks of `threads` threads, a multiple of 64 up to 1024, that each take `items` items, from 1 to 64.
+    ///
+    /// ```
+    /// assert!(impel::Shape::new(256, 4).is_ok() && impel::Shape::new(100, 4).is_err());
+    /// ```
     pub fn new(threads: u32, items: u32) -> Result<Self> {
         if !(64..=1024).contains(&threads) || !threads.is_multiple_of(64) || !(1..=MAX_ITEMS).contains(&items)
         {

@@ -12,6 +12,12 @@ use crate::{Error, Integer, Key, Number, OnDevice, Op, Position, Result, op};
 /// Bins for items of type `T`: what [`even`], [`by_edges`] or [`by_index`] gives, or a reference to that.
 pub trait Bins<T, M = OnDevice>: Sealed {
     /// The number of bins.
+    ///
+    /// ```
+    /// use impel::bins::{self, Bins};
+    ///
+    /// assert_eq!(Bins::<u32>::count(&bins::by_index(5)), 5);
+    /// ```
     fn count(&self) -> usize;
 
     /// Gives a number, and whether that is the item's bin. If it is, it is below the count.

@@ -13,11 +13,23 @@ use crate::{Integer, Key, OnDevice, Op2, Result, SortColumn};
 #[impel_macros::profiled]
 pub trait ExactChain<M: Mode = OnDevice>: Chain<M> {
     /// The number of items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.range(0..9).step_by(2).len(), 5);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     fn len(&self) -> usize {
         self.positions()
     }
 
     /// Whether there are no items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert!(Device::best()?.range(3..3).is_empty());
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     fn is_empty(&self) -> bool {
         self.len() == 0
     }

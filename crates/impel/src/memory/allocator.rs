@@ -73,6 +73,14 @@ unsafe impl<A: Allocator + ?Sized> Allocator for Arc<A> {
 /// A stream reuses what it freed, so repeated work asks the driver for nothing. The pool caches no more than is in
 /// use, plus an eighth of the device's memory, and gives that back before it reports that memory has run out. Its
 /// memory is aligned to at least 256 bytes. [`Device::pool`](crate::Device::pool) has its limits and statistics.
+///
+/// ```
+/// # use impel::prelude::*;
+/// let dev = Device::simulator().with_allocator(impel::Pool);
+/// let first = dev.upload(&[7])?.as_device_ptr();
+/// assert_eq!(dev.upload(&[8])?.as_device_ptr(), first);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 #[doc(alias("pool_resource", "caching_allocator"))]
 pub struct Pool;

@@ -128,6 +128,14 @@ impl<T: Element> DeviceVec<T> {
 }
 
 /// The items of a vector as a `&mut [T]`. See [`DeviceVec::host_mut`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// let mut v = Device::best()?.upload_in(&[7, 8], impel::Memory::Pinned)?;
+/// v.host_mut()?.reverse();
+/// assert_eq!(v.to_vec()?, [8, 7]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 pub struct HostMut<'a, T: Element> {
     items: DeviceSliceMut<'a, T>,
     /// The simulator's memory has no host address.

@@ -7,28 +7,32 @@
 mod across;
 mod allocation;
 mod allocator;
+mod as_slice;
 #[cfg(feature = "bytemuck")]
 mod cast;
 #[cfg(feature = "cudarc")]
 mod cudarc;
 #[cfg(feature = "dlpack")]
 mod dlpack;
+mod editing;
 mod host_visible;
 mod lend;
-mod methods;
 mod pages;
 mod pool;
 mod ptr;
+mod reading;
 mod reference;
 mod scratch;
 mod slice;
 mod transfer;
 mod vec;
+mod writing;
 
 use std::alloc::Layout;
 
 pub(crate) use allocation::{Allocation, Block, Lease};
 pub use allocator::{Allocator, Pool};
+pub use as_slice::{AsDeviceSlice, AsDeviceSliceMut};
 #[cfg(feature = "bytemuck")]
 pub use cast::Opaque;
 #[cfg(feature = "dlpack")]
@@ -40,7 +44,7 @@ pub use pool::{DevicePool, PoolStatistics};
 pub use ptr::DevicePtr;
 pub use reference::{DeviceRef, DeviceRefMut};
 pub(crate) use scratch::HostScratch;
-pub use slice::{AsDeviceSlice, AsDeviceSliceMut, DeviceSlice, DeviceSliceMut};
+pub use slice::{DeviceSlice, DeviceSliceMut};
 pub use vec::DeviceVec;
 
 use crate::{Error, Result};

@@ -30,16 +30,28 @@ pub struct DevicePtr<T> {
 
 impl<T> DevicePtr<T> {
     /// The pointer to address 0.
+    ///
+    /// ```
+    /// assert_eq!(impel::DevicePtr::<u32>::null().address(), 0);
+    /// ```
     pub const fn null() -> Self {
         Self::from_address(0)
     }
 
     /// Whether this points to address 0.
+    ///
+    /// ```
+    /// assert!(impel::DevicePtr::<u32>::default().is_null());
+    /// ```
     pub const fn is_null(self) -> bool {
         self.address == 0
     }
 
     /// The pointer to `address`, such as a `CUdeviceptr`.
+    ///
+    /// ```
+    /// assert_eq!(impel::DevicePtr::<u32>::from_address(256).address(), 256);
+    /// ```
     pub const fn from_address(address: u64) -> Self {
         Self { address, item: PhantomData }
     }
@@ -50,34 +62,60 @@ impl<T> DevicePtr<T> {
     }
 
     /// The address, in bytes.
+    ///
+    /// ```
+    /// assert_eq!((impel::DevicePtr::<u32>::null() + 2).address(), 8);
+    /// ```
     pub const fn address(self) -> u64 {
         self.address
     }
 
     /// Wraps a raw pointer into the device's memory, which on the CPU is any memory.
+    ///
+    /// ```
+    /// let items = [7, 8];
+    /// assert_eq!(impel::DevicePtr::from_raw(&items[0]) + 1, impel::DevicePtr::from_raw(&items[1]));
+    /// ```
     #[doc(alias = "device_pointer_cast")]
     pub fn from_raw(pointer: *const T) -> Self {
         Self::from_address(pointer.expose_provenance() as u64)
     }
 
     /// The raw pointer. The host can follow it only if the device is the CPU.
+    ///
+    /// ```
+    /// assert_eq!(impel::DevicePtr::<u32>::from_address(256).as_raw().addr(), 256);
+    /// ```
     #[doc(alias = "raw_pointer_cast")]
     pub const fn as_raw(self) -> *mut T {
         std::ptr::with_exposed_provenance_mut(self.address as usize)
     }
 
     /// The same address with another type.
+    ///
+    /// ```
+    /// assert_eq!((impel::DevicePtr::<u32>::null().cast::<u8>() + 2).address(), 2);
+    /// ```
     #[doc(alias("reinterpret_pointer_cast", "static_pointer_cast"))]
     pub const fn cast<U>(self) -> DevicePtr<U> {
         DevicePtr::from_address(self.address)
     }
 
     /// The pointer `count` items further on, or back if that is negative.
+    ///
+    /// ```
+    /// assert_eq!(impel::DevicePtr::<u32>::from_address(256).offset(-1).address(), 252);
+    /// ```
     pub const fn offset(self, count: isize) -> Self {
         Self::from_address(self.address.wrapping_add((count as u64).wrapping_mul(size_of::<T>() as u64)))
     }
 
     /// How many whole items this lies after `origin`.
+    ///
+    /// ```
+    /// let start = impel::DevicePtr::<u32>::from_address(256);
+    /// assert_eq!(start.offset_from(start + 3), -3);
+    /// ```
     ///
     /// # Panics
     /// If `T` has no size.
@@ -110,6 +148,16 @@ impl Device {
     }
 
     /// Gives back what [`allocate`](Self::allocate) returned.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::simulator();
+    /// let ptr = dev.allocate::<u32>(100)?;
+    /// // SAFETY: it came from this handle with this length, and was never used.
+    /// unsafe { dev.free(ptr, 100) };
+    /// assert_eq!(dev.pool().statistics().in_use, 0);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     ///
     /// # Safety
     /// `ptr` came from this handle or a clone of it, with the same `len`, and only work that is already on

@@ -1,52 +1,72 @@
-//! The methods that vectors and slices share. With no `Deref` to lend them, macros give them to each type.
+//! The methods that read a vector or a slice. With no `Deref` to lend them, a macro gives them to each type.
 
 use std::fmt;
 use std::mem::MaybeUninit;
 use std::ops::RangeBounds;
 
-use super::reference::{DeviceRef, DeviceRefMut};
-use super::{AsDeviceSlice, AsDeviceSliceMut, DevicePtr, DeviceSlice, DeviceSliceMut, DeviceVec, transfer};
-use crate::iter::{Equate, Iter, IterMut};
-use crate::slice::swap_all;
-use crate::{
-    Atomics, Chain, Device, Element, ExactChain, Find, HasAtomic, IndexedChain, Integer, IntoChain, Key,
-    Result, Shared,
-};
-
-#[track_caller]
-fn in_range<T>(result: Result<T>) -> T {
-    match result {
-        Ok(value) => value,
-        Err(error) => panic!("{error}"),
-    }
-}
+use super::slice::in_range;
+use super::{AsDeviceSlice, DevicePtr, DeviceRef, DeviceSlice, DeviceSliceMut, DeviceVec, transfer};
+use crate::iter::{Equate, Iter};
+use crate::{Device, Element, ExactChain, Find, IndexedChain, Integer, IntoChain, Key, Result};
 
 /// `$views` is how long the views that the type hands out may live.
 macro_rules! reading_methods {
     ($views:lifetime) => {
         /// The handle whose stream and allocator serve work on these items.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// let v = Device::seq().upload(&[1, 2])?;
+        /// assert_eq!(v.slice(1..).device().name(), "seq");
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         pub fn device(&self) -> &$views Device {
             self.as_slice().device
         }
 
         /// The number of items.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// assert_eq!(Device::best()?.upload(&[7, 8, 9])?.slice(1..).len(), 2);
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         #[doc(alias = "size")]
         pub fn len(&self) -> usize {
             self.as_slice().len
         }
 
         /// Whether there are no items.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// assert!(Device::best()?.upload(&[7])?.slice(1..).is_empty());
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         pub fn is_empty(&self) -> bool {
             self.len() == 0
         }
 
         /// Where the first item is. Work may still be under way there, an upload too: see [`lend`](Self::lend).
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// let v = Device::best()?.upload(&[7, 8])?;
+        /// assert_eq!(v.slice(1..).as_device_ptr(), v.as_device_ptr() + 1);
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         #[doc(alias = "data")]
         pub fn as_device_ptr(&self) -> DevicePtr<T> {
             self.as_slice().ptr
         }
 
         /// A view of the items in `range`.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// assert_eq!(Device::best()?.upload(&[7, 8, 9])?.slice(1..).to_vec()?, [8, 9]);
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         ///
         /// # Panics
         /// If the range runs backwards or past the end.
@@ -56,11 +76,25 @@ macro_rules! reading_methods {
         }
 
         /// As [`slice`](Self::slice), with an error in place of the panic.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// assert!(Device::best()?.upload(&[7, 8, 9])?.try_slice(1..4).is_err());
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         pub fn try_slice(&self, range: impl RangeBounds<usize>) -> Result<DeviceSlice<$views, T>> {
             self.as_slice().part(range)
         }
 
         /// Views of the items before index `mid`, and of the rest.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// let v = Device::best()?.upload(&[7, 8, 9])?;
+        /// let (front, back) = v.split_at(1);
+        /// assert_eq!((front.to_vec()?, back.to_vec()?), (vec![7], vec![8, 9]));
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         ///
         /// # Panics
         /// If `mid` is past the end.
@@ -70,26 +104,59 @@ macro_rules! reading_methods {
         }
 
         /// As [`split_at`](Self::split_at), with an error in place of the panic.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// assert!(Device::best()?.upload(&[7, 8, 9])?.try_split_at(4).is_err());
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         pub fn try_split_at(&self, mid: usize) -> Result<(DeviceSlice<$views, T>, DeviceSlice<$views, T>)> {
             Ok((self.try_slice(..mid)?, self.try_slice(mid..)?))
         }
 
         /// A chain of the items.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// assert_eq!(Device::best()?.upload(&[7, 8, 9])?.iter().sum()?, 24);
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         pub fn iter(&self) -> Iter<$views, T> {
             self.as_slice().into_chain()
         }
 
         /// What an operator sees of these items, for a struct with [`#[derive(Capture)]`](macro@crate::Capture).
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// let v = Device::cpu().upload(&[7, 8, 9])?;
+        /// assert_eq!(v.as_view()[2u8], 9);
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         pub fn as_view(&self) -> crate::View<$views, T> {
             crate::View::new(self.as_slice())
         }
 
         /// A reference to the item at `index`, if there is one.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// let v = Device::best()?.upload(&[7, 8])?;
+        /// assert_eq!(v.get(1).unwrap().read()?, 8);
+        /// assert!(v.get(2).is_none());
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         pub fn get(&self, index: usize) -> Option<DeviceRef<$views, T>> {
             self.as_slice().item(index).ok().map(DeviceRef)
         }
 
         /// Copies the item at `index` to the host.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// assert_eq!(Device::best()?.upload(&[7, 8, 9])?.read(1)?, 8);
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         #[impel_macros::profiled]
         pub fn read(&self, index: usize) -> Result<T> {
             let mut item = [MaybeUninit::uninit()];
@@ -99,6 +166,12 @@ macro_rules! reading_methods {
         }
 
         /// Copies the first item to the host, if there is one.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// assert_eq!(Device::best()?.upload(&[7, 8, 9])?.first()?, Some(7));
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         #[doc(alias = "front")]
         #[impel_macros::profiled]
         pub fn first(&self) -> Result<Option<T>> {
@@ -106,6 +179,12 @@ macro_rules! reading_methods {
         }
 
         /// Copies the last item to the host, if there is one.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// assert_eq!(Device::best()?.upload(&[7, 8, 9])?.last()?, Some(9));
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         #[doc(alias = "back")]
         #[impel_macros::profiled]
         pub fn last(&self) -> Result<Option<T>> {
@@ -113,6 +192,12 @@ macro_rules! reading_methods {
         }
 
         /// Copies the items to the host.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// assert_eq!(Device::best()?.upload(&[7, 8, 9])?.to_vec()?, [7, 8, 9]);
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         #[doc(alias("download", "host_vector"))]
         #[impel_macros::profiled]
         pub fn to_vec(&self) -> Result<Vec<T>> {
@@ -120,12 +205,27 @@ macro_rules! reading_methods {
         }
 
         /// Copies the items to a host slice of the same length. Poisoned items leave it untouched.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// let mut items = [0; 2];
+        /// Device::best()?.upload(&[7, 8])?.copy_to_slice(&mut items)?;
+        /// assert_eq!(items, [7, 8]);
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         #[impel_macros::profiled]
         pub fn copy_to_slice(&self, destination: &mut [T]) -> Result<()> {
             transfer::download_over(self.as_slice(), destination)
         }
 
         /// Whether `other` has the same length and equal items, as `==` on slices. It compares on the device.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// let v = Device::best()?.upload(&[7, 8, 7, 8])?;
+        /// assert!(v.slice(..2).try_eq(v.slice(2..))?);
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         #[doc(alias("equal", "eq"))]
         #[impel_macros::profiled]
         pub fn try_eq(&self, other: impl AsDeviceSlice<T>) -> Result<bool>
@@ -136,6 +236,12 @@ macro_rules! reading_methods {
         }
 
         /// Whether the items are in the default order. See [`IndexedChain::is_sorted`].
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// assert!(Device::best()?.upload(&[7, 7, 9])?.is_sorted()?);
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         #[impel_macros::profiled]
         pub fn is_sorted(&self) -> Result<bool>
         where
@@ -145,6 +251,12 @@ macro_rules! reading_methods {
         }
 
         /// The indices of the items, in the items' default order. See [`ExactChain::argsort`].
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// assert_eq!(Device::best()?.upload(&[9, 7, 8])?.argsort::<u32>()?.to_vec()?, [1, 2, 0]);
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         #[impel_macros::profiled]
         pub fn argsort<I: Integer>(&self) -> Result<DeviceVec<I>>
         where
@@ -154,6 +266,13 @@ macro_rules! reading_methods {
         }
 
         /// Copies the items to a new vector on their device.
+        ///
+        /// ```
+        /// # use impel::prelude::*;
+        /// let tail = Device::best()?.upload(&[7, 8, 9])?.slice(1..).to_device_vec()?;
+        /// assert_eq!(tail.to_vec()?, [8, 9]);
+        /// # Ok::<(), impel::Error>(())
+        /// ```
         #[doc(alias("uninitialized_copy", "uninitialized_copy_n"))]
         #[impel_macros::profiled]
         pub fn to_device_vec(&self) -> Result<DeviceVec<T>> {
@@ -164,135 +283,19 @@ macro_rules! reading_methods {
     };
 }
 
-macro_rules! writing_methods {
-    () => {
-        /// An exclusive view of the items in `range`.
-        ///
-        /// # Panics
-        /// If the range runs backwards or past the end.
-        #[track_caller]
-        pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> DeviceSliceMut<'_, T> {
-            in_range(self.try_slice_mut(range))
-        }
-
-        /// As [`slice_mut`](Self::slice_mut), with an error in place of the panic.
-        pub fn try_slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<DeviceSliceMut<'_, T>> {
-            self.as_mut_slice().try_into_slice(range)
-        }
-
-        /// Exclusive views of the items before index `mid`, and of the rest. They share their vector's
-        /// poison.
-        ///
-        /// # Panics
-        /// If `mid` is past the end.
-        #[track_caller]
-        pub fn split_at_mut(&mut self, mid: usize) -> (DeviceSliceMut<'_, T>, DeviceSliceMut<'_, T>) {
-            in_range(self.try_split_at_mut(mid))
-        }
-
-        /// As [`split_at_mut`](Self::split_at_mut), with an error in place of the panic.
-        pub fn try_split_at_mut(
-            &mut self,
-            mid: usize,
-        ) -> Result<(DeviceSliceMut<'_, T>, DeviceSliceMut<'_, T>)> {
-            self.as_mut_slice().try_into_split_at(mid)
-        }
-
-        /// A chain of `&mut` to each item.
-        pub fn iter_mut(&mut self) -> IterMut<'_, T> {
-            self.as_mut_slice().into_chain()
-        }
-
-        /// The items as atomics, for operators to capture.
-        pub fn as_atomic(&mut self) -> Atomics<'_, T>
-        where
-            T: HasAtomic,
-        {
-            Atomics::new(self.as_mut_slice())
-        }
-
-        /// The items in a form that operators can capture, and load and store at any index.
-        pub fn as_shared(&mut self) -> Shared<'_, T> {
-            Shared::new(self.as_mut_slice())
-        }
-
-        /// An exclusive reference to the item at `index`, if there is one.
-        pub fn get_mut(&mut self, index: usize) -> Option<DeviceRefMut<'_, T>> {
-            self.as_slice().item(index).ok().map(|item| DeviceRefMut(DeviceSliceMut::new(item)))
-        }
-
-        /// Replaces the item at `index`.
-        #[impel_macros::profiled]
-        pub fn write(&mut self, index: usize, value: T) -> Result<()> {
-            DeviceSliceMut::new(self.as_slice().item(index)?).copy_from_slice(&[value])
-        }
-
-        /// Replaces the items with those of a host slice of the same length.
-        #[impel_macros::profiled]
-        pub fn copy_from_slice(&mut self, source: &[T]) -> Result<()> {
-            transfer::upload(self.as_mut_slice(), source)
-        }
-
-        /// Replaces the items with as many others of the same device, without waiting.
-        #[doc(alias("copy", "copy_n"))]
-        #[impel_macros::profiled]
-        pub fn copy_from(&mut self, source: impl AsDeviceSlice<T>) -> Result<()> {
-            transfer::copy(self.as_mut_slice(), source.as_device_slice())
-        }
-
-        /// Exchanges the items with as many others of the same device, without waiting.
-        #[doc(alias = "swap_ranges")]
-        #[impel_macros::profiled]
-        pub fn swap_with_slice(&mut self, mut other: impl AsDeviceSliceMut<T>) -> Result<()> {
-            let mut other = other.as_device_slice_mut();
-            swap_all(self.iter_mut().zip(other.iter_mut()))
-        }
-
-        /// Exchanges the items at two indices, without waiting.
-        #[impel_macros::profiled]
-        pub fn swap(&mut self, a: usize, b: usize) -> Result<()> {
-            let (first, second) = (self.as_slice().item(a)?, self.as_slice().item(b)?);
-            if a == b {
-                Ok(())
-            } else {
-                DeviceSliceMut::new(first).swap_with_slice(DeviceSliceMut::new(second))
-            }
-        }
-
-        /// Moves the first `count` items to the end, without waiting.
-        #[doc(alias = "rotate")]
-        #[impel_macros::profiled]
-        pub fn rotate_left(&mut self, count: usize) -> Result<()> {
-            let staying = self.try_split_at(count)?.1.len();
-            if count == 0 || staying == 0 {
-                return Ok(());
-            }
-            let saved = self.to_device_vec()?;
-            self.slice_mut(..staying).copy_from(saved.slice(count..))?;
-            self.slice_mut(staying..).copy_from(saved.slice(..count))
-        }
-
-        /// Moves the last `count` items to the front, without waiting.
-        #[impel_macros::profiled]
-        pub fn rotate_right(&mut self, count: usize) -> Result<()> {
-            let staying = self.try_split_at(count)?.1.len();
-            self.rotate_left(staying)
-        }
-    };
-}
-
 impl<T: Element> DeviceVec<T> {
     reading_methods!('_);
-    writing_methods!();
 }
 
+// The slices' examples are the vector's, which need to run only once.
+#[cfg(not(doctest))]
 impl<'a, T: Element> DeviceSlice<'a, T> {
     reading_methods!('a);
 }
 
+#[cfg(not(doctest))]
 impl<T: Element> DeviceSliceMut<'_, T> {
     reading_methods!('_);
-    writing_methods!();
 }
 
 macro_rules! impl_debug {

@@ -1,4 +1,4 @@
-//! Borrowed ranges of device memory. The methods that they share with vectors are in `methods`.
+//! Borrowed ranges of device memory. The methods that they share with vectors are in `reading` and `writing`.
 
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Allocation, Lease};
 use crate::device::{Access, Use};
-use crate::{Device, DevicePtr, DeviceVec, Element, Error, Memory, Result};
+use crate::{Device, DevicePtr, Element, Error, Memory, Result};
 
 /// A shared view of items on a device, like `&[T]`.
 ///
@@ -53,6 +53,16 @@ impl<'a, T: Element> DeviceSlice<'a, T> {
     /// Views `len` items at `ptr`. Such memory is never poisoned, and its uses on different streams are not
     /// ordered.
     ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let v = dev.upload(&[7, 8, 9])?;
+    /// // SAFETY: these are two of the vector's items, and nothing changes them.
+    /// let tail = unsafe { DeviceSlice::from_raw_parts(&dev, v.as_device_ptr() + 1, 2) };
+    /// assert_eq!(tail.to_vec()?, [8, 9]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    ///
     /// # Safety
     /// `ptr` is not null, is aligned, and points to `len` valid items in `device`'s memory. They stay there
     /// unchanged for `'a`, and until the work that was given the slice has run.
@@ -61,12 +71,26 @@ impl<'a, T: Element> DeviceSlice<'a, T> {
     }
 
     /// The same items, to be worked on with the stream and allocator of another handle of their device.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let (v, side) = (dev.upload(&[7, 8, 9])?, dev.with_new_stream()?);
+    /// assert_eq!(v.slice(1..).on(&side)?.iter().sum()?, 17);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn on(self, device: &'a Device) -> Result<Self> {
         self.device.check_same(device)?;
         Ok(Self { device, ..self })
     }
 
     /// The same view.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.upload(&[7, 8])?.slice(1..).as_slice().to_vec()?, [8]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn as_slice(&self) -> Self {
         *self
     }
@@ -132,6 +156,16 @@ impl<'a, T: Element> DeviceSliceMut<'a, T> {
     /// Views `len` items at `ptr`. Such memory is never poisoned, and its uses on different streams are not
     /// ordered.
     ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let v = dev.upload(&[7, 8, 9])?;
+    /// // SAFETY: these are two of the vector's items, and nothing else uses them meanwhile.
+    /// unsafe { DeviceSliceMut::from_raw_parts(&dev, v.as_device_ptr() + 1, 2) }.fill(0)?;
+    /// assert_eq!(v.to_vec()?, [7, 0, 0]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    ///
     /// # Safety
     /// `ptr` is not null, is aligned, and points to room for `len` items in `device`'s memory, which are
     /// valid by the time they are read. Nothing else uses it for `'a`, or until the work that was given the
@@ -147,26 +181,66 @@ impl<'a, T: Element> DeviceSliceMut<'a, T> {
     }
 
     /// The same items, to be worked on with the stream and allocator of another handle of their device.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let (mut v, side) = (dev.upload(&[7, 8, 9])?, dev.with_new_stream()?);
+    /// v.slice_mut(1..).on(&side)?.fill(0)?;
+    /// assert_eq!(v.to_vec()?, [7, 0, 0]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn on(self, device: &'a Device) -> Result<Self> {
         self.view.on(device).map(Self::new)
     }
 
     /// A shared view of the items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.upload(&[7, 8])?.slice_mut(1..).as_slice().to_vec()?, [8]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn as_slice(&self) -> DeviceSlice<'_, T> {
         self.view
     }
 
     /// The same view, for a shorter time.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = Device::best()?.upload(&[7, 8])?;
+    /// let mut tail = v.slice_mut(1..);
+    /// tail.as_mut_slice().fill(0)?;
+    /// assert_eq!(tail.to_vec()?, [0]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn as_mut_slice(&mut self) -> DeviceSliceMut<'_, T> {
         DeviceSliceMut::new(self.view)
     }
 
     /// Narrows the view to `range`, keeping its whole lifetime.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = Device::best()?.upload(&[7, 8, 9])?;
+    /// let middle = v.slice_mut(1..).try_into_slice(..1)?;
+    /// assert_eq!(middle.to_vec()?, [8]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn try_into_slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
         self.view.part(range).map(Self::new)
     }
 
     /// Divides the view before index `mid`, keeping its whole lifetime.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = Device::best()?.upload(&[7, 8, 9])?;
+    /// let (front, back) = v.slice_mut(1..).try_into_split_at(1)?;
+    /// assert_eq!((front.read(0)?, back.read(0)?), (8, 9));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn try_into_split_at(self, mid: usize) -> Result<(Self, Self)> {
         let (front, back) = self.view.try_split_at(mid)?;
         Ok((Self::new(front), Self::new(back)))
@@ -181,65 +255,10 @@ impl<'a, T: Element> DeviceSliceMut<'a, T> {
     }
 }
 
-mod sealed {
-    pub trait Sealed {}
-}
-
-/// A device vector or slice, or a reference to one.
-pub trait AsDeviceSlice<T>: sealed::Sealed {
-    /// A shared view of all the items.
-    fn as_device_slice(&self) -> DeviceSlice<'_, T>;
-}
-
-/// A device vector or mutable slice, or a mutable reference to one.
-pub trait AsDeviceSliceMut<T>: AsDeviceSlice<T> {
-    /// An exclusive view of all the items.
-    fn as_device_slice_mut(&mut self) -> DeviceSliceMut<'_, T>;
-}
-
-macro_rules! impl_as_slice {
-    ($($items:ty),*) => {$(
-        impl<T> sealed::Sealed for $items {}
-
-        impl<T: Element> AsDeviceSlice<T> for $items {
-            fn as_device_slice(&self) -> DeviceSlice<'_, T> {
-                self.as_slice()
-            }
-        }
-    )*};
-}
-
-impl_as_slice!(DeviceVec<T>, DeviceSlice<'_, T>, DeviceSliceMut<'_, T>);
-
-impl<T: Element> AsDeviceSliceMut<T> for DeviceVec<T> {
-    fn as_device_slice_mut(&mut self) -> DeviceSliceMut<'_, T> {
-        self.as_mut_slice()
-    }
-}
-
-impl<T: Element> AsDeviceSliceMut<T> for DeviceSliceMut<'_, T> {
-    fn as_device_slice_mut(&mut self) -> DeviceSliceMut<'_, T> {
-        self.as_mut_slice()
-    }
-}
-
-impl<S: sealed::Sealed> sealed::Sealed for &S {}
-impl<S: sealed::Sealed> sealed::Sealed for &mut S {}
-
-impl<T, S: AsDeviceSlice<T>> AsDeviceSlice<T> for &S {
-    fn as_device_slice(&self) -> DeviceSlice<'_, T> {
-        (**self).as_device_slice()
-    }
-}
-
-impl<T, S: AsDeviceSlice<T>> AsDeviceSlice<T> for &mut S {
-    fn as_device_slice(&self) -> DeviceSlice<'_, T> {
-        (**self).as_device_slice()
-    }
-}
-
-impl<T, S: AsDeviceSliceMut<T>> AsDeviceSliceMut<T> for &mut S {
-    fn as_device_slice_mut(&mut self) -> DeviceSliceMut<'_, T> {
-        (**self).as_device_slice_mut()
+#[track_caller]
+pub(super) fn in_range<T>(result: Result<T>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
     }
 }

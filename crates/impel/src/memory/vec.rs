@@ -1,13 +1,10 @@
-//! The vector that owns device memory. The methods that it shares with slices are in `methods`.
+//! The vector that owns device memory. Its other methods are in `editing`, `reading` and `writing`.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::Allocation;
-use crate::{
-    AsDeviceSlice, Chain, Device, DevicePtr, DeviceSlice, DeviceSliceMut, Element, Error, InPlace, Memory,
-    Result,
-};
+use crate::{Chain, Device, DevicePtr, DeviceSlice, DeviceSliceMut, Element, Error, Memory, Result};
 
 /// A growable array in a device's memory, like `Vec<T>`.
 ///
@@ -46,6 +43,12 @@ impl Device {
     /// Copies `items` to a new vector on this device.
     ///
     /// On a GPU it returns once they are staged, which for up to 32 MiB is normally without a wait for the stream.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.upload(&[7, 8])?.to_vec()?, [7, 8]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn upload<T: Element>(&self, items: &[T]) -> Result<DeviceVec<T>> {
         self.upload_in(items, Memory::Device)
     }
@@ -54,11 +57,24 @@ impl Device {
 #[impel_macros::profiled]
 impl<T: Element> DeviceVec<T> {
     /// An empty vector, which has allocated nothing.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(DeviceVec::<i32>::new(&Device::best()?).capacity(), 0);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn new(device: &Device) -> Self {
         Self::from_allocation(Allocation::empty::<T>(device), 0)
     }
 
     /// An empty vector with room for `capacity` items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let v = DeviceVec::<i32>::with_capacity(&Device::best()?, 5)?;
+    /// assert_eq!((v.len(), v.capacity()), (0, 5));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[doc(alias("no_init", "default_init"))]
     pub fn with_capacity(device: &Device, capacity: usize) -> Result<Self> {
         Self::with_capacity_in(device, capacity, Memory::Device)
@@ -94,6 +110,12 @@ impl<T: Element> DeviceVec<T> {
     }
 
     /// A vector of `len` copies of `value`, like `vec![value; len]`.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(DeviceVec::from_elem(&Device::best()?, 7, 2)?.to_vec()?, [7, 7]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[doc(alias("uninitialized_fill", "uninitialized_fill_n"))]
     pub fn from_elem(device: &Device, value: T, len: usize) -> Result<Self> {
         device.repeat(value, len).collect()
@@ -130,11 +152,23 @@ impl<T: Element> DeviceVec<T> {
     }
 
     /// How many items fit without a new allocation.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.upload(&[7, 8])?.capacity(), 2);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn capacity(&self) -> usize {
         self.capacity
     }
 
     /// A shared view of all the items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.upload(&[7, 8])?.as_slice().to_vec()?, [7, 8]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn as_slice(&self) -> DeviceSlice<'_, T> {
         let (device, allocation) = (&self.allocation.device, Some(&self.allocation));
         let ptr = DevicePtr::from_address(self.allocation.address);
@@ -142,16 +176,41 @@ impl<T: Element> DeviceVec<T> {
     }
 
     /// An exclusive view of all the items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = Device::best()?.upload(&[7, 8])?;
+    /// v.as_mut_slice().fill(0)?;
+    /// assert_eq!(v.to_vec()?, [0, 0]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn as_mut_slice(&mut self) -> DeviceSliceMut<'_, T> {
         DeviceSliceMut::new(self.as_slice())
     }
 
     /// A shared view that is worked on with the stream and allocator of another handle of the same device.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let (v, side) = (dev.upload(&[7, 8])?, dev.with_new_stream()?);
+    /// assert_eq!(v.on(&side)?.iter().sum()?, 15);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn on<'a>(&'a self, device: &'a Device) -> Result<DeviceSlice<'a, T>> {
         self.as_slice().on(device)
     }
 
     /// As [`on`](Self::on), for an exclusive view.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let (mut v, side) = (dev.upload(&[7, 8])?, dev.with_new_stream()?);
+    /// v.on_mut(&side)?.fill(0)?;
+    /// assert_eq!(v.to_vec()?, [0, 0]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn on_mut<'a>(&'a mut self, device: &'a Device) -> Result<DeviceSliceMut<'a, T>> {
         self.as_mut_slice().on(device)
     }
@@ -170,6 +229,16 @@ impl<T: Element> DeviceVec<T> {
 
     /// Sets the length, and touches no item.
     ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = DeviceVec::with_capacity(&Device::best()?, 2)?;
+    /// // SAFETY: there is room, and the next call writes the items.
+    /// unsafe { v.set_len(2) };
+    /// v.copy_from_slice(&[7, 8])?;
+    /// assert_eq!(v.to_vec()?, [7, 8]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    ///
     /// # Safety
     /// `len` is within the capacity, and the items up to it are written before they are read.
     pub unsafe fn set_len(&mut self, len: usize) {
@@ -179,6 +248,14 @@ impl<T: Element> DeviceVec<T> {
 
     /// Makes room for `additional` more items. If it grows, the capacity at least doubles where memory
     /// allows.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = Device::best()?.upload(&[7, 8, 9])?;
+    /// v.reserve(1)?;
+    /// assert_eq!(v.capacity(), 6);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn reserve(&mut self, additional: usize) -> Result<()> {
         let doubling = self.capacity.saturating_mul(2) - self.len;
         if additional <= self.capacity - self.len || additional >= doubling {
@@ -191,17 +268,42 @@ impl<T: Element> DeviceVec<T> {
     }
 
     /// Makes room for `additional` more items, and no more.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = Device::best()?.upload(&[7, 8, 9])?;
+    /// v.reserve_exact(1)?;
+    /// assert_eq!(v.capacity(), 4);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn reserve_exact(&mut self, additional: usize) -> Result<()> {
         let needed = self.len.checked_add(additional).ok_or(Error::OutOfMemory { bytes: usize::MAX })?;
         if needed > self.capacity { self.reallocate(needed) } else { Ok(()) }
     }
 
     /// Gives the spare capacity back to the allocator.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = Device::best()?.upload(&[7, 8, 9])?;
+    /// v.truncate(1);
+    /// v.shrink_to_fit()?;
+    /// assert_eq!(v.capacity(), 1);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn shrink_to_fit(&mut self) -> Result<()> {
         self.shrink_to(0)
     }
 
     /// Lowers the capacity to `capacity`, or to the length if that is more.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = DeviceVec::<i32>::with_capacity(&Device::best()?, 9)?;
+    /// v.shrink_to(4)?;
+    /// assert_eq!(v.capacity(), 4);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn shrink_to(&mut self, capacity: usize) -> Result<()> {
         let capacity = capacity.max(self.len);
         if capacity < self.capacity && size_of::<T>() > 0 { self.reallocate(capacity) } else { Ok(()) }
@@ -217,78 +319,19 @@ impl<T: Element> DeviceVec<T> {
     }
 
     /// Keeps at most the first `len` items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = Device::best()?.upload(&[7, 8, 9])?;
+    /// v.truncate(2);
+    /// assert_eq!(v.to_vec()?, [7, 8]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
         if self.len == 0 {
             self.allocation.history.clear();
         }
-    }
-
-    /// Shortens the vector to `len` items, or lengthens it with copies of `value`.
-    pub fn resize(&mut self, len: usize, value: T) -> Result<()> {
-        self.truncate(len);
-        self.extend_with(len - self.len, |mut spare| spare.fill(value))
-    }
-
-    /// Removes all the items, and with them any poison.
-    pub fn clear(&mut self) {
-        self.truncate(0);
-    }
-
-    /// Adds an item at the end.
-    #[doc(alias = "push_back")]
-    pub fn push(&mut self, value: T) -> Result<()> {
-        self.extend_from_slice(&[value])
-    }
-
-    /// Removes and returns the last item, if there is one.
-    #[doc(alias = "pop_back")]
-    pub fn pop(&mut self) -> Result<Option<T>> {
-        let last = self.last()?;
-        self.truncate(self.len.saturating_sub(1));
-        Ok(last)
-    }
-
-    /// Adds an item at `index`, and moves the later ones up.
-    pub fn insert(&mut self, index: usize, value: T) -> Result<()> {
-        let len = self.len;
-        if index > len {
-            return Err(Error::IndexOutOfRange { index, len });
-        }
-        self.push(value)?;
-        self.slice_mut(index..).rotate_right(1).inspect_err(|_| self.truncate(len))
-    }
-
-    /// Removes and returns the item at `index`, and moves the later ones down.
-    #[doc(alias = "erase")]
-    pub fn remove(&mut self, index: usize) -> Result<T> {
-        let removed = self.read(index)?;
-        self.slice_mut(index..).rotate_left(1)?;
-        self.truncate(self.len - 1);
-        Ok(removed)
-    }
-
-    /// Removes and returns the item at `index`, and puts the last one in its place.
-    pub fn swap_remove(&mut self, index: usize) -> Result<T> {
-        let (removed, last) = (self.read(index)?, self.len - 1);
-        if index < last {
-            let (mut rest, last) = self.split_at_mut(last);
-            rest.slice_mut(index..=index).copy_from(last)?;
-        }
-        self.truncate(last);
-        Ok(removed)
-    }
-
-    /// Adds the items of a host slice at the end.
-    pub fn extend_from_slice(&mut self, items: &[T]) -> Result<()> {
-        self.extend_with(items.len(), |mut spare| spare.copy_from_slice(items))
-    }
-
-    /// Adds items of the same device at the end, without waiting.
-    pub fn extend_from_device_slice(&mut self, items: impl AsDeviceSlice<T>) -> Result<()> {
-        let items = items.as_device_slice();
-        self.device().check_same(items.device)?;
-        self.extend_with(items.len, |mut spare| spare.copy_from(items))
     }
 
     pub(super) fn extend_with(
@@ -300,30 +343,5 @@ impl<T: Element> DeviceVec<T> {
         overwrite(self.spare_mut(count))?;
         self.len += count;
         Ok(())
-    }
-
-    /// Moves all of `other`'s items to the end, without waiting.
-    pub fn append(&mut self, other: &mut Self) -> Result<()> {
-        self.extend_from_device_slice(&*other)?;
-        other.clear();
-        Ok(())
-    }
-
-    /// Moves the items from index `at` on to a new vector, without waiting.
-    pub fn split_off(&mut self, at: usize) -> Result<Self> {
-        let tail = self.copy_of(self.try_slice(at..)?)?;
-        self.truncate(at);
-        Ok(tail)
-    }
-
-    /// Copies the vector on its device, without waiting.
-    pub fn try_clone(&self) -> Result<Self> {
-        self.copy_of(self.as_slice())
-    }
-
-    fn copy_of(&self, items: DeviceSlice<'_, T>) -> Result<Self> {
-        let mut copy = self.sibling(items.len)?;
-        copy.extend_from_device_slice(items)?;
-        Ok(copy)
     }
 }

@@ -17,6 +17,17 @@ pub trait Sealed {}
 
 /// A type that devices can update atomically: a number of 32 or 64 bits.
 ///
+/// ```
+/// # use impel::prelude::*;
+/// # use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+/// let mut v = Device::cpu().upload(&[7u32])?;
+/// let item: &AtomicU32 = &v.as_atomic()[0];
+/// assert_eq!(item.load(Relaxed), 7);
+/// # Ok::<(), impel::Error>(())
+/// ```
+///
+/// No other type can be one:
+///
 /// ```compile_fail,E0277
 /// #[derive(Clone, Copy, impel::Element)]
 /// struct Id(u32);
@@ -77,11 +88,23 @@ impl<'a, T: HasAtomic> Atomics<'a, T> {
     }
 
     /// The number of items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.upload(&[7, 8])?.as_atomic().len(), 2);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn len(&self) -> usize {
         self.0.slice.len()
     }
 
     /// Whether there are no items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert!(DeviceVec::<i32>::new(&Device::best()?).as_atomic().is_empty());
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

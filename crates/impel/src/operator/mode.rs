@@ -6,14 +6,44 @@ use crate::plan::{Argument, Arguments, Type};
 use crate::{DeviceVec, Element, Error, Result};
 
 /// Marks a chain over a device's memory. It takes operators made by [`op!`](crate::op).
+///
+/// ```
+/// # use impel::prelude::*;
+/// fn total(chain: impl Chain<impel::OnDevice, Item = i32>) -> impel::Result<i32> {
+///     chain.sum()
+/// }
+///
+/// assert_eq!(total(Device::best()?.range(1..5))?, 10);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub enum OnDevice {}
 
 /// Marks a chain over ordinary slices. It runs on every CPU core, and takes any closure.
+///
+/// ```
+/// # use impel::prelude::*;
+/// fn total(chain: impl Chain<impel::OnHost, Item = i32>) -> impel::Result<i32> {
+///     chain.sum()
+/// }
+///
+/// assert_eq!(total([7, 8].par())?, 15);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub enum OnHost {}
 
 /// [`OnDevice`] or [`OnHost`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// fn length<M: impel::iter::Mode>(chain: impl ExactChain<M>) -> usize {
+///     chain.len()
+/// }
+///
+/// assert_eq!((length(Device::best()?.range(0..2)), length([7, 8, 9].par())), (2, 3));
+/// # Ok::<(), impel::Error>(())
+/// ```
 pub trait Mode: Sized + Sync + 'static {
     /// What `collect` gives.
     type Vec<T>;

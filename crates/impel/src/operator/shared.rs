@@ -45,12 +45,27 @@ impl<'a, T: Element> Shared<'a, T> {
     }
 
     /// The number of items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.upload(&[7, 8])?.as_shared().len(), 2);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[expect(clippy::len_without_is_empty, reason = "operators use it as a bound")]
     pub fn len(&self) -> usize {
         self.0.slice.len()
     }
 
     /// The item at `index`. Call it in an operator.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let mut v = dev.upload(&[7, 8])?;
+    /// let items = v.as_shared();
+    /// assert_eq!(dev.range(0..2).map(op!(|i| items.load(i))).sum()?, 15);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn load(&self, index: impl Position) -> T {
@@ -63,6 +78,16 @@ impl<'a, T: Element> Shared<'a, T> {
     }
 
     /// Replaces the item at `index`. Call it in an operator.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::best()?;
+    /// let mut v = dev.upload(&[0; 2])?;
+    /// let items = v.as_shared();
+    /// dev.parallel_for(0..2, op!(|i| items.store(i, 7 + i)))?;
+    /// assert_eq!(v.to_vec()?, [7, 8]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn store(&self, index: impl Position, mut value: T) {

@@ -100,6 +100,14 @@ impl<T> Slice for View<'_, T> {
 impl<T, Item> Indexable for View<'_, T, Item> {}
 
 /// An integer that can be an index. A negative one is out of bounds.
+///
+/// ```
+/// # use impel::prelude::*;
+/// let dev = Device::best()?;
+/// let (v, index) = (dev.upload(&[7, 8])?, -1i8);
+/// assert!(dev.range(0..1).map(op!(|_| v[index])).sum().is_err());
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot index device memory")]
 pub trait Position: Copy {
     #[doc(hidden)]

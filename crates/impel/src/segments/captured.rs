@@ -33,12 +33,26 @@ pub struct SegmentsView<'a> {
 
 impl SegmentsView<'_> {
     /// The number of segments.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let segments = Segments::from_lengths(&Device::cpu().upload(&[2, 0, 3])?)?;
+    /// assert_eq!(segments.as_view().len(), 3);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[expect(clippy::len_without_is_empty, reason = "operators use it as a bound")]
     pub fn len(&self) -> usize {
         self.offsets.len() - 1
     }
 
     /// The position of a segment's first item. For the number after the last segment's, it is the end.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let segments = Segments::from_lengths(&Device::cpu().upload(&[2, 0, 3])?)?;
+    /// assert_eq!((segments.as_view().start(1), segments.as_view().start(3)), (2, 5));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn start(&self, segment: impl Position) -> usize {
@@ -46,6 +60,13 @@ impl SegmentsView<'_> {
     }
 
     /// The positions of a segment's items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let segments = Segments::from_lengths(&Device::cpu().upload(&[2, 0, 3])?)?;
+    /// assert_eq!(segments.as_view().range(2), 2..5);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn range(&self, segment: impl Position) -> Range<usize> {
@@ -53,6 +74,13 @@ impl SegmentsView<'_> {
     }
 
     /// The number of a segment's items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let segments = Segments::from_lengths(&Device::cpu().upload(&[2, 0, 3])?)?;
+    /// assert_eq!(segments.as_view().len_of(2), 3);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn len_of(&self, segment: impl Position) -> usize {

@@ -162,31 +162,71 @@ impl Segments {
     }
 
     /// The number of segments.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let segments = Segments::from_lengths(&Device::best()?.upload(&[2, 0, 3])?)?;
+    /// assert_eq!(segments.len(), 3);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn len(&self) -> usize {
         self.offsets.len() - 1
     }
 
     /// Whether there are no segments.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert!(Segments::from_offsets(&Device::best()?.upload(&[0])?, 0)?.is_empty());
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
     /// The number of items in all the segments.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let segments = Segments::from_lengths(&Device::best()?.upload(&[2, 0, 3])?)?;
+    /// assert_eq!(segments.items(), 5);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn items(&self) -> usize {
         self.index.items()
     }
 
     /// The length of the longest segment.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let segments = Segments::from_lengths(&Device::best()?.upload(&[2, 0, 3])?)?;
+    /// assert_eq!(segments.longest(), 3);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn longest(&self) -> usize {
         self.longest
     }
 
     /// Where each segment starts, and then where the last ends.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let segments = Segments::from_lengths(&Device::best()?.upload(&[2, 0, 3])?)?;
+    /// assert_eq!(segments.offsets().to_vec()?, [0, 2, 2, 5]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn offsets(&self) -> DeviceSlice<'_, usize> {
         self.offsets.as_slice()
     }
 
     /// The device that can use them.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Segments::from_lengths(&Device::seq().upload(&[2, 3])?)?.device().name(), "seq");
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn device(&self) -> &Device {
         self.offsets.device()
     }

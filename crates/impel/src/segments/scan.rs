@@ -81,6 +81,14 @@ impl<M: Mode, T: Data<M>, D: Sort<T, M> + ?Sized> SegmentedMut<'_, D, T, M> {
     }
 
     /// See [`Segmented::exclusive_scan`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = [1, 2, 3, 4];
+    /// v.par_mut().chunks_mut(2).exclusive_scan(10, |a, b| a + b)?;
+    /// assert_eq!(v, [10, 11, 10, 13]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn exclusive_scan(self, initial: T, op: impl Op2<T, T, T, M>) -> Result<()> {
         self.scan_forwards(Some(initial), op)
     }
@@ -118,11 +126,25 @@ pub struct SegmentedRev<S>(S);
 
 impl<M: Mode, T: Data<M>, C: IndexedChain<M, Item = T>> SegmentedRev<Segmented<'_, C, M>> {
     /// See [`Segmented::inclusive_scan`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let totals = [1, 2, 3, 4].par().chunks(2).rev().inclusive_scan(|a, b| a + b);
+    /// assert_eq!(totals.collect()?, [4, 7, 2, 3]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn inclusive_scan(self, op: impl Op2<T, T, T, M>) -> impl ExactChain<M, Item = T> {
         scan(self.0.chain.rev(), (self.0.cuts, true), None, op)
     }
 
     /// See [`Segmented::exclusive_scan`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let totals = [1, 2, 3, 4].par().chunks(2).rev().exclusive_scan(0, |a, b| a + b);
+    /// assert_eq!(totals.collect()?, [0, 4, 0, 2]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn exclusive_scan(self, initial: T, op: impl Op2<T, T, T, M>) -> impl ExactChain<M, Item = T> {
         scan(self.0.chain.rev(), (self.0.cuts, true), Some(initial), op)
     }
@@ -131,11 +153,27 @@ impl<M: Mode, T: Data<M>, C: IndexedChain<M, Item = T>> SegmentedRev<Segmented<'
 #[impel_macros::profiled]
 impl<M: Mode, T: Data<M>, D: Sort<T, M> + ?Sized> SegmentedRev<SegmentedMut<'_, D, T, M>> {
     /// See [`SegmentedMut::inclusive_scan`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = [1, 2, 3, 4];
+    /// v.par_mut().chunks_mut(2).rev().inclusive_scan(|a, b| a + b)?;
+    /// assert_eq!(v, [3, 2, 7, 4]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn inclusive_scan(self, op: impl Op2<T, T, T, M>) -> Result<()> {
         self.0.scan_backwards(None, op)
     }
 
     /// See [`SegmentedMut::exclusive_scan`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = [1, 2, 3, 4];
+    /// v.par_mut().chunks_mut(2).rev().exclusive_scan(0, |a, b| a + b)?;
+    /// assert_eq!(v, [2, 0, 4, 0]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn exclusive_scan(self, initial: T, op: impl Op2<T, T, T, M>) -> Result<()> {
         self.0.scan_backwards(Some(initial), op)
     }

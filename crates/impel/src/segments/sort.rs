@@ -13,6 +13,12 @@ where
     M::Vec<C::Item>: Collection<C::Item, M> + SortColumn<C::Item, M>,
 {
     /// The items, with each segment in the [default order](Key). See [`Chain::sorted`](crate::Chain::sorted).
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.upload(&[9, 4, 8, 1])?.iter().chunks(2).sorted()?.to_vec()?, [4, 9, 1, 8]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[doc(alias("DeviceSegmentedSort", "segmented_sort"))]
     pub fn sorted(self) -> Result<M::Vec<C::Item>> {
         order::sorted(&self.chain, Some(self.cuts))
@@ -55,6 +61,14 @@ impl<'a, M: Mode, T: Data<M>, D: Sort<T, M> + ?Sized> SegmentedMut<'a, D, T, M> 
     }
 
     /// See [`Sort::sort`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = Device::best()?.upload(&[9, 4, 8, 1])?;
+    /// v.chunks_mut(2).sort()?;
+    /// assert_eq!(v.to_vec()?, [4, 9, 1, 8]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[doc(alias("DeviceSegmentedSort", "segmented_sort"))]
     pub fn sort(self) -> Result<()>
     where
@@ -65,18 +79,42 @@ impl<'a, M: Mode, T: Data<M>, D: Sort<T, M> + ?Sized> SegmentedMut<'a, D, T, M> 
     }
 
     /// See [`Sort::sort_by_key`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = [1, 2, 3, 5, 7, 8];
+    /// v.par_mut().chunks_mut(3).sort_by_key(|n| n % 2)?;
+    /// assert_eq!(v, [2, 1, 3, 8, 5, 7]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn sort_by_key<K: Key>(self, key: impl Op<T, K, M>) -> Result<()> {
         let terms = self.terms(true);
         sort::by_key_operator(self.data.rows(), key, terms)
     }
 
     /// See [`Sort::sort_by`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = [4, 9, 1, 8];
+    /// v.par_mut().chunks_mut(2).sort_by(|a, b| b.cmp(&a))?;
+    /// assert_eq!(v, [9, 4, 8, 1]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn sort_by(self, compare: impl Op2<T, T, Ordering, M>) -> Result<()> {
         let terms = self.terms(true);
         sort::by_comparator::<M, _>(self.data.rows(), compare, terms)
     }
 
     /// See [`Sort::sort_unstable_by_key`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = [4, 9, 1, 8];
+    /// v.par_mut().chunks_mut(2).sort_unstable_by_key(|n| -n)?;
+    /// assert_eq!(v, [9, 4, 8, 1]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn sort_unstable_by_key<K: Key>(self, key: impl Op<T, K, M>) -> Result<()> {
         let terms = self.terms(false);
         sort::by_key_operator(self.data.rows(), key, terms)

@@ -14,10 +14,24 @@ use crate::{IntoChain, OnHost};
 /// ```
 pub trait Par<T> {
     /// A chain of the items.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!([7, 8].par().sum()?, 15);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[doc(alias = "par_iter")]
     fn par(&self) -> Iter<'_, T, OnHost>;
 
     /// A chain of `&mut` to each item, which also has the [`InPlace`](crate::InPlace) algorithms.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let mut v = [7, 8];
+    /// v.par_mut().fill(0)?;
+    /// assert_eq!(v, [0, 0]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[doc(alias = "par_iter_mut")]
     fn par_mut(&mut self) -> IterMut<'_, T, OnHost>;
 }

@@ -34,6 +34,16 @@ use crate::{Device, Error, Result};
 /// A sequence of calls that a GPU repeats for the cost of one launch. See [`Device::record`].
 ///
 /// `D` is the data that the calls work on, and `R` what they return. The graph owns `R`, and all their scratch.
+///
+/// ```
+/// # use impel::prelude::*;
+/// let dev = Device::best()?;
+/// let mut v = dev.upload(&[7, 8, 9])?;
+/// let mut turn = dev.record(&mut v, |v| v.rotate_left(1))?;
+/// turn.replay(&mut v)?;
+/// assert_eq!(v.to_vec()?, [9, 7, 8]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[doc(alias("cudaGraph_t", "cudaGraphExec_t"))]
 pub struct Graph<'a, D, R = ()> {
     program: Program<'a, D, R>,

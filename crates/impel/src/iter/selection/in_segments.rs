@@ -33,6 +33,12 @@ impl<M: Mode, C: ExactChain<M>> Segmented<'_, C, M> {
     }
 
     /// The `k` least items of each segment.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::best()?.upload(&[3, 1, 4, 9, 2, 5])?.iter().chunks(3).bottom_k(2)?.to_vec()?, [1, 3, 2, 5]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn bottom_k(self, k: usize) -> Result<M::Vec<C::Item>>
     where
         C::Item: Key + Data<M>,
@@ -58,6 +64,13 @@ impl<M: Mode, C: ExactChain<M>> Segmented<'_, C, M> {
     }
 
     /// The `k` least items of each segment, and their positions.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let losses = [0.1, 0.7, 0.2, 0.6, 0.3, 0.4];
+    /// assert_eq!(losses.par().chunks(3).bottom_k_with_positions::<u32>(1)?, (vec![0.1, 0.3], vec![0, 4]));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn bottom_k_with_positions<I: Integer>(self, k: usize) -> Result<WithPositions<C::Item, I, M>>
     where
         C::Item: Key + Data<M>,
@@ -83,6 +96,12 @@ impl<M: Mode, C: ExactChain<M>> Segmented<'_, C, M> {
     }
 
     /// The `k` items of each segment that have the least keys.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(["a", "one", "to", "b"].par().chunks(2).bottom_k_by_key(1, |word| word.len())?, ["a", "b"]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn bottom_k_by_key<K: Key>(self, k: usize, key: impl Op<C::Item, K, M>) -> Result<M::Vec<C::Item>>
     where
         C::Item: Copy,

@@ -28,6 +28,15 @@ pub struct DevicePool<'a> {
 }
 
 /// What a [`DevicePool`] holds, in bytes. Blocks count with their rounding.
+///
+/// ```
+/// # use impel::prelude::*;
+/// let dev = Device::simulator();
+/// let _v = dev.upload(&[0u8; 4096])?;
+/// let impel::PoolStatistics { in_use, cached, .. } = dev.pool().statistics();
+/// assert_eq!((in_use, cached), (4096, 0));
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PoolStatistics {
@@ -44,7 +53,12 @@ pub struct PoolStatistics {
 }
 
 impl Device {
-    /// The pool of the device's own memory. See [`DevicePool`] for an example.
+    /// The pool of the device's own memory.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// assert_eq!(Device::simulator().pool().statistics().in_use, 0);
+    /// ```
     pub fn pool(&self) -> DevicePool<'_> {
         self.pool_in(Memory::Device)
     }
@@ -80,11 +94,27 @@ impl Device {
 
 impl DevicePool<'_> {
     /// What the pool holds at this moment.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::simulator();
+    /// drop(dev.upload(&[0u8; 4096])?);
+    /// assert_eq!(dev.pool().statistics().peak_in_use, 4096);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn statistics(self) -> PoolStatistics {
         self.cache.statistics()
     }
 
     /// Gives back all that is cached, and says how many bytes that was.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::simulator();
+    /// drop(dev.upload(&[0u8; 4096])?);
+    /// assert_eq!((dev.pool().trim(), dev.pool().trim()), (4096, 0));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[doc(alias("empty_cache", "release"))]
     pub fn trim(self) -> usize {
         self.cache.trim(self.heap)
@@ -92,6 +122,13 @@ impl DevicePool<'_> {
 
     /// Bounds what is in use and cached together. The cache makes way, and a request that still does not fit is an
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory). Vectors that exist stay. `usize::MAX` lifts the bound.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// let dev = Device::simulator();
+    /// dev.pool().set_limit(1000);
+    /// assert!(matches!(dev.upload(&[0u8; 4096]), Err(impel::Error::OutOfMemory { .. })));
+    /// ```
     pub fn set_limit(self, bytes: usize) {
         self.cache.set_limit(self.heap, bytes);
     }
