@@ -1,15 +1,13 @@
-//! Queues of work, and the events that order one after another.
+//! Queues of work.
 
-use std::ffi::{c_uint, c_void};
+use std::ffi::c_void;
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr};
-use std::time::Duration;
 
 use crate::api::{self, Handle};
 use crate::gpu::call_on;
-use crate::library::{Entry, Status};
-use crate::{Function, Gpu, Result};
+use crate::{Event, Function, Gpu, Result};
 
 /// The size of the largest parameter that a kernel can take.
 pub const MAX_ARGUMENT_BYTES: usize = 4096;
@@ -83,7 +81,7 @@ impl Stream {
         self.is_adrift.store(true, Release);
     }
 
-    fn regain_track(&self) -> Result<()> {
+    pub(crate) fn regain_track(&self) -> Result<()> {
         if self.is_adrift.load(Acquire) {
             self.gpu.synchronize()?;
             self.is_adrift.store(false, Release);
@@ -191,7 +189,7 @@ impl Stream {
     ///
     /// If the event is of another vendor's GPU.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
-        assert_eq!(self.gpu.vendor(), event.gpu.vendor(), "the event is of another vendor's GPU");
+        assert_eq!(self.gpu.vendor(), event.gpu().vendor(), "the event is of another vendor's GPU");
         // SAFETY: both handles are alive, and are this driver's.
         unsafe { call_on!(self.gpu, stream_wait, self.handle(), event.handle, 0) }
     }
@@ -201,12 +199,6 @@ impl Stream {
         self.regain_track()?;
         // SAFETY: the stream is alive.
         self.gpu.despite_captures(|| unsafe { call_on!(self.gpu, stream_synchronize, self.handle()) })
-    }
-
-    /// Whether everything queued is done.
-    pub fn is_done(&self) -> Result<bool> {
-        // SAFETY: the stream is alive.
-        unsafe { query(&self.gpu, self.gpu.driver().api.stream_query, self.handle()) }
     }
 }
 
@@ -219,95 +211,8 @@ impl Drop for Stream {
     }
 }
 
-/// A point in a stream's work. One that was never recorded counts as done.
-#[derive(Debug)]
-pub struct Event {
-    gpu: Gpu,
-    handle: Handle,
-}
-
-impl Event {
-    /// Makes an event. It keeps no time, which makes it cheaper to record.
-    pub fn new(gpu: &Gpu) -> Result<Event> {
-        Self::with_flags(gpu, api::EVENT_WITHOUT_TIMING)
-    }
-
-    /// Makes an event that keeps the time, and for which a thread waits asleep.
-    pub fn timed(gpu: &Gpu) -> Result<Event> {
-        Self::with_flags(gpu, api::EVENT_BLOCKING)
-    }
-
-    fn with_flags(gpu: &Gpu, flags: c_uint) -> Result<Event> {
-        let mut handle = Handle::NULL;
-        // SAFETY: `handle` is valid for the write.
-        unsafe { call_on!(gpu, event_create, &mut handle, flags) }?;
-        Ok(Event { gpu: gpu.clone(), handle })
-    }
-
-    /// The GPU that it is of.
-    pub fn gpu(&self) -> &Gpu {
-        &self.gpu
-    }
-
-    /// Moves the event to the end of what `stream` has queued so far.
-    ///
-    /// # Panics
-    ///
-    /// If the stream is on another GPU.
-    pub fn record(&self, stream: &Stream) -> Result<()> {
-        assert_eq!(self.gpu, stream.gpu, "an event is recorded on its own GPU");
-        stream.regain_track()?;
-        // SAFETY: both handles are alive, and are this GPU's.
-        unsafe { call_on!(self.gpu, event_record, self.handle, stream.handle()) }
-    }
-
-    /// Waits until the work before the event is done.
-    pub fn synchronize(&self) -> Result<()> {
-        // SAFETY: the event is alive.
-        self.gpu.despite_captures(|| unsafe { call_on!(self.gpu, event_synchronize, self.handle) })
-    }
-
-    /// Whether the work before the event is done.
-    pub fn is_done(&self) -> Result<bool> {
-        // SAFETY: the event is alive.
-        unsafe { query(&self.gpu, self.gpu.driver().api.event_query, self.handle) }
-    }
-
-    /// The time from `earlier` to this event, or zero if it came later. Both must be [timed](Self::timed) and done.
-    ///
-    /// # Panics
-    ///
-    /// If they are of different GPUs.
-    pub fn duration_since(&self, earlier: &Event) -> Result<Duration> {
-        assert_eq!(self.gpu, earlier.gpu, "each GPU has its own clock");
-        let mut milliseconds = 0.0;
-        // SAFETY: both events are alive, and `milliseconds` is valid for the write.
-        unsafe { call_on!(self.gpu, event_elapsed, &mut milliseconds, earlier.handle, self.handle) }?;
-        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
-    }
-}
-
-impl Drop for Event {
-    fn drop(&mut self) {
-        // SAFETY: we own the event, and the driver keeps it while streams wait for it.
-        let _ = unsafe { call_on!(self.gpu, event_destroy, self.handle) };
-    }
-}
-
 /// Drivers refuse empty launches, and the dangling addresses of empty buffers.
 #[inline]
 fn unless_empty(size: usize, queue: impl FnOnce() -> Result<()>) -> Result<()> {
     if size == 0 { Ok(()) } else { queue() }
-}
-
-/// # Safety
-///
-/// `handle` must be alive, and of the kind that `entry` takes.
-unsafe fn query(
-    gpu: &Gpu,
-    entry: Entry<unsafe extern "C" fn(Handle) -> Status>,
-    handle: Handle,
-) -> Result<bool> {
-    // SAFETY: the caller's promise.
-    gpu.despite_captures(|| gpu.driver().is_ready(entry.name, unsafe { (entry.function)(handle) }))
 }

@@ -41,7 +41,7 @@ fn handles_can_be_shared_between_threads() {
 
     let Some(gpu) = gpu() else { return };
     let stream = Stream::new(&gpu).unwrap();
-    assert_eq!(std::thread::spawn(move || stream.is_done()).join().unwrap(), Ok(true));
+    assert_eq!(std::thread::spawn(move || stream.synchronize()).join().unwrap(), Ok(()));
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn an_event_orders_one_stream_after_another() {
         reader.wait_for(&written).unwrap();
         reader.download(out.as_ptr(), cell, 1).unwrap();
         read.record(&reader).unwrap();
-        while !reader.is_done().unwrap() {}
+        while !read.is_done().unwrap() {}
         read.synchronize().unwrap();
         assert_eq!((*out.as_ptr(), written.is_done()), (42, Ok(true)));
         gpu.free(cell).unwrap();

@@ -59,7 +59,6 @@ function_table! {
 
         stream_create: "cuStreamCreate" | "hipStreamCreateWithFlags" (*mut Handle, c_uint);
         stream_destroy: "cuStreamDestroy_v2" | "hipStreamDestroy" (Handle);
-        stream_query: "cuStreamQuery" | "hipStreamQuery" (Handle);
         stream_synchronize: "cuStreamSynchronize" | "hipStreamSynchronize" (Handle);
         stream_wait: "cuStreamWaitEvent" | "hipStreamWaitEvent" (Handle, Handle, c_uint);
 
