@@ -7,6 +7,7 @@ mod overload;
 
 mod adaptor;
 mod atomic;
+mod comparable;
 mod comparison;
 mod consumer;
 mod control;

@@ -1,6 +1,6 @@
 //! The methods of slices and arrays, but for those that need an order.
 
-use super::comparison::equal_items;
+use super::comparable::equal_items;
 use super::iterator::for_each_index;
 use super::library::array_of;
 use super::method::{assign, by_value, methods, methods_of};

@@ -15,6 +15,7 @@ mod cudarc;
 #[cfg(feature = "dlpack")]
 mod dlpack;
 mod editing;
+mod heap;
 mod host_visible;
 mod lend;
 mod pages;
@@ -37,9 +38,10 @@ pub use as_slice::{AsDeviceSlice, AsDeviceSliceMut};
 pub use cast::Opaque;
 #[cfg(feature = "dlpack")]
 pub use dlpack::TensorElement;
+pub(crate) use heap::{Heap, HostHeap};
 pub use host_visible::{HostMut, Memory};
 pub(crate) use pages::prefer_huge_pages;
-pub(crate) use pool::{ALIGNMENT, BlockCache, Heap, HostHeap};
+pub(crate) use pool::{ALIGNMENT, BlockCache};
 pub use pool::{DevicePool, PoolStatistics};
 pub use ptr::DevicePtr;
 pub use reference::{DeviceRef, DeviceRefMut};
