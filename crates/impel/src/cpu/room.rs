@@ -1,6 +1,6 @@
 //! Memory that one chunk works in. Each thread keeps what it has used, so a warm chunk allocates nothing.
 
-use std::cell::{Cell, RefCell, UnsafeCell};
+use std::cell::{Cell, RefCell};
 use std::mem::{ManuallyDrop, MaybeUninit};
 
 #[repr(align(64))]
@@ -15,7 +15,7 @@ const NEAR_LINES: usize = 256;
 
 /// The memory of one chunk's rooms. It owns them all, so that a cursor has nothing to drop, and stays in registers.
 pub(super) struct Rooms {
-    near: UnsafeCell<MaybeUninit<[Line; NEAR_LINES]>>,
+    near: *mut Line,
     near_used: Cell<usize>,
     /// The first so many blocks are in use. With none, there is nothing to drop.
     blocks: ManuallyDrop<RefCell<Vec<Vec<Line>>>>,
@@ -23,10 +23,13 @@ pub(super) struct Rooms {
 }
 
 impl Rooms {
+    /// Lends `work` empty rooms.
     #[inline(always)]
-    pub(super) fn new() -> Self {
-        let near = UnsafeCell::new(MaybeUninit::uninit());
-        Self { near, near_used: Cell::new(0), blocks: ManuallyDrop::default(), used: Cell::new(0) }
+    pub(super) fn with<R>(work: impl FnOnce(&Self) -> R) -> R {
+        // As a field, these would be cleared along with the others.
+        let mut near = Slots::<Line, NEAR_LINES>::new();
+        let (near, blocks) = (near.start(), ManuallyDrop::default());
+        work(&Self { near, near_used: Cell::new(0), blocks, used: Cell::new(0) })
     }
 
     /// Slots that last as long as `self`.
@@ -43,7 +46,7 @@ impl Rooms {
             return self.take_block(lines);
         }
         self.near_used.set(first + lines);
-        self.near.get().cast::<Line>().wrapping_add(first)
+        self.near.wrapping_add(first)
     }
 
     #[inline(never)]

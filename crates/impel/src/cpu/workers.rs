@@ -99,17 +99,10 @@ impl Chunks {
         let run = |number: usize, next: usize| {
             let start = number * self.each;
             let len = ((next - number) * self.each).min(self.len - start);
-            let chunk = Chunk {
-                start,
-                len,
-                number,
-                next,
-                is_last: next == count,
-                team: Team(Some(&fault)),
-                rooms: &Rooms::new(),
-            };
+            let (is_last, team) = (next == count, Team(Some(&fault)));
+            let work = || Rooms::with(|rooms| work(Chunk { start, len, number, next, is_last, team, rooms }));
             let was_in_chunk = IS_IN_CHUNK.replace(true);
-            let flow = catch_unwind(AssertUnwindSafe(|| work(chunk))).unwrap_or_else(|panic| {
+            let flow = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
                 let own = fault_of(panic);
                 fault.get_or_init(|| own);
                 ControlFlow::Break(())
@@ -186,10 +179,16 @@ impl Chunks {
 /// A chain's cursor takes from 1 to 2^15 items.
 #[inline(always)]
 pub(crate) fn as_one_chunk<R>(len: usize, work: impl FnOnce(Chunk<'_>) -> R) -> Result<R> {
-    let rooms = Rooms::new();
     caught(
         #[inline(always)]
-        || work(Chunk { start: 0, len, number: 0, next: 1, is_last: true, team: Team(None), rooms: &rooms }),
+        || {
+            Rooms::with(
+                #[inline(always)]
+                |rooms| {
+                    work(Chunk { start: 0, len, number: 0, next: 1, is_last: true, team: Team(None), rooms })
+                },
+            )
+        },
     )
 }
 
