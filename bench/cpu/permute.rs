@@ -92,16 +92,17 @@ fn scatter_add(case: &Case) -> Outcome {
     Ok(())
 }
 
+pub fn fisher_yates<T>(items: &mut [T]) {
+    for last in (1..items.len()).rev() {
+        items.swap(last, ((u128::from(draw(last as u64, 1, 0)) * (last as u128 + 1)) >> 64) as usize);
+    }
+}
+
 fn shuffle(case: &Case) -> Outcome {
     let (numbers, mut items) = (case.generate(|index| index as u32), words(case));
-    let mut fisher_yates = || {
-        for last in (1..items.len()).rev() {
-            items.swap(last, ((u128::from(draw(last as u64, 1, 0)) * (last as u128 + 1)) >> 64) as usize);
-        }
-    };
     // Rayon has no shuffle.
-    case.time("std", &mut fisher_yates);
-    case.time("serial", &mut fisher_yates);
+    case.time("std", || fisher_yates(&mut items));
+    case.time("serial", || fisher_yates(&mut items));
     each_interface!(case, |side| {
         let mut found = side.hold(&numbers)?;
         side.time(|| found.par_mut().shuffle(1))?;

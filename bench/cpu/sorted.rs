@@ -30,15 +30,31 @@ fn inputs(case: &Case, one_in: usize) -> [Vec<u32>; 2] {
     [rising(case, case.n - case.n / one_in, 1), rising(case, case.n / one_in, 2)]
 }
 
-/// Cuts both inputs at the same keys, for rayon's jobs.
-fn jobs<'a>(a: &'a [u32], b: &'a [u32]) -> Vec<(&'a [u32], &'a [u32])> {
-    let cut =
-        |job| a.get(job * BLOCK).map_or(b.len(), |first| b.partition_point(|key| job > 0 && key < first));
-    a.par_chunks(BLOCK).enumerate().map(|(job, a)| (a, &b[cut(job)..cut(job + 1)])).collect()
+/// Cuts both inputs at the same keys, for rayon's jobs, and gives each job as many of the slots as it has items.
+fn jobs<'a, T: Ord + Sync>(
+    a: &'a [T],
+    b: &'a [T],
+    mut slots: &'a mut [T],
+) -> Vec<(&'a [T], &'a [T], &'a mut [T])> {
+    let (each, longer) = (job_len(a.len() + b.len()), if a.len() < b.len() { b } else { a });
+    let cut = |items: &[T], job| {
+        longer
+            .get(job * each)
+            .map_or(items.len(), |first| items.partition_point(|key| job > 0 && key < first))
+    };
+    let part = |items: &'a [T], job| &items[cut(items, job)..cut(items, job + 1)];
+    let parts: Vec<_> =
+        (0..longer.len().div_ceil(each)).into_par_iter().map(|job| (part(a, job), part(b, job))).collect();
+    parts.into_iter().filter_map(|(a, b)| Some((a, b, slots.split_off_mut(..a.len() + b.len())?))).collect()
+}
+
+/// How many of `len` items one of rayon's jobs should take.
+pub fn job_len(len: usize) -> usize {
+    (len / (4 * rayon::current_num_threads())).clamp(BLOCK / 16, BLOCK)
 }
 
 /// The better of the two loops, for inputs like these.
-fn merge_serially(a: &[u32], b: &[u32], out: &mut [u32]) {
+pub fn merge_serially<T: Copy + Ord>(a: &[T], b: &[T], out: &mut [T]) {
     let (mut i, mut j) = (0, 0);
     if a.len() > 8 * b.len() {
         for &key in b {
@@ -56,15 +72,15 @@ fn merge_serially(a: &[u32], b: &[u32], out: &mut [u32]) {
     out[i + j..].copy_from_slice(if i < a.len() { &a[i..] } else { &b[j..] });
 }
 
+pub fn merge_with_rayon<T: Copy + Ord + Send + Sync>(a: &[T], b: &[T], out: &mut [T]) {
+    jobs(a, b, out).into_par_iter().for_each(|(a, b, out)| merge_serially(a, b, out));
+}
+
 fn merge(case: &Case, one_in: usize) -> Outcome {
     let ([a, b], mut out) = (inputs(case, one_in), vec![0; case.n]);
     merge_serially(&a, &b, &mut out);
     case.time("std", || merge_serially(&a, &b, &mut out));
-    case.time("rayon", || {
-        let (jobs, mut rest) = (jobs(&a, &b), &mut out[..]);
-        let parts = Vec::from_iter(jobs.iter().filter_map(|(a, b)| rest.split_off_mut(..a.len() + b.len())));
-        jobs.into_par_iter().zip(parts).for_each(|((a, b), out)| merge_serially(a, b, out));
-    });
+    case.time("rayon", || merge_with_rayon(&a, &b, &mut out));
     case.time_bus(4 * case.n, 4 * case.n);
     each_interface!(case, |side| {
         let (a, b, mut found) = (side.hold(&a)?, side.hold(&b)?, side.hold(&words(case))?);
@@ -74,35 +90,54 @@ fn merge(case: &Case, one_in: usize) -> Outcome {
     Ok(())
 }
 
-/// A union, or else an intersection. It gives the length.
-fn combine_serially<const IS_UNION: bool>(a: &[u32], b: &[u32], out: &mut [u32]) -> usize {
+/// A set operation that keeps the `PAIRED` items, and the others of the `FIRST` input and of the `SECOND`. It gives the
+/// length.
+pub fn combine_serially<T: Copy + Ord, const PAIRED: bool, const FIRST: bool, const SECOND: bool>(
+    a: &[T],
+    b: &[T],
+    out: &mut [T],
+) -> usize {
     let (mut i, mut j, mut len) = (0, 0, 0);
     while i < a.len() && j < b.len() {
         let (x, y) = (a[i], b[j]);
-        out[len] = x.min(y);
-        (i, j, len) =
-            (i + usize::from(x <= y), j + usize::from(y <= x), len + usize::from(IS_UNION || x == y));
+        out[len] = if SECOND { x.min(y) } else { x };
+        len += usize::from(PAIRED & FIRST & SECOND || PAIRED & (x == y) | FIRST & (x < y) | SECOND & (y < x));
+        (i, j) = (i + usize::from(x <= y), j + usize::from(y <= x));
     }
-    let rest = if IS_UNION { if i < a.len() { &a[i..] } else { &b[j..] } } else { &[] };
+    let rest = if i < a.len() && FIRST {
+        &a[i..]
+    } else if SECOND {
+        &b[j..]
+    } else {
+        &[]
+    };
     out[len..len + rest.len()].copy_from_slice(rest);
     len + rest.len()
 }
 
+/// Each job runs `combine` into its part of `spread`, and the results are then put side by side.
+pub fn combine_with_rayon<T: Copy + Ord + Send + Sync>(
+    combine: fn(&[T], &[T], &mut [T]) -> usize,
+    [a, b]: [&[T]; 2],
+    spread: &mut [T],
+    mut out: &mut [T],
+) {
+    let kept = jobs(a, b, spread).into_par_iter().map(|(a, b, part)| {
+        let len = combine(a, b, part);
+        &part[..len]
+    });
+    let kept: Vec<_> = kept.collect();
+    let places = Vec::from_iter(kept.iter().filter_map(|kept| out.split_off_mut(..kept.len())));
+    places.into_par_iter().zip(kept).for_each(|(place, kept)| place.copy_from_slice(kept));
+}
+
+/// A union, or else an intersection.
 fn set_operation<const IS_UNION: bool>(case: &Case) -> Outcome {
     let ([a, b], mut out, mut spread) = (inputs(case, 2), vec![0; case.n], words(case));
-    let len = combine_serially::<IS_UNION>(&a, &b, &mut out);
-    case.time("std", || combine_serially::<IS_UNION>(&a, &b, &mut out));
-    case.time("rayon", || {
-        let (jobs, mut rest) = (jobs(&a, &b), &mut spread[..]);
-        let parts = Vec::from_iter(jobs.iter().filter_map(|(a, b)| rest.split_off_mut(..a.len() + b.len())));
-        let kept = jobs.into_par_iter().zip(parts).map(|((a, b), part)| {
-            let len = combine_serially::<IS_UNION>(a, b, part);
-            &part[..len]
-        });
-        let (kept, mut rest): (Vec<_>, _) = (kept.collect(), &mut out[..]);
-        let places = Vec::from_iter(kept.iter().filter_map(|kept| rest.split_off_mut(..kept.len())));
-        places.into_par_iter().zip(kept).for_each(|(place, kept)| place.copy_from_slice(kept));
-    });
+    let combine = combine_serially::<u32, true, IS_UNION, IS_UNION>;
+    let len = combine(&a, &b, &mut out);
+    case.time("std", || combine(&a, &b, &mut out));
+    case.time("rayon", || combine_with_rayon(combine, [&a, &b], &mut spread, &mut out));
     case.time_bus(4 * case.n, 4 * len);
     each_interface!(case, |side| {
         let (a, b, mut found) = (side.hold(&a)?, side.hold(&b)?, side.hold(&[])?);

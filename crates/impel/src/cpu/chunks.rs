@@ -30,6 +30,8 @@ pub(crate) struct Chunks {
     pub(super) len: usize,
     pub(super) each: usize,
     pub(super) sharing: Sharing,
+    /// How many chunks have been run already.
+    pub(super) done: usize,
     /// How many chunks could be run as one, and how many will be.
     mergeable: usize,
     merged: usize,
@@ -45,7 +47,7 @@ impl Chunks {
             bytes => 1 << (MAX_BUFFER_BYTES / bytes).max(1).ilog2(),
         };
         let bits = (len / WANTED_CHUNKS).max(MIN_CHUNK_ITEMS).min(longest).ilog2();
-        Self { len, each: 1 << bits, sharing, mergeable: longest >> bits, merged: 1, growth: GROWTH }
+        Self { len, each: 1 << bits, sharing, done: 0, mergeable: longest >> bits, merged: 1, growth: GROWTH }
     }
 
     /// For a chain whose stages hand totals on from chunk to chunk. Its cuts show in the rounding, and so are fixed.
@@ -84,9 +86,14 @@ impl Chunks {
         Self { sharing: Sharing::None, ..self }
     }
 
+    /// The rest of a pass whose first so many chunks have been run.
+    pub(super) fn after(self, done: usize) -> Self {
+        Self { done, ..self }
+    }
+
     /// `count` jobs that are each worth a chunk.
     pub(super) fn singly(count: usize, sharing: Sharing) -> Self {
-        Self { len: count, each: 1, sharing, mergeable: 1, merged: 1, growth: 1 }
+        Self { len: count, each: 1, sharing, done: 0, mergeable: 1, merged: 1, growth: 1 }
     }
 
     #[inline]

@@ -10,7 +10,7 @@ use super::room::Slots;
 use super::simd::widened_over;
 use super::spares::Spares;
 use super::{Chunk, Chunks, Progress, Sharing, ahead, in_order};
-use crate::iter::{Chain, Cursor, Sink};
+use crate::iter::{Chain, Column, Cursor, Sink};
 use crate::memory::HostScratch;
 use crate::operator::Mode;
 use crate::{Device, DevicePtr, Number, Result};
@@ -47,7 +47,7 @@ pub(crate) fn histogram<M: Mode, W: Number, A: Number, C: Number>(
         let sums = scratch.allocate::<A>(bins)?;
         // SAFETY: there is room for that many, and all zeros is a number's 0.
         unsafe { sums.as_raw().write_bytes(0, bins) };
-        in_order(chunks, pairs, bins, HostScratch::new(device), move |bin, weight| {
+        in_order(chunks, pairs, Column::of_host(sums.as_raw(), bins), move |bin, weight| {
             // SAFETY: the bin is in bounds, and no other thread has it.
             let sum = unsafe { &mut *(sums + bin).as_raw() };
             *sum = sum.plus(A::cast_from(weight));

@@ -1,48 +1,147 @@
 //! Passes that take each item to the index that it names.
 
+use std::ops::ControlFlow;
 use std::slice;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
+use super::clock::rough_nanos;
+use super::far::{is_far, span, visit};
 use super::starts::counts_to_starts;
-use super::{Chunk, Chunks, Sharing, prefetch};
-use crate::Result;
-use crate::iter::{Chain, Cursor};
+use super::{Chunk, Chunks, Sharing, prefetch, wide};
+use crate::iter::{Chain, Cursor, Sink};
 use crate::memory::HostScratch;
 use crate::operator::Mode;
+use crate::{DevicePtr, Result};
 
 /// How many regions the indices are cut into.
 const REGIONS: usize = 128;
 /// Fewer items are not worth sorting by region.
 const MIN_SHARED: usize = 1 << 14;
+/// Nor are those that one thread would place in fewer nanoseconds.
+const MIN_SHARED_NANOS: u64 = 150_000;
+/// About what an item takes a thread if others store to the same lines.
+const CONTENDED_NANOS: usize = 4;
+/// The same by region, but for half a nanosecond for each of the value's bytes.
+const BY_REGION_NANOS: usize = 2;
+/// A target of up to this many bytes fits a core's own cache.
+const MAX_NEAR_BYTES: usize = 1 << 20;
+/// Fewer bytes of values are not worth a table for each chunk. A narrow value counts as four.
+const MIN_TABLED_BYTES: usize = 512 << 10;
 
-/// Calls `place` with each index and value, from any thread.
-pub(crate) fn in_any_order<M: Mode, T>(
+/// Calls `place` with each index of `target` and its value, from any thread.
+#[inline]
+pub(crate) fn in_any_order<M: Mode, T: Copy, S: Sink>(
     chunks: Chunks,
     chain: &impl Chain<M, Item = (usize, T)>,
+    target: S,
     place: impl Fn(usize, T) + Copy + Sync,
 ) -> Result<()> {
-    chunks.merged().for_each(&|chunk| {
-        pairs(chain, chunk).for_each(move |(index, value)| place(index, value));
-    })
+    let is_far = is_far::<S::Item>(target.room());
+    let place_all = |chunk: Chunk<'_>, looks_ahead| place_all(chunk, chain, target, looks_ahead, place);
+    let mut done = 0;
+    if chunks.sharing != Sharing::None && chunks.len >= MIN_SHARED && !is_far {
+        // At scattered indices, threads would take the target's lines from each other's caches.
+        warm(target, chunks.len);
+        done = alone_while_quicker(chunks, CONTENDED_NANOS, &|chunk| {
+            place_all(chunk, chunk.number == 0) || chunk.number > 0
+        })?;
+    }
+    chunks.after(done).merged().for_each(&|chunk| _ = place_all(chunk, is_far))
 }
 
-/// Calls `place` with each index, all of which are below `len`, and its value. The calls with one index come one after
-/// another, in the chain's order.
-///
-/// Each chunk sorts its items by region, and then one thread takes each region through all the chunks.
-pub(crate) fn in_order<M: Mode, T: Copy>(
+/// The same, but the calls with one index come one after another, in the chain's order.
+#[inline]
+pub(crate) fn in_order<M: Mode, T: Copy, S: Sink>(
     chunks: Chunks,
     chain: &impl Chain<M, Item = (usize, T)>,
-    len: usize,
-    mut scratch: HostScratch<'_>,
+    target: S,
     place: impl Fn(usize, T) + Copy + Sync,
 ) -> Result<()> {
-    let shift = len.div_ceil(REGIONS).next_power_of_two().ilog2();
-    if chunks.sharing == Sharing::None || chunks.len < MIN_SHARED || shift > u32::BITS {
-        return in_any_order(chunks.alone(), chain, place);
+    let len = target.room();
+    let place_all = &|chunk: Chunk<'_>| _ = place_all(chunk, chain, target, is_far::<S::Item>(len), place);
+    let shift = || len.div_ceil(REGIONS).next_power_of_two().ilog2();
+    if chunks.sharing == Sharing::None || chunks.len < MIN_SHARED || shift() > u32::BITS {
+        return chunks.alone().merged().for_each(place_all);
     }
-    // Each has its index within its region.
-    let sorted = scratch.allocate::<(u32, T)>(chunks.len)?;
-    let bounds = scratch.allocate::<[u32; REGIONS + 1]>(chunks.count())?;
+    // Nothing is written unless this can be had.
+    let mut scratch = HostScratch::new(chain.runner());
+    let room = (scratch.allocate(chunks.len)?, scratch.allocate(chunks.count())?);
+    warm(target, chunks.len);
+    let work = &|chunk: Chunk<'_>| {
+        place_all(chunk);
+        true
+    };
+    match alone_while_quicker(chunks, BY_REGION_NANOS + size_of::<T>() / 2, work)? {
+        done if done < chunks.count() => by_region(chunks.after(done), chain, shift(), room, place),
+        _ => Ok(()),
+    }
+}
+
+/// Says whether it looked ahead, and found the indices scattered.
+#[inline(always)]
+fn place_all<M: Mode, T: Copy, S: Sink>(
+    chunk: Chunk<'_>,
+    chain: &impl Chain<M, Item = (usize, T)>,
+    target: S,
+    looks_ahead: bool,
+    place: impl Fn(usize, T),
+) -> bool {
+    // SAFETY: the chunk is one of this pass.
+    let (cursor, len) = (unsafe { chain.cursor(chunk) }, target.room());
+    let prefetch = looks_ahead.then_some(move |index| target.prefetch(index, span::<S::Item>(index, len)));
+    // SAFETY: each index comes once.
+    visit(
+        chunk,
+        #[inline(always)]
+        move |index| unsafe { cursor.item(index) },
+        prefetch,
+        place,
+    )
+}
+
+/// Fetches a small target for so many items. The first misses would otherwise pass for the pace of the whole.
+fn warm<S: Sink>(target: S, items: usize) {
+    if target.room().saturating_mul(size_of::<S::Item>()) <= MAX_NEAR_BYTES && target.room() <= items {
+        target.prefetch(0, target.room());
+    }
+}
+
+/// Runs chunks on this thread until `work` gives false, or all the threads would be quicker at `item_nanos` each for
+/// an item. It counts those chunks.
+fn alone_while_quicker(
+    chunks: Chunks,
+    item_nanos: usize,
+    work: &(dyn Fn(Chunk<'_>) -> bool + Sync),
+) -> Result<usize> {
+    let (toll, threads) = ((item_nanos * chunks.each) as u64, rayon::current_num_threads() as u64);
+    let (done, last) = (AtomicUsize::new(chunks.count()), AtomicU64::new(0));
+    chunks.alone().until_break(&|chunk| {
+        // A look at the clock is dear, so only two chunks in eight are timed. One that is slow may have been interrupted.
+        let start = (chunk.number % 8 < 2).then(rough_nanos);
+        let goes_on = work(chunk);
+        let nanos = start.map(|start| rough_nanos().saturating_sub(start));
+        let pace = nanos.map_or(0, |nanos| nanos.min(last.swap(nanos, Relaxed)));
+        let rest = pace.saturating_mul((chunks.count() - chunk.next) as u64);
+        if goes_on && (threads == 1 || pace * threads <= toll || rest <= MIN_SHARED_NANOS) {
+            return ControlFlow::Continue(());
+        }
+        done.store(chunk.next, Relaxed);
+        ControlFlow::Break(())
+    })?;
+    Ok(done.into_inner())
+}
+
+/// Each chunk sorts its items by region, and then one thread takes each region through all the chunks. `sorted` has
+/// a slot for each position, which takes an index within its region, and `bounds` one for each chunk.
+#[inline(never)]
+fn by_region<M: Mode, T: Copy>(
+    chunks: Chunks,
+    chain: &impl Chain<M, Item = (usize, T)>,
+    shift: u32,
+    (sorted, bounds): (DevicePtr<(u32, T)>, DevicePtr<[u32; REGIONS + 1]>),
+    place: impl Fn(usize, T) + Copy + Sync,
+) -> Result<()> {
     chunks.for_each(&|chunk| {
         let (kept, regions) = (chunk.room::<(u32, T)>(chunk.len), chunk.room::<u8>(chunk.len));
         let (mut count, mut starts, shift) = (0, [0u32; REGIONS + 1], shift);
@@ -73,7 +172,7 @@ pub(crate) fn in_order<M: Mode, T: Copy>(
             let first = sorted + (number * chunks.each + starts[region] as usize);
             slice::from_raw_parts(first.as_raw(), (starts[region + 1] - starts[region]) as usize)
         };
-        for number in 0..chunks.count() {
+        for number in chunks.done..chunks.count() {
             if let Some(later) = (number + 2 < chunks.count()).then(|| run(number + 2)) {
                 prefetch((bounds + (number + 8)).as_raw().cast::<u32>().wrapping_add(region), 1);
                 prefetch(later.as_ptr(), later.len().min(2048 / size_of::<(u32, T)>()));
@@ -84,36 +183,56 @@ pub(crate) fn in_order<M: Mode, T: Copy>(
 }
 
 /// Whether a pass is long enough for each of its chunks to have a table for `len` indices.
-pub(crate) fn suits_tables(chunks: Chunks, len: usize) -> bool {
-    chunks.sharing != Sharing::None && chunks.len >= MIN_SHARED && len <= chunks.each / 2
+#[inline]
+pub(crate) fn suits_tables<T>(chunks: Chunks, len: usize) -> bool {
+    chunks.sharing != Sharing::None
+        && chunks.len >= MIN_SHARED.max(MIN_TABLED_BYTES / size_of::<T>().max(4))
+        && len <= chunks.each / 2
 }
 
 /// As [`in_order`], but first each chunk combines the values that it has for an index.
-pub(crate) fn through_tables<M: Mode, T: Copy>(
+///
+/// # Safety
+/// The indices are below `len`.
+#[inline(never)]
+pub(crate) unsafe fn through_tables<M: Mode, T: Copy>(
     chunks: Chunks,
     chain: &impl Chain<M, Item = (usize, T)>,
     len: usize,
-    mut scratch: HostScratch<'_>,
     combine: impl Fn(T, T) -> T + Sync,
     place: impl Fn(usize, T) + Sync,
 ) -> Result<()> {
-    let tables = scratch.allocate::<Option<T>>(chunks.count() * len)?;
-    let entry = move |chunk: usize, index: usize| (tables + (chunk * len + index)).as_raw();
+    // Threads must not write to the same cache line.
+    let (mut scratch, stride) =
+        (HostScratch::new(chain.runner()), len + 128usize.div_ceil(size_of::<T>().max(1)));
+    let totals = scratch.allocate::<T>(chunks.count() * stride)?;
+    let flags = scratch.allocate::<bool>(chunks.count() * stride)?;
+    let table =
+        move |number: usize| ((totals + number * stride).as_raw(), (flags + number * stride).as_raw());
     chunks.for_each(&|chunk| {
-        // SAFETY: the table is this chunk's, and is filled before it is borrowed.
-        let table = unsafe {
-            (0..len).for_each(|index| entry(chunk.number, index).write(None));
-            slice::from_raw_parts_mut(entry(chunk.number, 0), len)
-        };
-        for (index, value) in pairs(chain, chunk) {
-            table[index] = Some(table[index].map_or(value, |total| combine(total, value)));
+        let ((totals, has_total), mut pairs, mut missing) = (table(chunk.number), pairs(chain, chunk), len);
+        // SAFETY: the table is this chunk's, has each index, and is read only where its flags are set.
+        unsafe {
+            let add = |index: usize, value| *totals.add(index) = combine(*totals.add(index), value);
+            has_total.write_bytes(0, len);
+            for (index, value) in &mut pairs {
+                if *has_total.add(index) {
+                    add(index, value);
+                    continue;
+                }
+                (*totals.add(index), *has_total.add(index), missing) = (value, true, missing - 1);
+                if missing == 0 {
+                    break;
+                }
+            }
+            pairs.for_each(|(index, value)| add(index, value));
         }
     })?;
     Chunks::new(len, 0, Sharing::Free).for_each(&|indices| {
-        for number in 0..chunks.count() {
+        for (totals, has_total) in (0..chunks.count()).map(table) {
             for index in indices.start..indices.start + indices.len {
                 // SAFETY: every chunk has filled its table.
-                unsafe { entry(number, index).read() }.into_iter().for_each(|total| place(index, total));
+                unsafe { has_total.add(index).read().then(|| place(index, totals.add(index).read())) };
             }
         }
     })
@@ -121,9 +240,15 @@ pub(crate) fn through_tables<M: Mode, T: Copy>(
 
 /// The items of a chunk of the pass.
 #[inline(always)]
-fn pairs<M: Mode, C: Chain<M>>(chain: &C, chunk: Chunk<'_>) -> impl Iterator<Item = C::Item> {
+fn pairs<M: Mode, T: Copy>(
+    chain: &impl Chain<M, Item = (usize, T)>,
+    chunk: Chunk<'_>,
+) -> impl Iterator<Item = (usize, T)> {
     // SAFETY: the chunk is one of this pass.
     let cursor = unsafe { chain.cursor(chunk) };
     // SAFETY: each index comes once.
-    (0..chunk.len).filter_map(move |index| unsafe { cursor.item(index) })
+    (0..chunk.len).filter_map(
+        #[inline(always)]
+        move |index| unsafe { cursor.item(index) }.map(|(index, value)| (index, wide::unpacked(value))),
+    )
 }

@@ -3,33 +3,53 @@
 use std::slice;
 
 use super::starts::counts_to_starts;
-use super::{Chunks, Sharing, prefetch};
-use crate::iter::Column;
+use super::{Chunk, Chunks, Sharing, prefetch};
 use crate::memory::HostScratch;
-use crate::operator::{Data, Mode};
-use crate::random::deal::{BUCKETS, MAX_UNDEALT, TILE_LEN, bucket_order, draw_buckets, tile_order};
-use crate::{DevicePtr, Result};
+use crate::random::deal::{
+    BUCKETS, MAX_SWAPPED, MAX_UNDEALT, TILE_LEN, bucket_order, draw_buckets, swap_place, tile_order,
+};
+use crate::{Device, DevicePtr, Result};
 
 /// Items that will be read at random are first fetched in order, up to this many bytes.
 const MAX_PREFETCHED: usize = 4 << 20;
 
-/// # Safety
-/// The items are the host's, and the shuffle's alone.
-pub(crate) unsafe fn shuffle<T: Data<M>, M: Mode>(
-    items: Column<'_, T, M>,
+/// Scratch comes from `device`.
+#[inline]
+pub(crate) fn shuffle<T: Copy + Send + Sync>(
+    items: &mut [T],
+    seed: u64,
+    device: &Device,
+    sharing: Sharing,
+) -> Result<()> {
+    if items.len() > MAX_SWAPPED as usize {
+        return permute(items, seed, HostScratch::new(device), sharing);
+    }
+    let start = items.as_mut_ptr();
+    for item in 1..items.len() as u32 {
+        // SAFETY: the place is not after the item.
+        unsafe { start.add(item as usize).swap(start.add(swap_place(seed, item) as usize)) };
+    }
+    Ok(())
+}
+
+fn permute<T: Copy + Send + Sync>(
+    items: &mut [T],
     seed: u64,
     mut scratch: HostScratch<'_>,
     sharing: Sharing,
 ) -> Result<()> {
-    let (len, dealt) = (items.len, scratch.allocate::<T>(items.len)?);
+    let (len, items) = (items.len(), DevicePtr::of_host(items.as_mut_ptr()));
+    let dealt = scratch.allocate::<T>(len)?;
     if len <= MAX_UNDEALT {
-        // SAFETY: the scratch is as long as the items.
-        unsafe { dealt.as_raw().copy_from_nonoverlapping(items.host_pointer(0), len) };
+        // SAFETY: chunks are disjoint, and the scratch is as long as the items.
+        Chunks::new(len, 0, sharing).merged().for_each(&|Chunk { start, len, .. }| unsafe {
+            (dealt + start).as_raw().copy_from_nonoverlapping((items + start).as_raw(), len)
+        })?;
         let order = bucket_order(seed, 0, len);
         return Chunks::new(len, 0, sharing).merged().for_each(&|chunk| {
             // SAFETY: chunks are disjoint, and the order stays below the length.
-            order.for_each(chunk.start..chunk.start + chunk.len, |place, item| unsafe {
-                move_item(dealt + item, items.start + place)
+            order.for_each(chunk.start..chunk.start + chunk.len, move |place, item| unsafe {
+                move_item(dealt + item, items + place)
             });
         });
     }
@@ -41,12 +61,12 @@ pub(crate) unsafe fn shuffle<T: Data<M>, M: Mode>(
         let (tile, mut in_slots) = (job.number, [0u16; TILE_LEN as usize]);
         let order = tile_order(seed, tile as u64, tile_len(tile));
         prefetch(
-            items.host_pointer(tile * TILE_LEN as usize),
+            (items + tile * TILE_LEN as usize).as_raw(),
             (tile_len(tile) as usize).min(MAX_PREFETCHED / size_of::<T>().max(1)),
         );
         order.for_each(0..tile_len(tile) as usize, |item, slot| in_slots[slot] = item as u16);
         let runs = (0..BUCKETS as usize).map(|bucket| bucket * tiles + tile);
-        let (first, mut in_slots) = (items.start + tile * TILE_LEN as usize, in_slots.iter());
+        let (first, mut in_slots) = (items + tile * TILE_LEN as usize, in_slots.iter());
         for run in runs {
             if let Some(&[start, end, ..]) = starts.get(run + 4 * tiles..) {
                 prefetch((dealt + start).as_raw(), end - start);
@@ -63,7 +83,7 @@ pub(crate) unsafe fn shuffle<T: Data<M>, M: Mode>(
         prefetch((dealt + start).as_raw(), (end - start).min(MAX_PREFETCHED / size_of::<T>().max(1)));
         // SAFETY: the buckets are disjoint, the runs have filled them, and the order stays within this one.
         order.for_each(0..end - start, |place, item| unsafe {
-            move_item(dealt + (start + item), items.start + (start + place))
+            move_item(dealt + (start + item), items + (start + place))
         });
     })
 }

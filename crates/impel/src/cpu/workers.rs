@@ -112,19 +112,19 @@ impl Chunks {
         };
 
         let start = (self.sharing != Sharing::None && count > 2).then(rough_nanos);
-        let (mut done, mut next_look) = (0, 1);
+        let (mut done, mut next_look) = (self.done, self.done + 1);
         while done < count {
             // A look at the clock costs as much as a short chunk, so the looks grow rarer.
             if let Some(start) = start.filter(|_| done >= next_look && done < count - 1) {
-                let pace = rough_nanos().saturating_sub(start) >> done.ilog2();
+                let pace = rough_nanos().saturating_sub(start) >> (done - self.done).ilog2();
                 if u128::from(pace) * (count - done) as u128 > WORTH_SHARING.as_nanos() {
                     let patience = MIN_PATIENCE.max(4 * Duration::from_nanos(pace));
                     self.share(done, patience, &|number| run(number, number + 1));
                     break;
                 }
-                next_look = 8 * done;
+                next_look = done + 7 * (done - self.done);
             }
-            let next = count.min(done + self.stride(done, start.is_some()));
+            let next = count.min(done + self.stride(done - self.done, start.is_some()));
             if !run(done, next) {
                 break;
             }

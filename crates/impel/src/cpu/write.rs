@@ -9,7 +9,7 @@ use crate::iter::{Chain, Cursor, Sink};
 use crate::operator::Mode;
 
 /// A larger output would not stay in the caches, so it is written past them, and never fetched.
-const MIN_STREAMED_BYTES: usize = 32 << 20;
+pub(super) const MIN_STREAMED_BYTES: usize = 32 << 20;
 /// Such an output is made so many lines at a time.
 const BATCH_LINES: usize = 16;
 

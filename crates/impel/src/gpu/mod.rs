@@ -42,6 +42,7 @@ mod segment_totals;
 mod shuffle;
 mod sliced;
 mod stages;
+mod swaps;
 mod table;
 mod tile;
 mod top_k;

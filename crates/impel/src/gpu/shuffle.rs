@@ -13,7 +13,9 @@ use super::trace_call;
 use super::warp::{lane, warp, warps};
 use crate::device::{Access, Gpu, LoadedKernel};
 use crate::plan::Plan;
-use crate::random::deal::{BUCKETS, MAX_UNDEALT, TILE_LEN, bucket_order, draw_buckets, tile_order};
+use crate::random::deal::{
+    BUCKETS, MAX_SWAPPED, MAX_UNDEALT, TILE_LEN, bucket_order, draw_buckets, tile_order,
+};
 use crate::{Device, DeviceVec, Element, Error, InPlace, Result, op};
 
 /// The items that a thread has under way at once, unless they are large.
@@ -37,6 +39,9 @@ struct Shuffle {
 
 /// Shuffles the plan's output.
 pub(crate) fn shuffle(gpu: Gpu<'_>, device: &Device, mut plan: Plan<'_>, seed: u64) -> Result<()> {
+    if plan.len <= MAX_SWAPPED as usize {
+        return super::swaps::swap(gpu, &plan, seed);
+    }
     let (len, size) = (plan.len, record_bytes(&plan) as u32);
     let (tiles, buckets) =
         if len <= MAX_UNDEALT { (0, 1) } else { (len.div_ceil(TILE_LEN as usize), BUCKETS) };

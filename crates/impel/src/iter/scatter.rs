@@ -9,7 +9,6 @@ use crate::cpu;
 use crate::cpu::{Chunks, Sharing};
 use crate::device::{Access, Gpu};
 use crate::gpu::{self, Manner};
-use crate::memory::HostScratch;
 use crate::plan::{self, Plan, Window};
 use crate::{Defer, DeviceVec, Element, Integer, OnDevice, OnHost, Op2, Position, Result, SortColumn};
 use crate::{deferred, op, sort};
@@ -63,7 +62,7 @@ pub trait Scatter<I: Position, T: Data<M>, M: Mode = OnDevice>: Chain<M, Item = 
             None if const { cpu::is_stored_whole::<T>() } => {
                 // SAFETY: the index is in bounds, and all that the pass does to the target is the same.
                 in_any_order(&pairs, target, move |index, value| unsafe {
-                    cpu::store_whole(target.host_pointer(index), value)
+                    cpu::store_whole(target.host_pointer(0), index, value)
                 })
             }
             // SAFETY: the index is in bounds, and no other thread has it.
@@ -94,8 +93,12 @@ pub trait Scatter<I: Position, T: Data<M>, M: Mode = OnDevice>: Chain<M, Item = 
         T: 'a,
     {
         let target = target.into_chain().0;
-        // SAFETY: the indices are checked, and the caller promises that they differ.
-        unsafe { store_unique(&checked(self, target.len), target, Manner::Unique) }
+        let pairs = checked(self, target.len);
+        match gpu_of::<M>(pairs.runner()) {
+            Some(gpu) => on_gpu(gpu, &pairs, target, Manner::Unique),
+            // SAFETY: the index is in bounds, and the caller promises that no other pair has it.
+            None => in_any_order(&pairs, target, move |index, value| unsafe { target.write(index, value) }),
+        }
     }
 
     /// Replaces each item with the total under `op` of itself and the values for its index, in their order.
@@ -167,29 +170,16 @@ fn checked<C>(pairs: C, len: usize) -> Apply<C, FirstInBounds> {
 
 /// Sets the items of `target` to `value` where `is_replaced` says, and does not write the others.
 pub(crate) fn store_where<M: Mode, T: Data<M>>(
+    gpu: Gpu<'_>,
     is_replaced: impl ExactChain<M, Item = bool>,
     value: T,
     target: Column<'_, T, M>,
 ) -> Result<()> {
     let pairs = Repeat::<T, M>::new(is_replaced.runner(), value, target.len).enumerate();
-    // SAFETY: the indices are positions of the target.
-    unsafe { store_unique(&kept(Zip(pairs, is_replaced)), target, Manner::InStep) }
+    on_gpu(gpu, &kept(Zip(pairs, is_replaced)), target, Manner::InStep)
 }
 
-/// # Safety
-/// The indices are in bounds, and no two are equal.
-unsafe fn store_unique<M: Mode, T: Data<M>>(
-    pairs: &impl Chain<M, Item = (usize, T)>,
-    target: Column<'_, T, M>,
-    manner: Manner,
-) -> Result<()> {
-    if let Some(gpu) = gpu_of::<M>(pairs.runner()) {
-        return on_gpu(gpu, pairs, target, manner);
-    }
-    // SAFETY: the caller's promise is passed on.
-    in_any_order(pairs, target, move |index, value| unsafe { target.write(index, value) })
-}
-
+#[inline(always)]
 fn in_any_order<M: Mode, T: Data<M>>(
     pairs: &impl Chain<M, Item = (usize, T)>,
     target: Column<'_, T, M>,
@@ -197,7 +187,9 @@ fn in_any_order<M: Mode, T: Data<M>>(
 ) -> Result<()> {
     let plan = &mut Plan::default();
     describe_in(pairs, target, plan)?;
-    pass::on_host::<M, _>(pairs.runner(), plan, None, |chunks| cpu::in_any_order(chunks, pairs, place))
+    pass::on_host::<M, _>(pairs.runner(), plan, None, |chunks| {
+        cpu::in_any_order(chunks, pairs, target, place)
+    })
 }
 
 fn describe<'a, M: Mode, T: Data<M>>(
@@ -208,6 +200,7 @@ fn describe<'a, M: Mode, T: Data<M>>(
     describe_in(pairs, target, &mut plan).map(|column| (plan, column))
 }
 
+#[inline(always)]
 fn describe_in<'a, M: Mode, T: Data<M>>(
     pairs: &'a impl Chain<M, Item = (usize, T)>,
     target: Column<'a, T, M>,
@@ -228,14 +221,16 @@ fn on_gpu<M: Mode, T: Data<M>>(
     gpu::scatter(gpu, pairs.runner(), plan, (column, target.len), manner)
 }
 
+#[inline(always)]
 fn in_order<M: Mode, T: Data<M>>(
     pairs: &impl Chain<M, Item = (usize, T)>,
     target: Column<'_, T, M>,
     place: impl Fn(usize, T) + Copy + Sync,
 ) -> Result<()> {
-    let (plan, _) = describe(pairs, target)?;
-    pass::on_host::<M, _>(pairs.runner(), &plan, Some(size_of::<(usize, T)>()), |chunks| {
-        cpu::in_order(chunks, pairs, target.len, HostScratch::new(pairs.runner()), place)
+    let plan = &mut Plan::default();
+    describe_in(pairs, target, plan)?;
+    pass::on_host::<M, _>(pairs.runner(), plan, Some(size_of::<(usize, T)>()), |chunks| {
+        cpu::in_order(chunks, pairs, target, place)
     })
 }
 
@@ -274,6 +269,7 @@ fn fold_runs<K: Integer + Position + Equate, T: Element>(
     gpu::scatter(gpu, totals.runner(), plan, (column, target.len), Manner::Fold(op))
 }
 
+#[inline]
 fn fold_on_cpu<M: Mode, T: Data<M>>(
     pairs: &impl Chain<M, Item = (usize, T)>,
     target: Column<'_, T, M>,
@@ -290,13 +286,13 @@ fn fold_on_cpu<M: Mode, T: Data<M>>(
     describe_in(pairs, target, &mut plan)?;
     plan.operator_of::<M>(op, || M::describe::<T, T, T>(op))?;
     // Tables need no buffer, and so allow longer chunks.
-    let is_few = cpu::suits_tables(Chunks::new(plan.len, 0, Sharing::Free), target.len);
+    let is_few = cpu::suits_tables::<T>(Chunks::new(plan.len, 0, Sharing::Free), target.len);
     let buffered = if is_few { 0 } else { size_of::<(usize, T)>() };
     pass::on_host::<M, _>(pairs.runner(), &plan, Some(buffered), |chunks| {
-        let scratch = HostScratch::new(pairs.runner());
-        match cpu::suits_tables(chunks, target.len) {
-            true => cpu::through_tables(chunks, pairs, target.len, scratch, combine, place),
-            false => cpu::in_order(chunks, pairs, target.len, scratch, place),
+        match cpu::suits_tables::<T>(chunks, target.len) {
+            // SAFETY: the indices are checked.
+            true => unsafe { cpu::through_tables(chunks, pairs, target.len, combine, place) },
+            false => cpu::in_order(chunks, pairs, target, place),
         }
     })
 }

@@ -5,7 +5,7 @@ use std::ops::RangeBounds;
 use super::slice::in_range;
 use super::{AsDeviceSlice, AsDeviceSliceMut, DeviceRefMut, DeviceSliceMut, DeviceVec, transfer};
 use crate::iter::IterMut;
-use crate::slice::swap_all;
+use crate::slice::{rotate_on_host, swap_all};
 use crate::{Atomics, Chain, Element, HasAtomic, IntoChain, Result, Shared};
 
 macro_rules! writing_methods {
@@ -226,6 +226,9 @@ macro_rules! writing_methods {
             let staying = self.try_split_at(count)?.1.len();
             if count == 0 || staying == 0 {
                 return Ok(());
+            }
+            if self.device().is_host() {
+                return rotate_on_host(self.iter_mut(), count);
             }
             let saved = self.to_device_vec()?;
             self.slice_mut(..staying).copy_from(saved.slice(count..))?;

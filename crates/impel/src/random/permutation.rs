@@ -49,37 +49,33 @@ impl Permutation {
     pub(crate) fn for_each(self, indices: Range<usize>, mut visit: impl FnMut(usize, usize)) {
         let mut numbers = [0; TOGETHER];
         for first in indices.clone().step_by(TOGETHER) {
-            let numbers = &mut numbers[..TOGETHER.min(indices.end - first)];
+            let count = TOGETHER.min(indices.end - first);
+            // Whole vectors leave no scalar loop.
+            let numbers = &mut numbers[..count.next_multiple_of(16)];
             self.fill(level(), first, numbers);
-            zip(first.., numbers).for_each(|(index, number)| visit(index, *number));
+            for (index, mut number) in zip(first.., numbers[..count].iter().copied()) {
+                while number >= self.len {
+                    number = numbers.get(number - first).copied().unwrap_or_else(|| self.network(number));
+                }
+                visit(index, number);
+            }
         }
     }
 
-    /// Writes the numbers from index `first` on, of which there are at most [`TOGETHER`].
+    /// Writes where the network takes the indices from `first` on, of which there are at most [`TOGETHER`].
     fn fill(self, level: Level, first: usize, numbers: &mut [usize]) {
-        // Those that are still past the length, and their places.
-        let (mut rows, mut columns, mut places) = ([0; TOGETHER], [0; TOGETHER], [0u8; TOGETHER]);
+        let (rows, columns) = (&mut [0; TOGETHER][..numbers.len()], &mut [0; TOGETHER][..numbers.len()]);
         dispatch!(level, _ => {
-            let mut pending = numbers.len().min(TOGETHER);
-            for place in 0..pending {
-                ((rows[place], columns[place]), places[place]) = (self.cell_of(first + place), place as u8);
+            for (index, (row, column)) in zip(&mut *rows, &mut *columns).enumerate() {
+                (*row, *column) = self.cell_of(first + index);
             }
-            while pending > 0 {
-                // Whole vectors leave no scalar loop.
-                let lanes = pending.next_multiple_of(16).min(TOGETHER);
-                for round in 0..self.rounds {
-                    for (row, column) in zip(&mut rows[..lanes], &mut columns[..lanes]) {
-                        (*row, *column) = self.moved((*row, *column), round);
-                    }
+            for round in 0..self.rounds {
+                for (row, column) in zip(&mut *rows, &mut *columns) {
+                    (*row, *column) = self.moved((*row, *column), round);
                 }
-                for lane in 0..std::mem::take(&mut pending) {
-                    let (cell, place) = ((rows[lane], columns[lane]), places[lane]);
-                    numbers[usize::from(place)] = self.number_of(cell);
-                    if self.number_of(cell) >= self.len {
-                        ((rows[pending], columns[pending]), places[pending]) = (cell, place);
-                        pending += 1;
-                    }
-                }
+            }
+            for (number, (row, column)) in zip(numbers, zip(rows, columns)) {
+                *number = self.number_of((*row, *column));
             }
         });
     }
@@ -120,7 +116,8 @@ impl Permutation {
         // Two cells of a column stay in step through a round once in `rows` times, so a small grid needs more.
         let rounds = match rows {
             ..16 => 16,
-            16..256 => 8,
+            16..64 => 8,
+            64..256 => 5,
             _ => 4,
         };
         // No position reaches this block, so the keys are unrelated to the stream's words.

@@ -10,5 +10,5 @@ pub use compact::Compact;
 pub use in_place::InPlace;
 pub use par::Par;
 pub use rearrange::Rearrange;
-pub(crate) use rearrange::swap_all;
+pub(crate) use rearrange::{rotate_on_host, swap_all};
 pub(crate) use table::Table;

@@ -1,6 +1,7 @@
 //! Algorithms on sorted sequences: searches, merge and the set operations. They begin at [`AssumeSorted`].
 
 mod combine;
+mod combined;
 mod order;
 pub(crate) mod path;
 mod question;
@@ -9,8 +10,9 @@ mod search;
 use std::cmp::Ordering;
 use std::marker::PhantomData;
 
-pub use combine::{Combined, Merge, SetOperation};
 pub(crate) use combine::{Keeps, Operation};
+pub use combine::{Merge, SetOperation};
+pub use combined::Combined;
 pub use order::{ByComparator, ByKey, DefaultOrder, Order};
 pub(crate) use question::Wanted;
 pub use question::{EqualRange, LowerBound, Membership, Question, UpperBound};
@@ -114,7 +116,7 @@ pub trait AssumeSorted<M: Mode = OnDevice>: IndexedChain<M> + Clone {
 impl<M: Mode, C: IndexedChain<M> + Clone> AssumeSorted<M> for C {}
 
 /// Checks two chains, and puts both in one plan with the order of the first. The caller sets the plan's length.
-#[inline]
+#[inline(always)]
 fn describe_both<'a, M: Mode, C: IndexedChain<M>>(
     first: &'a C,
     second: &'a impl IndexedChain<M>,

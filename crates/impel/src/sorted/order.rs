@@ -23,6 +23,10 @@ pub trait Order<T, M: Mode = OnDevice>: Sync {
     #[doc(hidden)]
     fn is_less(&self, a: Self::Key, b: Self::Key) -> bool;
 
+    /// Gives a key a number that does not fall as keys rise, if the order has such numbers.
+    #[doc(hidden)]
+    const RANK: Option<fn(Self::Key) -> u64> = None;
+
     #[doc(hidden)]
     fn describe(&self, plan: &mut Plan<'_>) -> Result<Comparison>;
 }
@@ -34,6 +38,7 @@ pub struct DefaultOrder;
 
 impl<K: Key + Data<M>, M: Mode> Order<K, M> for DefaultOrder {
     type Key = K;
+    const RANK: Option<fn(K) -> u64> = rank_of::<K>();
 
     #[inline(always)]
     fn key(&self, item: K) -> K {
@@ -45,6 +50,7 @@ impl<K: Key + Data<M>, M: Mode> Order<K, M> for DefaultOrder {
         a.precedes(&b)
     }
 
+    #[inline(always)]
     fn describe(&self, plan: &mut Plan<'_>) -> Result<Comparison> {
         // Kernels ask only whether an `Ordering` is `Less`.
         let compare = || {
@@ -63,6 +69,7 @@ pub struct ByKey<F, K>(pub(super) F, pub(super) PhantomData<fn() -> K>);
 
 impl<T, K: Key + Data<M>, F: Op<T, K, M>, M: Mode> Order<T, M> for ByKey<F, K> {
     type Key = K;
+    const RANK: Option<fn(K) -> u64> = rank_of::<K>();
 
     #[inline(always)]
     fn key(&self, item: T) -> K {
@@ -74,6 +81,7 @@ impl<T, K: Key + Data<M>, F: Op<T, K, M>, M: Mode> Order<T, M> for ByKey<F, K> {
         a.precedes(&b)
     }
 
+    #[inline(always)]
     fn describe(&self, plan: &mut Plan<'_>) -> Result<Comparison> {
         let key = plan.operator_of::<M>(&self.0, || M::describe::<T, (), K>(|item, _| (self.0)(item)))?;
         Ok(Comparison { key: Some(key), ..Order::<K, M>::describe(&DefaultOrder, plan)? })
@@ -97,10 +105,22 @@ impl<T: Data<M>, F: Op2<T, T, Ordering, M>, M: Mode> Order<T, M> for ByComparato
         M::value::<Ordering>((self.0)(M::argument::<T>(a), M::argument::<T>(b))).is_lt()
     }
 
+    #[inline(always)]
     fn describe(&self, plan: &mut Plan<'_>) -> Result<Comparison> {
         Ok(Comparison {
             key: None,
             compare: plan.operator_of::<M>(&self.0, || M::describe::<T, T, Ordering>(&self.0))?,
         })
     }
+}
+
+/// A key's digits as one number, if they fit.
+const fn rank_of<K: Key>() -> Option<fn(K) -> u64> {
+    #[inline(always)]
+    fn joined<K: Key>(key: K) -> u64 {
+        let mut rank = 0u64;
+        key.visit_digits(&mut |digit, width| rank = rank.unbounded_shl(width) | digit as u64);
+        rank
+    }
+    if K::BITS_OF_KEY <= u64::BITS { Some(joined::<K>) } else { None }
 }

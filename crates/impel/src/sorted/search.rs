@@ -4,9 +4,9 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::{EqualRange, LowerBound, Membership, Order, Question, Sorted, UpperBound};
-use crate::iter::{self, Collection, Data, Destination, Mode, Repeat, Sink, gpu_of};
+use crate::iter::{self, Collection, Column, Data, Destination, Mode, Repeat, Sink, gpu_of};
 use crate::plan::{Part, Plan};
-use crate::{DeviceVec, Element, IndexedChain, IntoChain, Result, cpu, gpu};
+use crate::{Chain, DeviceVec, Element, IndexedChain, IntoChain, Result, cpu, gpu};
 
 #[impel_macros::profiled]
 impl<M: Mode, C: IndexedChain<M> + Clone, O: Order<C::Item, M>> Sorted<C, O, M> {
@@ -127,10 +127,15 @@ impl<M: Mode, C: IndexedChain<M> + Clone, O: Order<C::Item, M>> Sorted<C, O, M> 
     }
 
     fn ask_once<Q: Question<R>, R: Element>(self, needle: O::Key) -> Result<R> {
-        let device = self.items.runner();
-        let (needle, mut answer) = (Repeat::<_, M>::new(device, needle, 1), DeviceVec::new(device));
-        self.ask::<_, Q>(needle).fill(&mut answer)?;
-        answer.read(0)
+        let needle = Repeat::<_, M>::new(self.items.runner(), needle, 1);
+        let search = self.ask::<_, Q>(needle);
+        if gpu_of::<M>(search.needles.runner()).is_some() {
+            let mut answer = DeviceVec::new(search.needles.runner());
+            return search.fill(&mut answer).and_then(|()| answer.read(0));
+        }
+        let (mut answer, plan) = (Q::answer(0, 0), &mut Plan::default());
+        search.run(search.describe(plan)?, plan, Column::of_host(&raw mut answer, 1))?;
+        Ok(answer)
     }
 }
 
@@ -218,6 +223,7 @@ where
         Ok(())
     }
 
+    #[inline(always)]
     fn describe<'a, R>(&'a self, plan: &mut Plan<'a>) -> Result<gpu::Search>
     where
         Q: Question<R>,
@@ -229,6 +235,7 @@ where
         Ok(gpu::Search { inputs, key: <O::Key as Data<M>>::TYPE, wanted: Q::WANTED, index: Q::INDEX })
     }
 
+    #[inline(always)]
     fn run<'a, R>(
         &self,
         search: gpu::Search,

@@ -28,10 +28,12 @@ fn vectors_and_scratch_come_from_the_user_s_allocator_and_go_back_to_it() {
         let dev = dev.with_allocator(allocator.clone()).with_new_stream().unwrap();
         let mut v = dev.upload(&[1u32, 2, 3]).unwrap();
         assert_eq!((allocator.requests(), allocator.bytes_in_use()), (1, 12));
+        // The CPU rotates in place.
+        let requests = if is_host(&dev) { 1 } else { 2 };
         v.rotate_left(1).unwrap();
-        assert_eq!((allocator.requests(), allocator.bytes_in_use()), (2, 12));
+        assert_eq!((allocator.requests(), allocator.bytes_in_use()), (requests, 12));
         drop((v, dev.upload::<u32>(&[]).unwrap(), dev.upload(&[(); 5]).unwrap()));
-        assert_eq!((allocator.requests(), allocator.bytes_in_use()), (2, 0));
+        assert_eq!((allocator.requests(), allocator.bytes_in_use()), (requests, 0));
     }
 }
 
@@ -73,7 +75,8 @@ fn each_allocation_refused_in_turn_leaves_the_vector_intact() {
                 drop(v);
                 assert_eq!(allocator.bytes_in_use(), 0, "edit {number}");
             }
-            assert!(errors > 0, "edit {number}");
+            // The CPU moves a vector's items in place.
+            assert!(errors > 0 || is_host(&dev) && [0, 1, 3].contains(&number), "edit {number}");
         }
     }
 }

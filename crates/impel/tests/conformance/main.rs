@@ -8,6 +8,7 @@ mod captures;
 mod child;
 mod costs;
 mod cpu_loops;
+mod cpu_moves;
 #[cfg(feature = "cudarc")]
 mod cudarc_buffers;
 mod deferred;

@@ -36,6 +36,9 @@ macro_rules! assert_changes {
 fn reverse_and_rotate_move_every_item() -> Result<()> {
     assert_changes!(of_each_length(word), |v| v.reverse(), v.reverse());
     assert_changes!([items(2051, |seed| [seed as u8; 3])], |v| v.reverse(), v.reverse());
+    let mut long = items(140_001, word);
+    long.par_mut().reverse()?;
+    assert!(long.into_iter().rev().eq(items(140_001, word)));
     assert_changes!([items(700, word), items(9000, word)], |v| v.rotate_left(700), v.rotate_left(700));
     assert_changes!([items(9000, word)], |v| v.rotate_right(1), v.rotate_right(1));
     Ok(())
@@ -80,7 +83,7 @@ fn shuffled(len: usize, seed: u64) -> Vec<u32> {
 
 #[test]
 fn a_seed_gives_one_order_on_every_device_and_for_every_type() -> Result<()> {
-    for len in [0, 1, 2, 5, 17, 1000, 4097, DEALT] {
+    for len in [0, 1, 2, 5, 17, 1000, 4097, 10_240, 10_241, DEALT] {
         let order = shuffled(len, 11);
         assert_same(&order.par().sorted()?, &Vec::from_iter(0..len as u32));
         for dev in devices() {
@@ -100,7 +103,7 @@ fn a_seed_gives_one_order_on_every_device_and_for_every_type() -> Result<()> {
 /// Programs keep seeds, so a change to these is a breaking one.
 #[test]
 fn a_seed_keeps_its_order() {
-    assert_eq!(shuffled(10, 11)[..5], [5, 1, 9, 7, 6]);
+    assert_eq!(shuffled(10, 11)[..5], [3, 1, 4, 0, 6]);
     assert_eq!(shuffled(DEALT, 11)[..5], [228_883, 210_547, 227_450, 909_545, 306_875]);
 }
 
@@ -112,6 +115,16 @@ fn every_order_of_a_few_items_is_as_likely() {
         assert_eq!(counts.len(), orders);
         assert_even(&Vec::from_iter(counts.into_values()));
     }
+}
+
+#[test]
+fn neighbouring_seeds_give_unrelated_orders() {
+    let mut counts = [0; 30 * 30];
+    for seed in 0..300 {
+        std::iter::zip(shuffled(30, seed), shuffled(30, seed + 1))
+            .for_each(|(a, b)| counts[(a * 30 + b) as usize] += 1);
+    }
+    assert_even(&counts);
 }
 
 #[test]

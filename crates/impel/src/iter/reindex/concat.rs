@@ -1,7 +1,8 @@
 use super::TOO_LONG;
 use super::look_up::{describe_at_indices, item_at};
+use super::pieces::{copy, write_chunks};
 use crate::cpu::Chunk;
-use crate::iter::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, range};
+use crate::iter::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, Sink, range};
 use crate::plan::{Node, Plan, Window};
 use crate::{Device, Error, Result};
 
@@ -23,6 +24,7 @@ impl<M: Mode, A: IndexedChain<M>, B: IndexedChain<M, Item = A::Item>> Chain<M> f
     }
 
     /// Each position is looked up in both parts, and is missing from one.
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.0.runner().check_same(self.1.runner())?;
         self.0.len().checked_add(self.1.len()).ok_or_else(|| Error::Unsupported(TOO_LONG.into()))?;
@@ -42,6 +44,22 @@ impl<M: Mode, A: IndexedChain<M>, B: IndexedChain<M, Item = A::Item>> Chain<M> f
             match chunk.start + index {
                 position if position < boundary => item_at(&self.0, chunk, position),
                 position => item_at(&self.1, chunk, position - boundary),
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn write_itself<S: Sink<Item = A::Item>>(
+        &self,
+        open: impl FnOnce(usize) -> Result<S>,
+    ) -> Option<Result<()>> {
+        write_chunks(self, open, |Self(first, second), chunk, sink| {
+            let (boundary, end) = (first.len(), chunk.start + chunk.len);
+            let middle = boundary.clamp(chunk.start, end);
+            // SAFETY: each of the chunk's positions comes once, and stands for one of a part's.
+            unsafe {
+                copy(first, chunk, chunk.start, sink, chunk.start..middle);
+                copy(second, chunk, middle.saturating_sub(boundary), sink, middle..end);
             }
         })
     }

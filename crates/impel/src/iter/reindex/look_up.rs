@@ -1,7 +1,8 @@
-use crate::Result;
-use crate::cpu::Chunk;
-use crate::iter::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised};
+use super::pieces::write_chunks;
+use crate::cpu::{self, Chunk};
+use crate::iter::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, Sink};
 use crate::plan::{Node, Plan, Window};
+use crate::{OnDevice, Result};
 
 /// The items of one chain at the indices that another yields. See [`Reindex`](super::Reindex).
 #[must_use = "a chain does nothing until it is consumed"]
@@ -33,6 +34,7 @@ impl<M: Mode, C: IndexedChain<M>, I: Chain<M, Item = usize>> Chain<M> for LookUp
         self.indices.positions()
     }
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.base.runner().check_same(self.indices.runner())?;
         self.indices.describe(window, plan)?;
@@ -46,18 +48,44 @@ impl<M: Mode, C: IndexedChain<M>, I: Chain<M, Item = usize>> Chain<M> for LookUp
         // SAFETY: as above, and the indices are as their field says.
         Promised(move |index| unsafe { item_at(&self.base, chunk, indices.item(index)?) })
     }
+
+    #[inline(always)]
+    fn write_itself<S: Sink<Item = C::Item>>(
+        &self,
+        open: impl FnOnce(usize) -> Result<S>,
+    ) -> Option<Result<()>> {
+        if I::IS_FILTERED || !self.may_be_scattered || !cpu::is_far::<C::Item>(self.base.len()) {
+            return None;
+        }
+        write_chunks(self, open, |view, chunk, sink| {
+            // SAFETY: the chunk is one of this pass, and each of its positions comes once.
+            unsafe {
+                let (indices, base) = (view.indices.cursor(chunk), &view.base);
+                let pair = move |place| Some((indices.item(place)?, chunk.start + place));
+                cpu::visit(
+                    chunk,
+                    pair,
+                    Some(|index| base.prefetch(index, cpu::span::<C::Item>(index, base.len()))),
+                    move |index, place| {
+                        sink.write(place, cpu::item_at(base, chunk, index));
+                    },
+                );
+            }
+        })
+    }
 }
 
 impl<M: Mode, C: IndexedChain<M>, I: ExactChain<M, Item = usize>> ExactChain<M> for LookUp<C, I> {}
 impl<M: Mode, C: IndexedChain<M>, I: IndexedChain<M, Item = usize>> IndexedChain<M> for LookUp<C, I> {}
 
 /// Has the plan take its latest items as indices into `base`.
+#[inline(always)]
 pub(super) fn describe_at_indices<'a, M: Mode>(
     base: &'a impl IndexedChain<M>,
     may_be_scattered: bool,
     plan: &mut Plan<'a>,
 ) -> Result<()> {
-    let len = plan.arguments.push(&base.len());
+    let len = plan.argument::<OnDevice, _>(&base.len());
     plan.nodes.push(Node::Enter { len, may_be_scattered });
     base.describe(Window::whole(base.len()), plan)?;
     plan.nodes.push(Node::Leave);

@@ -2,13 +2,16 @@
 
 mod concat;
 mod look_up;
+mod pieces;
+mod routed;
 mod routes;
 
 pub use concat::Concat;
 pub use look_up::LookUp;
 pub(crate) use look_up::item_at;
 
-use self::routes::{Positions, Stretch, Stride, Wrap};
+use self::routed::Routed;
+use self::routes::{Divisor, Stretch, Stride, Wrap};
 use super::rule::{Apply, InBounds};
 use super::{Chain, ExactChain, IndexedChain, IntoChain, Mode, Zip};
 use crate::random::{Permutation, Philox};
@@ -17,13 +20,13 @@ use crate::{OnDevice, Position, Result, op};
 /// See [`Reindex::gather`].
 pub type Gather<C, I> = LookUp<C, Apply<I, InBounds>>;
 /// See [`Reindex::step_by`].
-pub type StepBy<C> = LookUp<C, Apply<Positions, Stride>>;
+pub type StepBy<C> = Routed<C, Stride>;
 /// See [`Reindex::repeat_each`].
-pub type RepeatEach<C> = LookUp<C, Apply<Positions, Stretch>>;
+pub type RepeatEach<C> = Routed<C, Stretch>;
 /// See [`Reindex::tiled`].
-pub type Tiled<C> = LookUp<C, Apply<Positions, Wrap>>;
+pub type Tiled<C> = Routed<C, Wrap>;
 /// See [`Reindex::shuffled`].
-pub type Shuffled<C> = LookUp<C, Apply<Positions, Permutation>>;
+pub type Shuffled<C> = Routed<C, Permutation>;
 
 /// Lazy views of a chain: its items at other positions. They take no memory, and only the items that they yield are
 /// evaluated.
@@ -92,7 +95,7 @@ pub trait Reindex<M: Mode = OnDevice>: Chain<M> {
         Self: IndexedChain<M>,
     {
         let len = if step == 0 { Err("a step of 0") } else { Ok(self.len().div_ceil(step)) };
-        routed(self, len, Stride(step))
+        Routed { base: self, len, route: Stride(step) }
     }
 
     /// Yields each item `times` times in a row.
@@ -108,7 +111,7 @@ pub trait Reindex<M: Mode = OnDevice>: Chain<M> {
         Self: IndexedChain<M> + Clone,
     {
         let len = self.len().checked_mul(times).ok_or(TOO_LONG);
-        routed(self, len, Stretch(times.max(1)))
+        Routed { base: self, len, route: Stretch(Divisor::new(times)) }
     }
 
     /// Yields all the items, `times` times over.
@@ -124,7 +127,11 @@ pub trait Reindex<M: Mode = OnDevice>: Chain<M> {
         Self: IndexedChain<M> + Clone,
     {
         let period = self.len();
-        routed(self, period.checked_mul(times).ok_or(TOO_LONG), Wrap(period.max(1)))
+        Routed {
+            base: self,
+            len: period.checked_mul(times).ok_or(TOO_LONG),
+            route: Wrap(Divisor::new(period)),
+        }
     }
 
     /// Yields the items in the order of the random [`Permutation`] that `seed` chooses, which is the same on every
@@ -146,7 +153,7 @@ pub trait Reindex<M: Mode = OnDevice>: Chain<M> {
         let (len, order) = (self.len(), Permutation::drawn(self.len(), Philox::new(seed)));
         let len =
             if len <= Permutation::MAX_LEN { Ok(len) } else { Err("a shuffle of more than 2^63 items") };
-        LookUp { may_be_scattered: true, ..routed(self, len, order) }
+        Routed { base: self, len, route: order }
     }
 
     /// Yields the items, and then those of `other`.
@@ -200,13 +207,3 @@ pub(super) fn gather_runs<C: IndexedChain + Clone, I: Chain<Item: Position>>(
 }
 
 const TOO_LONG: &str = "a chain of 2^64 items or more";
-
-/// The items of `base` where `route` leads from each of `len` positions. In place of that may be what is wrong.
-fn routed<M: Mode, C: Chain<M>, R>(
-    base: C,
-    len: Result<usize, &'static str>,
-    route: R,
-) -> LookUp<C, Apply<Positions, R>> {
-    let indices = Apply(Positions { device: base.runner().clone(), len }, route);
-    LookUp { base, indices, may_be_scattered: false }
-}

@@ -1,85 +1,170 @@
-//! The indices of the views that compute their own.
+//! The ways in which views compute their own indices.
 
 use impel_ir::language::{Method, name};
 use impel_ir::trace::Value;
 
-use crate::cpu::Chunk;
-use crate::iter::rule::Rule;
-use crate::iter::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, range};
+use super::pieces::copy;
+use crate::cpu::{self, Chunk};
+use crate::iter::{IndexedChain, Mode, Sink};
 use crate::operator::Description;
-use crate::plan::{Plan, Window};
 use crate::random::Permutation;
-use crate::{Device, Error, Result};
 
-/// The positions of a view.
-#[derive(Clone)]
-pub struct Positions {
-    pub(super) device: Device,
-    /// Their number, or what is wrong with the view.
-    pub(super) len: Result<usize, &'static str>,
-}
+/// Leads from each position of a view to one of its base.
+pub trait Route: Copy + Sync {
+    const IS_SCATTERED: bool = false;
 
-impl<M: Mode> Chain<M> for Positions {
-    type Item = usize;
-    const IS_FILTERED: bool = false;
+    fn index(self, position: usize) -> usize;
 
-    fn runner(&self) -> &Device {
-        &self.device
-    }
+    /// The twin of `index`.
+    fn describe(self) -> Description;
 
-    fn positions(&self) -> usize {
-        self.len.unwrap_or(0)
-    }
-
-    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
-        self.len.map_err(|flaw| Error::Unsupported(flaw.into()))?;
-        range::describe(0usize, &window, plan);
-        Ok(())
-    }
-
+    /// Writes a chunk of the view.
+    ///
+    /// # Safety
+    /// The chunk is one of a pass on the CPU, whose sink this is, and the route is the view's of this base.
     #[inline(always)]
-    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<usize> {
-        let start = chunk.start;
-        Promised(move |index| Some(start + index))
-    }
-}
-
-impl<M: Mode> ExactChain<M> for Positions {}
-impl<M: Mode> IndexedChain<M> for Positions {}
-
-macro_rules! arithmetic_routes {
-    ($($route:ident: $operator:tt),*) => {$(
-        #[derive(Clone, Copy)]
-        pub struct $route(pub(super) usize);
-
-        impl Rule<usize> for $route {
-            type Output = usize;
-
-            #[inline(always)]
-            fn apply(self, position: usize) -> usize {
-                position $operator self.0
-            }
-
-            fn describe(self) -> Description {
-                Description::capturing(&self.0, |_, arguments| Some(arguments[1].field(0) $operator arguments[0]))
-            }
+    unsafe fn write<M: Mode, C: IndexedChain<M>>(
+        self,
+        base: &C,
+        chunk: Chunk<'_>,
+        sink: impl Sink<Item = C::Item>,
+    ) {
+        for place in chunk.start..chunk.start + chunk.len {
+            // SAFETY: the caller's promise is passed on.
+            unsafe { sink.write(place, cpu::item_at(base, chunk, self.index(place))) };
         }
-    )*};
+    }
 }
 
-arithmetic_routes!(Stride: *, Stretch: /, Wrap: %);
+#[derive(Clone, Copy)]
+pub struct Stride(pub(super) usize);
 
-impl Rule<usize> for Permutation {
-    type Output = usize;
+impl Route for Stride {
+    #[inline(always)]
+    fn index(self, position: usize) -> usize {
+        position * self.0
+    }
+
+    fn describe(self) -> Description {
+        Description::capturing(&self.0, |_, arguments| Some(arguments[1].field(0) * arguments[0]))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Stretch(pub(super) Divisor);
+
+impl Route for Stretch {
+    #[inline(always)]
+    fn index(self, position: usize) -> usize {
+        self.0.divide(position).0
+    }
+
+    fn describe(self) -> Description {
+        Description::capturing(&self.0.number, |_, arguments| Some(arguments[1].field(0) / arguments[0]))
+    }
 
     #[inline(always)]
-    fn apply(self, position: usize) -> usize {
+    unsafe fn write<M: Mode, C: IndexedChain<M>>(
+        self,
+        base: &C,
+        chunk: Chunk<'_>,
+        sink: impl Sink<Item = C::Item>,
+    ) {
+        for (index, _, places) in self.0.periods(chunk) {
+            // SAFETY: the caller's promise is passed on.
+            places.for_each(|place| unsafe { sink.write(place, cpu::item_at(base, chunk, index)) });
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Wrap(pub(super) Divisor);
+
+impl Route for Wrap {
+    #[inline(always)]
+    fn index(self, position: usize) -> usize {
+        self.0.divide(position).1
+    }
+
+    fn describe(self) -> Description {
+        Description::capturing(&self.0.number, |_, arguments| Some(arguments[1].field(0) % arguments[0]))
+    }
+
+    #[inline(always)]
+    unsafe fn write<M: Mode, C: IndexedChain<M>>(
+        self,
+        base: &C,
+        chunk: Chunk<'_>,
+        sink: impl Sink<Item = C::Item>,
+    ) {
+        for (_, first, places) in self.0.periods(chunk) {
+            // SAFETY: the caller's promise is passed on.
+            unsafe { copy(base, chunk, first, sink, places) };
+        }
+    }
+}
+
+impl Route for Permutation {
+    const IS_SCATTERED: bool = true;
+
+    #[inline(always)]
+    fn index(self, position: usize) -> usize {
         self.get_unchecked(position)
     }
 
     fn describe(self) -> Description {
         Description::capturing(&self, |_, arguments: &[Value]| {
             <Self as Method<{ name("get_unchecked") }>>::trace(&[arguments[0], arguments[1].field(0)])
+        })
+    }
+
+    #[inline(always)]
+    unsafe fn write<M: Mode, C: IndexedChain<M>>(
+        self,
+        base: &C,
+        chunk: Chunk<'_>,
+        sink: impl Sink<Item = C::Item>,
+    ) {
+        // SAFETY: the caller's promise is passed on.
+        self.for_each(chunk.start..chunk.start + chunk.len, |place, index| unsafe {
+            sink.write(place, cpu::item_at(base, chunk, index));
+        });
+    }
+}
+
+/// A number that the CPU divides by with a multiplication.
+#[derive(Clone, Copy)]
+pub(super) struct Divisor {
+    number: usize,
+    reciprocal: usize,
+}
+
+impl Divisor {
+    /// A view for which the number is 0 has no positions to divide.
+    #[inline]
+    pub(super) fn new(number: usize) -> Self {
+        Self { number: number.max(1), reciprocal: usize::MAX / number.max(1) }
+    }
+
+    /// The quotient and the remainder.
+    #[inline(always)]
+    fn divide(self, dividend: usize) -> (usize, usize) {
+        // This is the quotient, or one less.
+        let guess = ((dividend as u128 * self.reciprocal as u128) >> usize::BITS) as usize;
+        let left = dividend - guess * self.number;
+        (guess + usize::from(left >= self.number), left.min(left.wrapping_sub(self.number)))
+    }
+
+    /// Cuts the chunk's positions at each multiple. Before each part are the quotient and the remainder of its first.
+    #[inline(always)]
+    fn periods(self, chunk: Chunk<'_>) -> impl Iterator<Item = (usize, usize, std::ops::Range<usize>)> {
+        let ((mut quotient, mut remainder), mut rest) =
+            (self.divide(chunk.start), chunk.start..chunk.start + chunk.len);
+        std::iter::from_fn(move || {
+            let len = rest.len().min(self.number - remainder);
+            let period = (quotient, remainder, rest.start..rest.start + len);
+            (quotient, remainder, rest.start) = (quotient + 1, 0, rest.start + len);
+            (len > 0).then_some(period)
         })
     }
 }

@@ -59,6 +59,13 @@ fn many_needles_are_answered_however_they_fall() -> Result<()> {
             let found =
                 on_device.iter().assume_sorted().lower_bounds(&dev.upload(&needles)?).collect::<u32>()?;
             assert_same(&found.to_vec()?, &starts(&ranges(&table, &needles)));
+            if dev.name() == "cpu" {
+                let needles = &needles[..9000];
+                assert_same(
+                    &table.par().assume_sorted().equal_ranges(needles).collect()?,
+                    &ranges(&table, needles),
+                );
+            }
         }
     }
     Ok(())

@@ -1,0 +1,161 @@
+//! Walks along two sorted inputs, and puts what an operation keeps into slots.
+
+use std::array::from_fn;
+
+use super::Inputs;
+use super::lanes::{LANES, Lane, end_of_run};
+use crate::IndexedChain;
+use crate::cpu::{Chunk, wide};
+use crate::iter::{Data, Mode};
+use crate::sorted::{Keeps, Order};
+
+/// Fewer steps are not worth a round of all the lanes.
+const MIN_STEPS: usize = 4;
+/// After so many steps, the lanes prefetch as many items of each input. With so many streams, the processor would be late.
+const PERIOD: usize = 16;
+/// Those items are this far ahead.
+const AHEAD_BYTES: usize = 2048;
+/// Shorter inputs are likely to be in the cache.
+const MIN_PREFETCHED_BYTES: usize = 1 << 20;
+
+/// A step takes the lesser of each input's next item. If they are equal, it takes both where `PAIRS` holds, as it
+/// does for a set operation, and else the first.
+impl<'a, M: Mode, T: Data<M>, A, B, O> Inputs<'a, A, B, O, M>
+where
+    A: IndexedChain<M, Item = T>,
+    B: IndexedChain<M, Item = T>,
+    O: Order<T, M>,
+{
+    /// Takes the lanes' steps in turn, until one of them is nearly at the end of an input. It keeps what the fields of
+    /// [`Keeps`] with the same names say. As constants, they let each lane do with two registers.
+    #[inline(always)]
+    pub(super) fn interleave<const PAIRS: bool, const PAIRED: bool, const FIRST: bool, const SECOND: bool>(
+        self,
+        chunk: Chunk<'_>,
+        lanes: &mut [Lane; LANES],
+        put: impl Fn(usize, T),
+    ) {
+        // Each step moves on in one input or in both, so the moves tell how many steps there were of each kind.
+        let kept = |i: usize, j: usize, steps: usize| {
+            let times = |count: usize, is_kept| if is_kept { count } else { 0 };
+            let unpaired =
+                times(steps.wrapping_sub(j), FIRST).wrapping_add(times(steps.wrapping_sub(i), SECOND));
+            unpaired.wrapping_add(times((i + j).wrapping_sub(steps), PAIRED))
+        };
+        let (ahead, shorter) = (AHEAD_BYTES / size_of::<T>().max(1), self.first.len().min(self.second.len()));
+        let is_large = shorter.saturating_mul(size_of::<T>()) >= MIN_PREFETCHED_BYTES && shorter >= PERIOD;
+        self.apart(move |this| {
+            while let steps @ MIN_STEPS.. =
+                lanes.iter().fold(usize::MAX, |steps, lane| steps.min(lane.steps()))
+            {
+                let mut fronts: [_; LANES] = from_fn(|k| (lanes[k].i.start, lanes[k].j.start));
+                let origins: [_; LANES] =
+                    from_fn(|k| lanes[k].slot.wrapping_sub(kept(fronts[k].0, fronts[k].1, 0)));
+                let mut step = 0;
+                while step < steps {
+                    let mut end = steps;
+                    if is_large {
+                        end = steps.min(step + PERIOD);
+                        for (i, j) in fronts {
+                            this.first.prefetch((i + ahead).min(this.first.len() - PERIOD), PERIOD);
+                            this.second.prefetch((j + ahead).min(this.second.len() - PERIOD), PERIOD);
+                        }
+                    }
+                    while step < end {
+                        for ((i, j), origin) in fronts.iter_mut().zip(origins) {
+                            let (item, on_i, on_j) = this.step::<PAIRS>(chunk, *i, *j, SECOND);
+                            put(origin.wrapping_add(kept(*i, *j, step)), item);
+                            (*i, *j) = (*i + usize::from(on_i), *j + usize::from(on_j));
+                        }
+                        step += 1;
+                    }
+                }
+                for (lane, ((i, j), origin)) in lanes.iter_mut().zip(fronts.into_iter().zip(origins)) {
+                    (lane.i.start, lane.j.start, lane.slot) = (i, j, origin.wrapping_add(kept(i, j, steps)));
+                }
+            }
+        });
+    }
+
+    /// Takes one lane to its end, and gives the slot after its last.
+    #[inline(always)]
+    pub(super) fn finish<const PAIRS: bool>(
+        self,
+        chunk: Chunk<'_>,
+        lane: Lane,
+        keeps: Keeps,
+        put: impl Fn(usize, T),
+    ) -> usize {
+        self.apart(move |this| {
+            let (is_lopsided, Lane { mut i, mut j, mut slot }) = (lane.is_lopsided(), lane);
+            let (first, second) = this.readers(chunk);
+            // By which inputs a step moves on in: the first counts one, and the second two.
+            let kept = [false, keeps.first, keeps.second, keeps.paired].map(usize::from);
+            loop {
+                let is_last = i.is_empty() || j.is_empty();
+                let (mut end_i, mut end_j) = if is_last { (i.end, j.end) } else { (i.start, j.start) };
+                if !is_last && is_lopsided && i.len() > j.len() {
+                    let b = second(j.start);
+                    end_i = end_of_run(&i, |i| {
+                        if PAIRS { this.is_less(first(i), b) } else { !this.is_less(b, first(i)) }
+                    });
+                } else if !is_last && is_lopsided {
+                    let a = first(i.start);
+                    end_j = end_of_run(&j, |j| this.is_less(second(j), a));
+                }
+                if keeps.first {
+                    (0..end_i - i.start).for_each(|k| put(slot + k, first(i.start + k)));
+                    slot += end_i - i.start;
+                }
+                if keeps.second {
+                    (0..end_j - j.start).for_each(|k| put(slot + k, second(j.start + k)));
+                    slot += end_j - j.start;
+                }
+                if is_last {
+                    return slot;
+                }
+                (i.start, j.start) = (end_i, end_j);
+                loop {
+                    let (item, on_i, on_j) = this.step::<PAIRS>(chunk, i.start, j.start, true);
+                    put(slot, item);
+                    slot += if PAIRS { kept[usize::from(on_i) + 2 * usize::from(on_j)] } else { 1 };
+                    (i.start, j.start) = (i.start + usize::from(on_i), j.start + usize::from(on_j));
+                    if is_lopsided || i.is_empty() || j.is_empty() {
+                        break;
+                    }
+                }
+            }
+        })
+    }
+
+    /// The item of the step at `i` and `j`, and whether it moves on in each input. To put every item into the next slot,
+    /// kept or not, leaves no branch to mispredict.
+    #[inline(always)]
+    fn step<const PAIRS: bool>(
+        self,
+        chunk: Chunk<'_>,
+        i: usize,
+        j: usize,
+        keeps_second: bool,
+    ) -> (T, bool, bool) {
+        let (first, second) = self.readers(chunk);
+        let (a, b) = (first(i), second(j));
+        let is_b_less = self.is_less(b, a);
+        let item = if keeps_second { wide::select(is_b_less, b, a) } else { wide::unpacked(a) };
+        // A step must move on, even if each item is said to be less than the other.
+        (item, !is_b_less, is_b_less | (PAIRS && !self.is_less(a, b)))
+    }
+
+    /// Runs `work` in a function that has the chains and the order as its parameters. That tells the compiler that no
+    /// write changes them, so what they hold stays in registers.
+    #[inline(always)]
+    fn apart<R>(self, work: impl FnOnce(Inputs<'_, A, B, O, M>) -> R) -> R {
+        #[inline(never)]
+        fn call<A, B, O, R>(first: &A, second: &B, order: &O, work: impl FnOnce(&A, &B, &O) -> R) -> R {
+            work(first, second, order)
+        }
+        call(self.first, self.second, self.order, |first, second, order| {
+            work(Inputs { first, second, order, mode: self.mode })
+        })
+    }
+}
