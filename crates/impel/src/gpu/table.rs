@@ -26,8 +26,12 @@ pub(super) fn copy_bytes(plan: &Plan<'_>) -> usize {
 
 /// The same for a table of `len` such records.
 pub(super) fn table_bytes(plan: &Plan<'_>, len: usize) -> usize {
-    let column_bytes = |size: usize| (size * len).next_multiple_of(COLUMN_ALIGNMENT as usize);
-    plan.outputs.iter().map(|output| column_bytes(output.column.ty.size)).sum()
+    plan.outputs.iter().map(|output| column_bytes(output.column.ty.size, len)).sum()
+}
+
+/// The same for one of its columns.
+pub(crate) fn column_bytes(item_bytes: usize, len: usize) -> usize {
+    (item_bytes * len).next_multiple_of(COLUMN_ALIGNMENT as usize)
 }
 
 #[intrinsic]

@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use super::{
-    Chain, Collection, Cursor, Data, ExactChain, IndexedChain, Mode, Promised, pass, range, same_source,
+    Chain, Collection, Cursor, Data, ExactChain, IndexedChain, Mode, Promised, gpu_of, pass, range,
+    same_source,
 };
 use crate::cpu::Chunk;
 use crate::key::trace_precedes;
@@ -12,7 +13,7 @@ use crate::operator::Description;
 use crate::plan::{Node, Plan, Window};
 use crate::segments::Cuts;
 use crate::sort::Terms;
-use crate::{Integer, Key, Op2, Result, SortColumn, sort};
+use crate::{Integer, Key, Op2, Result, SortColumn, gpu, sort};
 
 pub(crate) fn sorted<M: Mode, K: Key + Data<M>, V: Collection<K, M> + SortColumn<K, M>>(
     chain: &impl Chain<M, Item = K>,
@@ -33,7 +34,20 @@ where
     M::Vec<I>: Collection<I, M> + SortColumn<I, M>,
 {
     check_index::<I>(chain.len().saturating_sub(1))?;
-    let (mut keys, mut indices): (M::Vec<K>, M::Vec<I>) = pass::collect(&Numbered(chain, PhantomData::<I>))?;
+    let (len, pairs) = (chain.len(), Numbered(chain, PhantomData::<I>));
+    if const { !M::IS_HOST && size_of::<K>() == 1 && size_of::<I>() <= 8 }
+        && let Some(gpu) = gpu_of::<M>(pairs.runner())
+        && cuts.is_none()
+        && gpu::is_one_move(gpu, len, K::BITS_OF_KEY)
+    {
+        let mut both = <(M::Vec<K>, M::Vec<I>) as Collection<(K, I), M>>::empty(pairs.runner());
+        both.slots(len)?;
+        // SAFETY: nothing reads them before the sort has written or poisoned them all.
+        unsafe { both.assume_filled(len) };
+        sort::fill_by_first_column(gpu, pass::describe(&pairs)?, (both.0.column(), both.1.column()))?;
+        return Ok(both.1);
+    }
+    let (mut keys, mut indices): (M::Vec<K>, M::Vec<I>) = pass::collect(&pairs)?;
     sort::by_first_column(keys.column(), indices.column(), Terms { cuts, ..Terms::STABLE })?;
     Ok(indices)
 }

@@ -82,9 +82,12 @@ pub struct Coding {
 #[device]
 #[inline]
 pub fn key_cmp<K: Key>(a: &K, b: &K) -> Ordering {
-    if DefaultOrder::<K>::precedes(a, b) {
+    // In this form, a GPU's compiler drops the second comparison where only `Less` matters.
+    let is_less = DefaultOrder::<K>::precedes(a, b);
+    let is_greater = !is_less && DefaultOrder::<K>::precedes(b, a);
+    if is_less {
         Ordering::Less
-    } else if DefaultOrder::<K>::precedes(b, a) {
+    } else if is_greater {
         Ordering::Greater
     } else {
         Ordering::Equal

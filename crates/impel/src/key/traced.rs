@@ -1,7 +1,7 @@
 //! Keys inside a kernel.
 
 use impel_ir::Scalar;
-use impel_ir::trace::{Value, select};
+use impel_ir::trace::{Value, branch, select};
 
 use super::Key;
 
@@ -44,12 +44,13 @@ impl Digit {
     }
 }
 
-/// A key type, as a radix sort's kernels see it.
+/// A key type, as kernels see it.
 #[derive(Clone, Copy, Hash)]
 pub(crate) struct KeyType {
     pub bits: u32,
     pub has_floats: bool,
     pub trace: fn(Value) -> TracedKey,
+    pub precedes: fn(Value, Value) -> Value,
 }
 
 /// A key within a trace.
@@ -71,7 +72,7 @@ impl KeyType {
                 digits: digits.iter().map(|digit| digit.unsigned).collect(),
             }
         };
-        Self { bits: K::BITS_OF_KEY, has_floats: K::HAS_FLOAT_DIGITS, trace }
+        Self { bits: K::BITS_OF_KEY, has_floats: K::HAS_FLOAT_DIGITS, trace, precedes: trace_precedes::<K> }
     }
 
     /// The narrowest of `u32`, `u64` and `u128` that holds a key of up to 128 bits.
@@ -100,5 +101,15 @@ pub(super) fn digits_of<K: Key>(key: Value) -> Vec<Digit> {
 pub(crate) fn trace_precedes<K: Key>(a: Value, b: Value) -> Value {
     let is_less = |a: Value, b: Value| if a.ty().is_float() { !a.ge(b) & a.eq(a) } else { a.lt(b) };
     let pairs = digits_of::<K>(a).into_iter().zip(digits_of::<K>(b)).map(|(a, b)| (a.compared, b.compared));
-    pairs.rev().fold(Value::constant(false), |rest, (a, b)| is_less(a, b) | !is_less(b, a) & rest)
+    let in_turn = |pairs: &[(Value, Value)]| {
+        pairs.iter().rfold(Value::constant(false), |rest, &(a, b)| is_less(a, b) | !is_less(b, a) & rest)
+    };
+    match Vec::from_iter(pairs)[..] {
+        // A long chain of comparisons is worth a branch.
+        [(a, b), ref rest @ ..] if K::BITS_OF_KEY > u128::BITS => {
+            let is_tied = if a.ty().is_float() { !is_less(a, b) & !is_less(b, a) } else { a.eq(b) };
+            branch(is_tied, &|| Some(in_turn(rest)), &|| Some(is_less(a, b))).expect("both arms have a value")
+        }
+        ref pairs => in_turn(pairs),
+    }
 }

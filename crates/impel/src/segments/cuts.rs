@@ -45,16 +45,6 @@ impl<'s> Cuts<'s> {
         }
     }
 
-    /// For each of `len` items, a number that rises from one segment to the next.
-    pub(crate) fn numbers(self, device: &Device, len: usize) -> Result<DeviceVec<usize>> {
-        match self {
-            Self::Every(each) => device.range(0..len).map(op!(|i| i / each)).collect(),
-            Self::At(segments) => {
-                device.range(0..len).zip(segments.positions()).map(op!(|(_, (segment, _))| segment)).collect()
-            }
-        }
-    }
-
     /// What a pass that follows them reads.
     pub(crate) fn uses(self) -> impl Iterator<Item = Use<'s>> {
         let segments = if let Self::At(segments) = self { Some(segments) } else { None };

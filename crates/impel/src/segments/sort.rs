@@ -44,8 +44,8 @@ where
 
 /// Each sort does to every segment what its namesake in [`Sort`] does to the whole.
 ///
-/// A comparator may be given items of different segments. On a GPU it takes several times as long as a key, and
-/// about 32 bytes of scratch for each item, or a copy of the widest column and 4 bytes if that is more.
+/// A comparator may be given items of different segments. On a GPU it takes several times as long once a segment has
+/// more than about a thousand items, and a further 8 bytes of scratch for each item.
 ///
 /// ```
 /// # use impel::prelude::*;

@@ -12,5 +12,7 @@ mod pass;
 mod rows;
 
 pub use methods::{Sort, SortColumn};
-pub(crate) use pass::{Terms, by_comparator, by_first_column, by_key_operator, in_default_order};
+pub(crate) use pass::{
+    Terms, by_comparator, by_first_column, by_key_operator, fill_by_first_column, in_default_order,
+};
 pub(crate) use rows::Rows;

@@ -7,9 +7,12 @@ use super::key_words::Words;
 use super::on_cpu::Host;
 use super::on_gpu::{self, Table};
 use super::rows::{RawColumn, Rows};
+use crate::device::Gpu;
 use crate::iter::{Column, Data, Mode, gpu_of};
+use crate::key::KeyType;
 use crate::memory::Lease;
 use crate::operator::Description;
+use crate::plan::Plan;
 use crate::segments::Cuts;
 use crate::{DeviceValue, Error, Key, Op, Op2, Result};
 
@@ -44,6 +47,16 @@ pub(crate) fn by_first_column<M: Mode, K: Key + Data<M>, V: Data<M>>(
     terms: Terms<'_>,
 ) -> Result<()> {
     by_key::<M, _, K, false, false>((keys, values), |(key, _)| key, Some(on_gpu::first_field()), terms)
+}
+
+/// As [`by_first_column`] of all the rows, for columns of 16 bytes at most that are yet to be filled from `pairs`.
+pub(crate) fn fill_by_first_column<M: Mode, K: Key + Data<M>, V: Data<M>>(
+    gpu: Gpu<'_>,
+    pairs: Plan<'_>,
+    rows: (Column<'_, K, M>, Column<'_, V, M>),
+) -> Result<()> {
+    Table::of::<(Column<'_, K, M>, Column<'_, V, M>)>(gpu, &rows.columns(), None, None)
+        .fill_sorted(KeyType::of::<K>(), pairs)
 }
 
 pub(crate) fn by_key_operator<'a, M: Mode, R: Rows<'a>, K: Key>(
@@ -97,7 +110,7 @@ pub(crate) fn by_comparator<'a, M: Mode, R: Rows<'a>>(
         return Ok(());
     }
     if let Some(gpu) = gpu_of::<M>(columns[0].usage.device) {
-        return Table::of::<R>(gpu, &columns, cuts, limit).sort_by(description, is_stable);
+        return Table::of::<R>(gpu, &columns, cuts, limit).sort_by(description);
     }
     let compare = |a, b| M::value::<Ordering>(op(M::argument::<R::Item>(a), M::argument::<R::Item>(b)));
     Host::run(&columns, cuts, &description.leases, |host| host.sort_by(rows, compare, is_stable))

@@ -40,14 +40,13 @@ impl Buffer {
         }
     }
 
-    /// Merges two runs into one that starts where `left` does, at some thread's first slot. Each thread names the
-    /// pair that its own slots belong to. Up to a thread's worth of slots after `left`, and one after `right`,
-    /// must hold something.
+    /// Merges two runs into one that starts where `left` does. Threads in a row name the same pair, and each makes the
+    /// records from its `rank` on. Up to a thread's worth of slots after `left`, and one after `right`, must hold
+    /// something. Unless the pair `is_tight`, the rest of the last thread's worth may be overwritten.
     ///
     /// It is false for some thread if records were lost, which takes an inconsistent comparator.
-    pub(super) fn merge_pairs(self, left: Span, right: Span) -> bool {
-        let (rank, len) =
-            (self.slots.first_own() - left.start, left.end - left.start + right.end - right.start);
+    pub(super) fn merge_pairs(self, left: Span, right: Span, rank: u32, is_tight: bool) -> bool {
+        let len = left.end - left.start + right.end - right.start;
         let (merged, left_reached) = if rank < len {
             let from_left = self.slots.split(left, right, rank);
             self.starts.add(thread()).write(left.start + from_left);
@@ -58,7 +57,15 @@ impl Buffer {
         barrier();
         let mut is_seamless = true;
         if rank < len {
-            self.slots.set_own(merged);
+            if is_tight {
+                for k in unrolled(self.sort.items) {
+                    if k == 0 || k < len - rank {
+                        self.slots.set(left.start + rank + k, merged[k]);
+                    }
+                }
+            } else {
+                self.slots.set_own(merged);
+            }
             if rank + self.sort.items < len {
                 is_seamless = self.starts.add(thread() + 1).read() == left_reached;
             }

@@ -6,6 +6,7 @@ use super::record::Rows;
 use crate::Element;
 use crate::gpu::intrinsics::*;
 use crate::gpu::merge_path::Order;
+use crate::gpu::windows::Windows;
 
 /// The parameters of a launch. A sort of one tile has no scratch.
 #[derive(Clone, Copy, Default, Element)]
@@ -19,6 +20,8 @@ pub(super) struct Job {
     pub(super) board: u64,
     pub(super) board_words: u64,
     pub(super) step: Step,
+    /// For the launch that sorts short segments.
+    pub(super) windows: Windows,
 }
 
 /// One pass over memory.
@@ -33,6 +36,11 @@ pub(super) struct Step {
     pub(super) group_tiles: u32,
     /// How many records ahead of its own a block asks the cache to fetch, or 0.
     pub(super) lead: u64,
+}
+
+impl Step {
+    /// Of a sort that merges nothing.
+    pub(super) const ONLY: Self = Self { number: 1, is_last: true, run_samples: 0, group_tiles: 0, lead: 0 };
 }
 
 /// A kernel's view of the sort. The numbers are known while tracing.

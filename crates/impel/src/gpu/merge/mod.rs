@@ -8,6 +8,8 @@
 //! 2. [`pass`] gathers a tile's piece of each run in shared memory, and merges them there in pairs, with the
 //!    [step](block) that also made the first runs.
 //!
+//! Segments that fit a block are sorted there, a [window](super::windows) at a time.
+//!
 //! If only the device knows the length, the passes are those for the most that it can be. One that finds a single
 //! run copies it.
 //!
@@ -20,6 +22,7 @@
 mod block;
 mod cuts;
 mod job;
+mod order;
 mod pass;
 mod record;
 mod role;
@@ -31,13 +34,19 @@ use std::sync::Arc;
 use impel_ir::trace::Value;
 
 use self::job::{Job, Step};
+pub(crate) use self::order::By;
 use self::role::{Role, merging_tiles};
+pub(crate) use self::tuning::can_merge;
 use self::tuning::{Crew, Tuning};
-use super::launch::{self, Blocks};
+use super::launch;
 use super::table::{copy_bytes, record_bytes, table_bytes};
+use super::windows::Windows;
 use crate::device::{Gpu, LoadedKernel};
-use crate::plan::{Operator, Plan};
+use crate::plan::Plan;
+use crate::segments::Cuts;
 use crate::{Error, Result};
+
+const WINDOWS_PER_MULTIPROCESSOR: usize = 4;
 
 /// A launch that is ready but for its scratch.
 struct Launch {
@@ -46,14 +55,10 @@ struct Launch {
     step: Step,
 }
 
-/// Sorts the plan's outputs in place, by the `Ordering` that `compare` gives two records. It is always stable.
-pub(crate) fn comparison_sort(
-    gpu: Gpu<'_>,
-    plan: &Plan<'_>,
-    compare: Operator,
-    _is_stable: bool,
-) -> Result<()> {
-    let sorter = Sorter { gpu, plan, compare, tuning: Tuning::of(gpu.target(), plan) };
+/// Sorts the plan's outputs in place, stably. If they are numbered, the first column is a key that comes before `by`,
+/// which sees only the rest.
+pub(crate) fn comparison_sort(gpu: Gpu<'_>, plan: &Plan<'_>, by: By, is_numbered: bool) -> Result<()> {
+    let sorter = Sorter { gpu, plan, by, is_numbered, tuning: Tuning::of(gpu.target(), plan) };
     let (launches, board_words) = sorter.schedule()?;
     let is_too_wide = |launch: &Launch| launch.blocks > gpu.max_blocks(launch.kernel.threads).into();
     // Samples are numbered in 32 bits, with room for a search's stride.
@@ -76,10 +81,32 @@ pub(crate) fn comparison_sort(
     })
 }
 
+/// Sorts each segment of the plan's outputs, which has the uses of the cuts. `None` if one is too long for a block.
+pub(crate) fn sort_short_segments(
+    gpu: Gpu<'_>,
+    plan: &Plan<'_>,
+    by: By,
+    cuts: Cuts<'_>,
+) -> Option<Result<()>> {
+    let tuning = Tuning::for_segments(gpu.target(), plan, cuts.longest(plan.len));
+    let resident = WINDOWS_PER_MULTIPROCESSOR * gpu.target().multiprocessors as usize;
+    let windows = Windows::new(cuts, plan.len, tuning.sort.blocks(), resident);
+    let job = Job { len: plan.len as u64, step: Step::ONLY, windows, ..Job::default() };
+    (windows.most_listed() == 0).then(|| {
+        let kernel =
+            Sorter { gpu, plan, by, is_numbered: false, tuning }.kernel(Role::SortWindows, tuning.sort, 1)?;
+        // SAFETY: each window's segments fit a block, which needs no scratch.
+        gpu.submit(&plan.uses(), |batch| unsafe {
+            launch::launch(batch, &kernel, plan, windows.blocks(), &job)
+        })
+    })
+}
+
 struct Sorter<'a, 'p> {
     gpu: Gpu<'a>,
     plan: &'a Plan<'p>,
-    compare: Operator,
+    by: By,
+    is_numbered: bool,
     tuning: Tuning,
 }
 
@@ -119,7 +146,8 @@ impl Sorter<'_, '_> {
             board_words = board_words.max(1 + tiles * u64::from(ways));
             (run, levels_left) = (group, levels_left - levels);
         }
-        if passes > 0 {
+        // Keys are never inconsistent.
+        if passes > 0 && matches!(self.by, By::Comparator(_)) {
             let kernel = self.kernel(Role::Restore, Crew::LIGHT, 1)?;
             launches.push(Launch { kernel, blocks: self.gpu.target().multiprocessors.into(), step });
         }
@@ -128,14 +156,13 @@ impl Sorter<'_, '_> {
 
     /// The kernel for a sort that merges `ways` runs at once.
     fn kernel(&self, role: Role, crew: Crew, ways: u32) -> Result<Arc<LoadedKernel>> {
-        let (&Self { gpu, plan, compare, tuning }, name) = (self, role.name());
-        launch::find(gpu, plan, (name, (compare, tuning, ways)), || {
-            let blocks = Blocks { threads: crew.threads, resident: crew.resident, items: crew.capacity() };
-            launch::build::<Job>(gpu, plan, name, blocks, |pipeline, job| {
+        let (&Self { gpu, plan, by, is_numbered, tuning }, name) = (self, role.name());
+        launch::find(gpu, plan, (name, (by, is_numbered, tuning, ways)), || {
+            launch::build::<Job>(gpu, plan, name, crew.blocks(), |pipeline, job| {
                 let sort = Value::record(&[
                     ("job", pipeline.with_limit(job)),
                     ("data", record::rows(plan, pipeline.table()?)),
-                    ("order", record::order(plan, pipeline.operator(compare))),
+                    ("order", order::order(plan, &pipeline, by, is_numbered)),
                     ("items", Value::constant(crew.items)),
                     ("ways", Value::constant(ways)),
                     ("searches", Value::constant(tuning.searches.min(ways))),

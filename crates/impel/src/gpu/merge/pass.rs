@@ -44,8 +44,9 @@ pub(super) fn merge_tile(sort: Sort) {
     };
     let mut joined = 1;
     while joined < sort.ways {
-        let left = own_way & !(2 * joined - 1);
-        if !buffer.merge_pairs(span(left, joined), span(left + joined, joined)) {
+        let way = own_way & !(2 * joined - 1);
+        let (left, right) = (span(way, joined), span(way + joined, joined));
+        if !buffer.merge_pairs(left, right, buffer.slots.first_own() - left.start, false) {
             sort.fail();
         }
         joined *= 2;

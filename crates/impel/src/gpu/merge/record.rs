@@ -4,7 +4,7 @@ use impel_ir::trace::Value;
 use impel_macros::kernel;
 
 use crate::gpu::intrinsics::*;
-use crate::gpu::merge_path::{self, Order, Record, pack};
+use crate::gpu::merge_path::{Order, Record, pack};
 use crate::gpu::table::{Table, join, split};
 use crate::plan::Plan;
 
@@ -49,11 +49,4 @@ impl Rows {
             }
         }
     }
-}
-
-/// The traced form of an [`Order`] of the plan's records.
-pub(super) fn order(plan: &Plan<'_>, compare: Value) -> Value {
-    let zeros: Vec<_> = plan.outputs.iter().map(|output| Value::zero(&(output.column.ty.layout)())).collect();
-    let zeros = if let [only] = zeros[..] { only } else { Value::tuple(&zeros) };
-    merge_path::order(compare, zeros)
 }

@@ -6,13 +6,14 @@ use impel_macros::kernel;
 use super::cuts::find_cuts;
 use super::job::Sort;
 use super::pass::{merge_tile, restore};
-use super::runs::sort_tile;
+use super::runs::{sort_tile, sort_window};
 use crate::gpu::intrinsics::*;
 use crate::gpu::limit::trace_in_first_blocks;
 use crate::gpu::trace_call;
 
 #[derive(Clone, Copy)]
 pub(super) enum Role {
+    SortWindows,
     SortTiles,
     FindCuts,
     MergeTiles,
@@ -22,6 +23,7 @@ pub(super) enum Role {
 impl Role {
     pub(super) fn name(self) -> &'static str {
         match self {
+            Self::SortWindows => "sort_windows",
             Self::SortTiles => "sort_tiles",
             Self::FindCuts => "find_cuts",
             Self::MergeTiles => "merge_tiles",
@@ -32,6 +34,7 @@ impl Role {
     /// Traces the kernel, given a [`Sort`].
     pub(super) fn trace(self, sort: Value) -> Flow {
         match self {
+            Self::SortWindows => trace_call!(sort_window(sort)),
             Self::SortTiles => trace_call!(sort_tile(sort)),
             Self::FindCuts => trace_call!(find_cuts(sort)),
             Self::MergeTiles => trace_call!(merge_tile(sort)),
@@ -42,6 +45,7 @@ impl Role {
     /// The same for a launch that may have too many blocks.
     pub(super) fn trace_in_needed_blocks(self, sort: Value) -> Flow {
         let needed = match self {
+            Self::SortWindows => unreachable!("segments have no limit"),
             Self::SortTiles | Self::Restore => trace_call!(blocks_for_records(sort)),
             Self::FindCuts => trace_call!(blocks_for_samples(sort)),
             Self::MergeTiles => trace_call!(blocks_for_merges(sort)),

@@ -1,6 +1,7 @@
 //! The shapes of the comparison sort's blocks, by architecture and by the size of a record.
 
 use crate::device::Target;
+use crate::gpu::launch::Blocks;
 use crate::gpu::table::record_bytes;
 use crate::plan::Plan;
 
@@ -20,6 +21,10 @@ impl Crew {
 
     pub(super) fn capacity(self) -> u32 {
         self.threads * self.items
+    }
+
+    pub(super) fn blocks(self) -> Blocks {
+        Blocks { threads: self.threads, resident: self.resident, items: self.capacity() }
     }
 }
 
@@ -43,8 +48,8 @@ type Ladder = &'static [(usize, Tuning)];
 struct Row {
     /// The start of the architectures' names.
     prefix: &'static str,
-    /// For records of up to 4, 8 and 16 bytes.
-    ladders: [Ladder; 3],
+    /// For records of up to 4, 8, 16, 32 and 64 bytes.
+    ladders: [Ladder; 5],
 }
 
 const fn crew(threads: u32, items: u32, resident: u32) -> Crew {
@@ -87,6 +92,8 @@ const TABLE: [Row; 2] = [
                 (ANY, long(crew(256, 17, 4), crew(256, 33, 3), 128, 4096)),
             ],
             &[(1280 << 8, short(256, 5, 32, 1)), (ANY, long(crew(256, 17, 3), crew(256, 17, 3), 128, 4096))],
+            &[(1280 << 8, short(256, 5, 32, 1)), (ANY, long(crew(256, 9, 2), crew(256, 9, 2), 64, 4096))],
+            &[(1280 << 6, short(256, 5, 32, 1)), (ANY, long(crew(128, 9, 3), crew(128, 9, 3), 32, 4096))],
         ],
     },
     PORTABLE,
@@ -99,14 +106,47 @@ const PORTABLE: Row = Row {
         &[(ANY, long(crew(256, 17, 0), crew(256, 17, 0), 64, 0))],
         &[(ANY, long(crew(256, 11, 0), crew(256, 11, 0), 64, 0))],
         &[(ANY, long(crew(256, 7, 0), crew(256, 7, 0), 32, 0))],
+        &[(ANY, long(crew(256, 5, 0), crew(256, 5, 0), 32, 0))],
+        &[(ANY, long(crew(128, 5, 0), crew(128, 5, 0), 32, 0))],
     ],
 };
 
+/// The ladder for records of columns whose items have these sizes.
+fn ladder_for(sizes: impl Iterator<Item = usize> + Clone) -> usize {
+    let packed: usize = sizes.clone().sum();
+    // Wide records have no room to spare for padding, so they are taken to have the most that their sizes allow.
+    let (end, alignment) = sizes.fold((0usize, 1), |(end, widest), size| {
+        let alignment = 1 << (size | 16).trailing_zeros();
+        (end.next_multiple_of(alignment) + size, alignment.max(widest))
+    });
+    let bytes = if packed <= 16 { packed } else { end.next_multiple_of(alignment) };
+    bytes.div_ceil(4).next_power_of_two().ilog2() as usize
+}
+
+/// Whether the sort can move records of columns whose items have these sizes.
+pub(crate) fn can_merge(sizes: impl Iterator<Item = usize> + Clone) -> bool {
+    sizes.clone().all(|size| size > 0) && ladder_for(sizes) < PORTABLE.ladders.len()
+}
+
 impl Tuning {
-    pub(super) fn of(target: &Target, plan: &Plan<'_>) -> Self {
+    fn ladder(target: &Target, plan: &Plan<'_>) -> Ladder {
         let row = TABLE.iter().find(|row| target.architecture.starts_with(row.prefix));
-        let (row, bytes) = (row.expect("the last row matches all"), record_bytes(plan));
-        let ladder = row.ladders[bytes.div_ceil(4).next_power_of_two().ilog2() as usize];
+        let sizes = plan.outputs.iter().map(|output| output.column.ty.size);
+        row.expect("the last row matches all").ladders[ladder_for(sizes)]
+    }
+
+    /// The smallest blocks that segments of up to `longest` records leave little of empty, or else the largest.
+    pub(super) fn for_segments(target: &Target, plan: &Plan<'_>, longest: usize) -> Self {
+        let tunings = Self::ladder(target, plan).iter().map(|&(_, tuning)| tuning.with_room());
+        let best = tunings.min_by_key(|tuning| {
+            let capacity = tuning.sort.capacity() as usize;
+            ((4 * longest).saturating_sub(capacity), capacity)
+        });
+        best.expect("a ladder has a rung")
+    }
+
+    pub(super) fn of(target: &Target, plan: &Plan<'_>) -> Self {
+        let (ladder, bytes) = (Self::ladder(target, plan), record_bytes(plan));
         let (_, tuning) =
             *ladder.iter().find(|&&(most, _)| plan.len <= most).expect("the last is for any length");
         let tuning = if plan.has_captured_slices() { tuning.with_room() } else { tuning };

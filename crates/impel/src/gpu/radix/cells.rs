@@ -56,12 +56,18 @@ pub(super) fn deal(
         for k in unrolled(rows) {
             if share.has(first + k) {
                 sorter.staged.add(slots[k]).write(records[first + k]);
-                if is_stable {
+                if sorter.has_tags {
+                    let low_bits = (sorter.key(records[first + k]) as u32) << sorter.source_bits();
+                    sorter.tags.add(slots[k]).write(low_bits | share.position(first + k));
+                } else if is_stable {
                     sorter.sources.add(slots[k]).write(share.position(first + k) as u16);
                 }
             }
         }
     });
+    if sorter.has_tags && thread() < WINDOW {
+        sorter.tags.add(share.len + thread()).write(0);
+    }
     barrier();
     true
 }
@@ -123,7 +129,21 @@ pub(super) fn place(
     cell_of: impl Fn(Bits, u32) -> (u32, u32),
 ) {
     let order = |record: Item, slot: u32| {
-        (sorter.key(record), if has_sources { sorter.sources.add(slot).read() as u32 } else { slot })
+        let tie = if sorter.has_tags {
+            sorter.tags.add(slot).read()
+        } else if has_sources {
+            sorter.sources.add(slot).read() as u32
+        } else {
+            slot
+        };
+        (sorter.key(record), tie)
+    };
+    let precedes = |other: Table, slot: u32, own: (Bits, u32)| {
+        if sorter.has_tags {
+            (sorter.tags.add(slot).read() < own.1) as u32
+        } else {
+            count_before(order(other.read(), slot), own)
+        }
     };
     let mut done = 0u32;
     repeat_while(|| {
@@ -134,12 +154,13 @@ pub(super) fn place(
         } else {
             let searches = registers(AT_ONCE, |row| {
                 let own = order(records[row], slot(row));
-                let (first, end) = cell_of(own.0, own.1);
+                let (first, end) =
+                    cell_of(own.0, if sorter.has_tags { own.1 % (1 << sorter.source_bits()) } else { own.1 });
                 let first = if are_cells_ordered { first.min(len - WINDOW) } else { first };
                 let (mut place, window) = (first, sorter.staged.add(first));
                 for k in unrolled(WINDOW) {
                     let counts = are_cells_ordered || k == 0 || k < end - first;
-                    place += count_before(order(window.add(k).read(), first + k), own) * counts as u32;
+                    place += precedes(window.add(k), first + k, own) * counts as u32;
                 }
                 (own, place, first + WINDOW, end)
             });
@@ -150,7 +171,7 @@ pub(super) fn place(
                         for k in unrolled(stride) {
                             let slot =
                                 if are_cells_ordered && k > 0 { (other + k).min(len - 1) } else { other + k };
-                            let before = count_before(order(sorter.staged.add(slot).read(), slot), own);
+                            let before = precedes(sorter.staged.add(slot), slot, own);
                             place += before * (k == 0 || k < end - other) as u32;
                         }
                         other += stride;

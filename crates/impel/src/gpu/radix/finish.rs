@@ -58,8 +58,7 @@ pub(super) fn load_job(sorter: Sorter, job: Segment) -> Loaded {
 #[kernel]
 pub(super) fn sort_one_tile(sorter: Sorter) {
     let is_stable = sorter.keys.is_stable || sorter.keys.may_be_ambiguous;
-    let whole = Segment { start: 0, len: sorter.lists.len, top: 0, is_spare: false };
-    finish(sorter, load_job(sorter, whole), is_stable, || {});
+    finish(sorter, load_job(sorter, sorter.whole(0)), is_stable, || {});
 }
 
 /// Sorts the job into its place at home. `meanwhile` runs once its records have left the registers.
@@ -98,7 +97,8 @@ pub(super) fn finish(
             Cells { shift, ..cells }.of(key, position)
         }
     };
-    let is_worthwhile = |comparisons| (comparisons <= affordable || is_settled) && len >= WINDOW;
+    let can_place = len >= WINDOW && (!sorter.has_tags || shift + sorter.source_bits() <= 32);
+    let is_worthwhile = |comparisons| (comparisons <= affordable || is_settled) && can_place;
     let is_hopeless = sorter.variant.is_alone
         && !is_worthwhile(fewest_comparisons(share, |k| {
             cell_of(sorter.key(records[k]), share.position(k), shift)
@@ -119,7 +119,8 @@ pub(super) fn finish(
     if is_dealt {
         // Only evenly spread keys get here in a large sort, and few of those have more than a window to compare with.
         let stride = if sorter.variant.is_large { 1 } else { WINDOW };
-        let placing = Placing { has_sources: is_stable, is_settled, are_cells_ordered: true, stride };
+        let placing =
+            Placing { has_sources: is_stable, is_settled, are_cells_ordered: !sorter.has_tags, stride };
         let to = sorter.table(false, job.start);
         place(sorter, (to, len), placing, |key, position| slots_of(sorter, cell_of(key, position, shift)));
     }

@@ -8,7 +8,7 @@ use super::bottom_up::{Board, Contest, sort_bottom_up, sort_prefix_bottom_up};
 use super::carriers::Carriers;
 use super::finish::sort_one_tile;
 use super::keys::{self, Piece};
-use super::segmented::{Windows, sort_windows};
+use super::segmented::sort_windows;
 use super::sorter::{DIGITS, Variant, prepare};
 use super::top_down::{Phases, Role, finish_round, scatter_round, shortened, sort_in_rounds};
 use super::tuning;
@@ -16,6 +16,7 @@ use super::work::Lists;
 use crate::device::{Gpu, LoadedKernel};
 use crate::gpu::launch::{self, Blocks};
 use crate::gpu::trace_call;
+use crate::gpu::windows::Windows;
 use crate::plan::Plan;
 use crate::{Element, Result};
 
@@ -26,13 +27,15 @@ pub(super) struct Kernels<'a, 'p> {
     pub(super) piece: Piece,
     /// The most records that a block sorts alone.
     pub(super) one_tile: u32,
+    pub(super) is_segmented: bool,
+    pub(super) starts_spare: bool,
 }
 
 impl Kernels<'_, '_> {
     pub(super) fn one_tile(&self, shape: Blocks) -> Result<Arc<LoadedKernel>> {
         let shape = Blocks { resident: shape.resident.min(1), ..shape };
         // In a longer sort, a round or more has cut the crowds apart before anything is finished.
-        let measures_spread = self.gpu.target().max_shared_bytes >= 96 << 10;
+        let measures_spread = self.has_room();
         let variant =
             Variant { can_finish: true, is_alone: true, measures_spread, row_step: 2, ..Variant::of(shape) };
         self.find::<()>("radix_sort_tile", shape, variant, |sorter, _| trace_call!(sort_one_tile(sorter)))
@@ -61,10 +64,14 @@ impl Kernels<'_, '_> {
             }
             Role::Finish => ("radix_sort_finish", |sorter, phases| trace_call!(finish_round(sorter, phases))),
         };
+        let is_large = tuning::is_large(self.gpu.target(), self.plan);
         let variant = Variant {
+            // A segment may have to be finished by all of its bits.
+            may_tag: is_large && !self.is_segmented && self.has_room(),
             can_finish: role != Role::Scatter,
             is_elastic: role != Role::Scatter,
-            is_large: tuning::is_large(self.gpu.target(), self.plan),
+            is_large,
+            starts_spare: self.starts_spare,
             is_narrow: u32::try_from(self.plan.len).is_ok(),
             ..Variant::of(shape)
         };
@@ -79,6 +86,11 @@ impl Kernels<'_, '_> {
         })
     }
 
+    /// Whether a block has shared memory to spare.
+    fn has_room(&self) -> bool {
+        self.gpu.target().max_shared_bytes >= 96 << 10
+    }
+
     /// The kernel that `body` traces, given a [`Sorter`](super::sorter::Sorter) and a `P`.
     fn find<P: Element>(
         &self,
@@ -87,7 +99,7 @@ impl Kernels<'_, '_> {
         variant: Variant,
         body: impl Fn(Value, Value) -> Flow,
     ) -> Result<Arc<LoadedKernel>> {
-        let Self { gpu, plan, piece, one_tile } = *self;
+        let Self { gpu, plan, piece, one_tile, .. } = *self;
         let one_tile = if plan.limit.is_some() { one_tile } else { 0 };
         let carriers = Carriers::of(plan);
         launch::find(gpu, plan, (name, (piece, shape, variant, carriers, one_tile)), || {

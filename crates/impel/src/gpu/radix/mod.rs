@@ -27,12 +27,12 @@ use smallvec::SmallVec;
 
 use self::kernels::Kernels;
 use self::keys::Piece;
-use self::segmented::Windows;
 use self::top_down::{Phases, Sizes};
 use self::tuning::Sweeps;
 use self::work::{CONTROL_WORDS, Lists};
 use super::launch::{self, Blocks};
 use super::table::copy_bytes;
+use super::windows::Windows;
 use crate::Result;
 use crate::device::Gpu;
 use crate::key::KeyType;
@@ -41,15 +41,36 @@ use crate::segments::Cuts;
 
 const CONTROL_BYTES: usize = CONTROL_WORDS as usize * size_of::<u32>();
 
-/// Sorts the plan's outputs in place by the key that `op` gives, or else by the records themselves. If there are
-/// `cuts`, the plan has their uses.
+/// What a sort is of. The plan has the uses of anything that this names.
+#[derive(Clone, Copy)]
+pub(crate) enum Extent<'s> {
+    /// All of the plan's outputs, in place.
+    Whole,
+    /// Each segment of them.
+    Segments(Cuts<'s>),
+    /// As many records at this address, which lie as in a [copy](super::table::Table::copy_at) and may be overwritten.
+    CopyAt(u64),
+}
+
+/// Whether a sort by keys of so many bits moves `len` records just once, and takes long enough for that to show. It is
+/// then quicker from a copy than in place.
+pub(crate) fn is_one_move(gpu: Gpu<'_>, len: usize, key_bits: u32) -> bool {
+    keys::digits(key_bits) == 1 && !tuning::is_cached(gpu.target(), len)
+}
+
+/// Leaves the records in the plan's outputs, sorted by the key that `op` gives, or else by themselves.
 pub(crate) fn radix_sort(
     gpu: Gpu<'_>,
     plan: &Plan<'_>,
     (key, op): (KeyType, Option<Operator>),
     is_stable: bool,
-    cuts: Option<Cuts<'_>>,
+    extent: Extent<'_>,
 ) -> Result<()> {
+    let (cuts, source) = match extent {
+        Extent::Whole => (None, None),
+        Extent::Segments(cuts) => (Some(cuts), None),
+        Extent::CopyAt(address) => (None, Some(address)),
+    };
     let target = gpu.target();
     let shape = tuning::top_down(target, plan, if op.is_some() { is_stable } else { key.has_floats });
     let sizes = |listed| Sizes::new(target, plan, shape, (key.bits, op.is_some()), listed);
@@ -60,6 +81,8 @@ pub(crate) fn radix_sort(
             Some(Step::Windows(shape, windows)),
             (windows.most_listed() > 0).then(|| sizes(windows.most_listed())),
         )
+    } else if source.is_some() {
+        (None, Some(sizes(0)))
     } else if plan.len <= shape.items as usize {
         (Some(Step::OneTile), None)
     } else {
@@ -71,11 +94,23 @@ pub(crate) fn radix_sort(
     let mut launches = SmallVec::<[_; 10]>::new();
     for piece in Piece::all(key, op, is_stable) {
         let rounds = sizes.iter().flat_map(|sizes| {
-            let steps = top_down::steps(tuning::is_large(target, plan), cuts.is_some());
+            let steps = top_down::steps(
+                keys::digits(key.bits),
+                tuning::is_large(target, plan),
+                plan.limit.is_some(),
+                cuts.is_some(),
+            );
             steps.iter().map(|&(role, phases)| Step::TopDown(role, sizes.blocks(), phases))
         });
         for step in if_short.into_iter().chain(opening).chain(rounds) {
-            let kernels = Kernels { gpu, plan, piece, one_tile: shape.items };
+            let kernels = Kernels {
+                gpu,
+                plan,
+                piece,
+                one_tile: shape.items,
+                is_segmented: cuts.is_some(),
+                starts_spare: source.is_some(),
+            };
             let kernel = match step {
                 Step::OneTile => kernels.one_tile(shape),
                 Step::Windows(own_shape, _) => kernels.windows(own_shape, shape),
@@ -89,7 +124,7 @@ pub(crate) fn radix_sort(
     // Only one of the two ways sorts the records, so they share their room.
     let (spare, for_board) = match opening {
         Some(Step::BottomUp(sweeps)) => (copy_bytes(plan), sweeps.board.bytes(keys::digits(key.bits))),
-        _ => (sizes.map_or(0, Sizes::spare_bytes), (0, 0)),
+        _ => (sizes.filter(|_| source.is_none()).map_or(0, Sizes::spare_bytes), (0, 0)),
     };
     let for_lists = sizes.map_or((0, 0), Sizes::bytes);
     let (scratch_bytes, zeroed_bytes) = (spare + for_board.0.max(for_lists.0), for_board.1.max(for_lists.1));
@@ -99,8 +134,11 @@ pub(crate) fn radix_sort(
             _ => (batch.scratch(scratch_bytes)?, batch.zeroed(CONTROL_BYTES + zeroed_bytes)?),
         };
         let room = scratch + spare as u64;
-        let lists =
-            Lists { spare: scratch, zeroed, ..sizes.map_or(Lists::none(plan), |sizes| sizes.at(room)) };
+        let lists = Lists {
+            spare: source.unwrap_or(scratch),
+            zeroed,
+            ..sizes.map_or(Lists::none(plan), |sizes| sizes.at(room))
+        };
         // SAFETY: the board and the lists have room for the most work that these records can make.
         launches.iter().try_for_each(|(kernel, step)| unsafe {
             match *step {

@@ -4,7 +4,7 @@ use impel_macros::kernel;
 
 use super::cells::WINDOW;
 use super::keys::{Bits, Keys};
-use super::work::Lists;
+use super::work::{Lists, Segment};
 use crate::Element;
 use crate::gpu::intrinsics::*;
 use crate::gpu::launch::Blocks;
@@ -29,6 +29,10 @@ pub(super) struct Variant {
     pub(super) is_alone: bool,
     /// Whether it finishes floats by how they are [spread](super::spread), which takes a second set of counters.
     pub(super) measures_spread: bool,
+    /// Whether it may have [tags](Sorter::tags), which take more room than sources.
+    pub(super) may_tag: bool,
+    /// Whether the records are in the spare copy at first.
+    pub(super) starts_spare: bool,
     /// Whether tiles are often so short that it pays to skip rows.
     pub(super) is_elastic: bool,
     /// How many are skipped or done at a time. Those in one step overlap their waits.
@@ -51,6 +55,8 @@ impl Variant {
             can_finish: false,
             is_alone: false,
             measures_spread: false,
+            may_tag: false,
+            starts_spare: false,
             is_elastic: true,
             row_step: MAX_ROW_STEP,
             is_large: false,
@@ -73,6 +79,9 @@ pub(super) struct Sorter {
     pub(super) staged: Table,
     /// Where each staged record was before, if ties need that.
     pub(super) sources: Pointer<u16>,
+    /// In place of those for keys of one word: each below the low bits of its key. That alone orders a cell.
+    pub(super) tags: Pointer<u32>,
+    pub(super) has_tags: bool,
     /// A few for each thread, and then one for each lane to count its padding in, which saves a branch.
     pub(super) counters: Pointer<u32>,
     /// Where each digit's next record goes.
@@ -88,6 +97,8 @@ pub(super) fn prepare(home: Table, keys: Keys, variant: Variant, lists: Lists) -
     if warp() == 0 {
         counters.add(counters_each * threads() + lane()).write(0);
     }
+    let has_sources = can_finish && (keys.is_stable || keys.may_be_ambiguous);
+    let has_tags = has_sources && variant.may_tag && keys.is_stable && keys.digits * DIGIT_BITS <= 32;
     Sorter {
         home,
         keys,
@@ -96,10 +107,9 @@ pub(super) fn prepare(home: Table, keys: Keys, variant: Variant, lists: Lists) -
         variant,
         lists,
         staged: home.shared(tile + WINDOW),
-        sources: shared(
-            0u16,
-            if can_finish && (keys.is_stable || keys.may_be_ambiguous) { tile + WINDOW } else { 0 },
-        ),
+        sources: shared(0u16, if has_sources && !has_tags { tile + WINDOW } else { 0 }),
+        tags: shared(0u32, if has_tags { tile + WINDOW } else { 0 }),
+        has_tags,
         counters,
         cursors: shared(0u64, DIGITS),
         positions: shared(0u64, DIGITS + 1),
@@ -116,6 +126,18 @@ impl Sorter {
     pub(super) fn table(self, is_spare: bool, start: u64) -> Table {
         let spare = self.home.copy_at(self.lists.spare, self.lists.len);
         (if is_spare { spare } else { self.home }).skip(start)
+    }
+
+    /// All the records, as the sort finds them.
+    pub(super) fn whole(self, top: u32) -> Segment {
+        Segment { start: 0, len: self.lists.len, top, is_spare: self.variant.starts_spare }
+    }
+
+    /// Has the cache fetch a tile's worth of records from `start` on, if there are so many.
+    pub(super) fn prefetch(self, is_spare: bool, start: u64) {
+        if thread() == 0 && start + self.tile_len() as u64 <= self.lists.len {
+            self.table(is_spare, start).prefetch(self.tile_len());
+        }
     }
 
     pub(super) fn key(self, record: Item) -> Bits {
@@ -136,6 +158,11 @@ impl Sorter {
     /// Whether records with equal keys must keep their order. It is settled once the first count is complete.
     pub(super) fn is_stable(self) -> bool {
         self.keys.is_stable || self.keys.may_be_ambiguous && self.lists.ambiguity().read() != 0
+    }
+
+    /// The bits of a tag that are a position.
+    pub(super) fn source_bits(self) -> u32 {
+        (self.tile_len() - 1).ilog2() + 1
     }
 
     /// The bits of a counter's index.

@@ -36,6 +36,10 @@ pub(super) fn is_large(target: &Target, plan: &Plan<'_>) -> bool {
     plan.len >= LARGE_SHARE * target.multiprocessors as usize
 }
 
+pub(super) fn is_cached(target: &Target, len: usize) -> bool {
+    len / target.multiprocessors as usize <= CACHED_SHARE
+}
+
 /// The tile is also the most that a block finishes on chip.
 ///
 /// Two rounds cut a power of two records into parts that fall a little either side of another, so a thread's rows
@@ -67,7 +71,6 @@ pub(super) struct Sweeps {
 /// There are none where the sort from the top is better whatever the keys are.
 pub(super) fn bottom_up(target: &Target, plan: &Plan<'_>, key_bits: u32) -> Option<Sweeps> {
     let (share, digits) = (plan.len / target.multiprocessors as usize, digits(key_bits));
-    let is_cached = share <= CACHED_SHARE;
     let shape = if target.architecture.starts_with("sm_90") {
         let most_rows = [48, 32, 20, 16][words(plan).min(4) - 1] / words(plan).div_ceil(4) as u32;
         let rows = if share <= 512 * SHORT_ROWS as usize { most_rows.min(SHORT_ROWS) } else { most_rows };
@@ -75,11 +78,13 @@ pub(super) fn bottom_up(target: &Target, plan: &Plan<'_>, key_bits: u32) -> Opti
     } else {
         top_down(target, plan, true)
     };
-    let contest = contest_for(share, words(plan), digits);
+    let mut contest = contest_for(share, words(plan), digits);
+    // Short keys gain too little from the top for a prefix, which may be short too, to pay for those launches.
+    contest.is_held &= plan.limit.is_none() || digits > SWEEPS_WORTH;
     // Positions have 32 bits, with room for a tile's padding.
     let is_too_long = plan.len + shape.items as usize > u32::MAX as usize;
     // From the top, a key of two digits is moved once at most.
-    if is_too_long || digits <= 2 && !is_cached {
+    if is_too_long || digits <= 2 && !is_cached(target, plan.len) {
         return None;
     }
     let board = Board::new(plan.len, shape, resident(target, shape));

@@ -22,6 +22,7 @@ pub(crate) use shape::Shape as TopKShape;
 
 use self::row::select_alone;
 use self::shape::RESIDENT_THREADS;
+pub(super) use self::shape::is_light;
 use self::team::{GROUP, Teams, find_bounds, select_together};
 use super::intrinsics::*;
 use super::launch::{self, Blocks};

@@ -46,13 +46,17 @@ pub(crate) struct Shape {
     pub(super) team: Option<u32>,
 }
 
+/// Whether a key is one number, and a thread can afford to compute many at once.
+pub(in crate::gpu) fn is_light(plan: &Plan<'_>, key: KeyType) -> bool {
+    key.bits <= u128::BITS && plan.inputs().all(|column| column.ty.size <= MAX_ITEM_BYTES)
+}
+
 impl Shape {
     /// `None` if a sort should do the work.
     pub(crate) fn new(target: &Target, plan: &Plan<'_>, quota: &Quota<'_>, key: KeyType) -> Option<Self> {
         let (rows, longest) = (quota.cuts.count(plan.len), quota.cuts.longest(plan.len));
         let is_even = rows == 1 || rows.saturating_mul(longest.max(MIN_SLOTS)) / MAX_WASTE <= plan.len;
-        let is_light = key.bits <= u128::BITS && plan.inputs().all(|column| column.ty.size <= MAX_ITEM_BYTES);
-        if !plan.can_reread() || !is_even || !is_light || quota.k == 0 || longest > MAX_ROW_ITEMS {
+        if !plan.can_reread() || !is_even || !is_light(plan, key) || quota.k == 0 || longest > MAX_ROW_ITEMS {
             return None;
         }
         let key_bytes = key.scalar().size() as usize;

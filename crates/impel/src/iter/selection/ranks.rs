@@ -3,8 +3,10 @@
 //! A sorted sample gives a narrow band of keys around each rank. One pass counts the items between the bands, another
 //! collects those inside, and only these are sorted. Positions settle ties, so a band is narrow however many keys are
 //! equal. The counts show whether a band has missed its rank, in which rare case everything is sorted.
+//!
+//! For one rank among keys that fit its cache or are bytes, a GPU [sieves](sieved) them instead.
 
-use super::tournament::is_worth_narrowing;
+use super::tournament::{is_cached, is_worth_narrowing, sieved};
 use crate::iter::bins;
 use crate::iter::edges::Edges;
 use crate::iter::reread::{Reread, Spill};
@@ -36,6 +38,12 @@ fn find<K: Key>(keys: impl IndexedChain<Item = K> + Copy, ranks: &[usize]) -> Re
     if ranks.is_empty() {
         return Ok(Vec::new());
     }
+    if let [rank] = *ranks
+        && (is_cached(&keys) || size_of::<K>() == 1)
+        && let Some(position) = sieved::<K, u32>(&keys, (rank, 1))?
+    {
+        return Ok(Vec::from_iter(keys.gather(&position).min()?));
+    }
     if is_worth_narrowing(&keys)
         && let Some(bands) = Bands::around(ranks, keys.len())
         // The CPU sorts in less time than it searches the edges of several bands.
@@ -47,9 +55,11 @@ fn find<K: Key>(keys: impl IndexedChain<Item = K> + Copy, ranks: &[usize]) -> Re
     read_at(&keys.sorted()?, ranks)
 }
 
-fn read_at<T: Element>(items: &DeviceVec<T>, indices: &[usize]) -> Result<Vec<T>> {
+fn read_at<T: Key>(items: &DeviceVec<T>, indices: &[usize]) -> Result<Vec<T>> {
     match *indices {
-        [only] => Ok(vec![items.read(only)?]),
+        [only] if items.device().is_host() => Ok(vec![items.read(only)?]),
+        // The answer of a reduction reaches the host sooner than a copy does.
+        [only] => Ok(Vec::from_iter(items.slice(only..=only).iter().min()?)),
         _ => items.iter().gather(&items.device().upload(indices)?).collect()?.to_vec(),
     }
 }

@@ -93,10 +93,36 @@ fn equal_floats_keep_their_order_in_short_and_long_rows() -> Result<()> {
 }
 
 #[test]
+fn a_comparator_is_stable_in_segments_of_every_kind() -> Result<()> {
+    for dev in devices() {
+        let keys = Vec::from_iter((0..items_for(&dev)).map(KEYS[1]));
+        for layout in layouts(&dev) {
+            let mut v = dev.upload(&keys)?;
+            v.segments_mut(&layout.segments).sort_by(op!(|a, b| (b % 64).cmp(&(a % 64))))?;
+            assert_same(&v.to_vec()?, &sorted_in(&keys, &layout.ranges, |a, b| (b % 64).cmp(&(a % 64))));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn an_inconsistent_comparator_leaves_a_permutation_of_each_row() -> Result<()> {
+    for dev in devices() {
+        let keys = Vec::from_iter((0..25_013).map(KEYS[1]));
+        for each in [77, 9000] {
+            let (mut v, rows) = (dev.upload(&keys)?, chunks(keys.len(), each));
+            v.chunks_mut(each).sort_by(op!(|a, b| (a.wrapping_mul(b | 1) >> 31).cmp(&(b >> 7 & 1))))?;
+            assert_same(&sorted_in(&v.to_vec()?, &rows, u32::cmp), &sorted_in(&keys, &rows, u32::cmp));
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn by_a_comparator_and_with_large_rows() -> Result<()> {
     for dev in devices() {
         let layout = layouts(&dev).nth(4).unwrap();
-        let rows = Vec::from_iter((0..items_for(&dev)).map(|i| (KEYS[1](i), [i as u64; 4])));
+        let rows = Vec::from_iter((0..items_for(&dev)).map(|i| (KEYS[1](i), [i as u64; 8])));
         let expected = sorted_in(&rows, &layout.ranges, |a, b| b.0.cmp(&a.0));
         let (mut compared, mut keyed) = (dev.upload(&rows)?, dev.upload(&rows)?);
         compared.segments_mut(&layout.segments).sort_by(op!(|a, b| b.0.cmp(&a.0)))?;

@@ -53,6 +53,13 @@ fn quantiles_round_down_among_the_items_that_a_filter_leaves() -> Result<()> {
 
 #[test]
 fn of_equal_floats_it_is_the_one_that_a_stable_sort_has_there() -> Result<()> {
+    for dev in devices() {
+        let zeros = items(40_001, |i| 0f32.copysign(float(i)));
+        let v = dev.upload(&zeros)?;
+        for rank in [0, 20_000, 20_001, 20_002, 40_000] {
+            assert_eq!(v.iter().select_nth(rank)?.to_bits(), zeros[rank].to_bits());
+        }
+    }
     let zeros = items(100_000, |i| 0f32.copysign(float(i)));
     let ranks: Vec<_> = (50_000..50_020).collect();
     let signs = |zeros: &[f32]| zeros.iter().map(|zero| zero.is_sign_negative()).collect::<Vec<_>>();

@@ -20,11 +20,19 @@ fn check<K: Key + PartialEq + Debug>(dev: &Device, keys: &[K], k: usize, name: &
 #[test]
 fn every_size_and_distribution_agrees_with_a_sort() -> Result<()> {
     for dev in devices() {
-        // One block, a team, the most slots, and more than those.
-        let mut sizes =
-            vec![(0, 1), (1, 1), (64, 64), (4097, 100), (13_001, 100), (2000, 1000), (9001, 2100)];
+        // One block, a team, the most slots, more than those, and enough for the simulator to sieve.
+        let mut sizes = vec![
+            (0, 1),
+            (1, 1),
+            (64, 64),
+            (4097, 100),
+            (13_001, 100),
+            (2000, 1000),
+            (9001, 2100),
+            (16_401, 2100),
+        ];
         if is_real_gpu(&dev) {
-            sizes.extend([(100_003, 1), (100_003, 2048), (100_003, 9000)]);
+            sizes.extend([(100_003, 1), (100_003, 2048), (100_003, 9000), (600_011, 2100)]);
         } else if is_host(&dev) {
             // So few are kept in order, behind a bound that the first items give.
             sizes.extend([(300, 16), (9001, 7)]);
@@ -36,12 +44,8 @@ fn every_size_and_distribution_agrees_with_a_sort() -> Result<()> {
         }
         check(&dev, &items(80_001, word), 128, "random")?;
         // Enough for the simulator to narrow them down by groups. The greatest are in no whole group.
-        check(
-            &dev,
-            &(0..140_007).map(|i| word(i) % 500 + i as u32 / 140_000 * 9).collect::<Vec<_>>(),
-            2100,
-            "tied",
-        )?;
+        let tied = Vec::from_iter((0..140_007).map(|i| (word(i) % 500 + i as u32 / 140_000 * 9, 0i64)));
+        check(&dev, &tied, 2100, "tied")?;
     }
     Ok(())
 }

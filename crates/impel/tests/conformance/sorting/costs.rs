@@ -15,14 +15,14 @@ use crate::reference::assert_same;
 type PairSort<V> = fn((&mut DeviceVec<u32>, &mut DeviceVec<V>)) -> Result<()>;
 
 /// Large enough that every device sorts it by index.
-type Large = [(u8, u64); 3];
+type Large = [(u8, u64); 5];
 
 fn rows<V: Element>(len: usize, value: fn(usize) -> V) -> Vec<(u32, V)> {
     uniform(len).items(|key, i| (key as u32, i)).into_iter().map(|(key, i)| (key, value(i))).collect()
 }
 
 fn large(index: usize) -> Large {
-    [(1, index as u64); 3]
+    [(1, index as u64); 5]
 }
 
 #[test]

@@ -5,7 +5,7 @@ use impel::{Error, Result};
 
 use super::inputs::{few_values, long, uniform};
 use super::sorted_by;
-use crate::devices::devices;
+use crate::devices::{devices, is_real_gpu};
 use crate::reference::assert_same;
 
 #[test]
@@ -19,6 +19,21 @@ fn argsort_is_stable_and_leaves_its_input() -> Result<()> {
             assert_same(&v.argsort::<u32>()?.to_vec()?, &expected);
             assert_same(&v.to_vec()?, &keys);
             assert_same(&keys.par().argsort::<u32>()?, &expected);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn argsort_of_more_bytes_than_the_cache_holds() -> Result<()> {
+    for dev in devices() {
+        let len = if is_real_gpu(&dev) { 4_000_003 } else { 121_001 };
+        for mask in [0, 3, u8::MAX] {
+            let keys = uniform(len).items(|key, _| key as u8).into_iter().map(|key| key & mask);
+            let keys = Vec::from_iter(keys);
+            let mut expected = vec![Vec::new(); 256];
+            keys.iter().zip(0u32..).for_each(|(&key, index)| expected[usize::from(key)].push(index));
+            assert_same(&dev.upload(&keys)?.argsort::<u32>()?.to_vec()?, &expected.concat());
         }
     }
     Ok(())

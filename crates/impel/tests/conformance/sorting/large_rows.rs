@@ -1,4 +1,4 @@
-//! Rows that are too large to move more than once, and rows of no size.
+//! Rows that are too large for a radix sort to move, and rows of no size.
 
 use std::array;
 
@@ -31,7 +31,7 @@ fn big_values_follow_their_keys() -> Result<()> {
 #[test]
 fn many_large_rows_are_stable_by_key_and_by_comparator() -> Result<()> {
     for dev in devices() {
-        let rows = few_values(long(&dev) / 2).items(|key, i| (key as u32, [(i as u8, i as u64); 3]));
+        let rows = few_values(long(&dev) / 2).items(|key, i| (key as u32, [(i as u8, i as u64); 5]));
         let expected = sorted_by(&rows, |a, b| a.0.cmp(&b.0));
         let (mut keys, mut values) = columns(&dev, &rows)?;
         sort_pairs((&mut keys, &mut values))?;
@@ -59,7 +59,7 @@ fn a_key_of_several_hundred_bytes() {
 }
 
 #[test]
-fn a_row_just_too_wide_for_a_gpu_to_move() {
+fn a_row_just_too_wide_for_a_radix_sort_to_move() {
     assert_sorts!(
         some,
         |key, i| [key as u32, i as u32, 1, 2, !(i as u32)],

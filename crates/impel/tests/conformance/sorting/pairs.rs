@@ -32,6 +32,16 @@ fn u32_pairs_of_every_distribution_are_stable() -> Result<()> {
     check_stable(every_distribution, |key, i| (key as u32, !(i as u32)))
 }
 
+/// So many are a large sort for the simulator, which then has kernels of its own.
+#[test]
+fn many_evenly_spread_pairs_are_stable() -> Result<()> {
+    let (dev, rows) = (Device::simulator(), uniform(800_003).items(|key, i| (key as u32 >> 8, !(i as u32))));
+    let (mut keys, mut values) = columns(&dev, &rows)?;
+    sort_pairs((&mut keys, &mut values))?;
+    assert_same(&zipped(&keys, &values)?, &sorted_by(&rows, |a, b| a.0.cmp(&b.0)));
+    Ok(())
+}
+
 #[test]
 fn u64_pairs_of_every_distribution_are_stable() -> Result<()> {
     check_stable(every_distribution, |key, i| (key, !(i as u64)))

@@ -40,6 +40,7 @@ pub(super) fn sweep_tiles(
     repeat_while(|| {
         let (tile, mut drawn) = (tickets.held - first, 0);
         let (share, group) = (board.share(sorter, tile), tile / GROUP_TILES);
+        sorter.prefetch(phase.is_multiple_of(2), board.start(tile) + board.start(blocks()));
         stage_by_digit(
             sorter,
             share,

@@ -22,10 +22,7 @@ pub(super) fn tally_keys(sorter: Sorter, board: Board, tickets: Tickets) -> Tick
     sorter.clear_counters();
     barrier();
     let tickets = board.for_each_tile(sorter, tickets, 0, |tile, records| {
-        let likely_next = board.start(tile) + board.start(blocks());
-        if thread() == 0 && likely_next + sorter.tile_len() as u64 <= sorter.lists.len {
-            sorter.home.skip(likely_next).prefetch(sorter.tile_len());
-        }
+        sorter.prefetch(false, board.start(tile) + board.start(blocks()));
         if thread() < DIGITS {
             board.tile_row(tile).add(thread()).write(0);
             if tile % GROUP_TILES == 0 {

@@ -2,12 +2,12 @@
 
 use impel_macros::kernel;
 
-use super::bounds::Bounds;
 use crate::gpu::intrinsics::*;
 use crate::gpu::radix::keys::count_before;
 use crate::gpu::radix::sorter::Sorter;
 use crate::gpu::table::Table;
 use crate::gpu::warp::opaque;
+use crate::gpu::windows::Bounds;
 
 /// Finishes the segments at `home`, which the block has just written in sorted runs of a power of two records.
 #[kernel]

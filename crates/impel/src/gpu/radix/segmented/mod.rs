@@ -1,27 +1,25 @@
 //! Sorts each segment by itself.
 //!
-//! Each block has a *window* of positions, and sorts on chip all the segments that start there. It
+//! Each block has a [window](crate::gpu::windows), and sorts on chip all the segments that start there. It
 //! [deals](super::cells) each into as many cells as it has records, or [merges](merge) where keys crowd.
 //! The shortest are sorted by comparing each record with each, or by a [network](network).
 //! A segment that would overrun its block's tile is listed for the [sort from the top](super::top_down),
 //! as if an earlier round had left it.
 
-mod bounds;
 mod merge;
 mod network;
-mod windows;
 
 use impel_macros::kernel;
 
-use self::bounds::find_bounds;
 use self::merge::merge_runs;
 use self::network::sort_each_alone;
-pub(super) use self::windows::Windows;
 use super::cells::{Placing, WINDOW, deal, place, slots_of};
-use super::sorter::Sorter;
+use super::sorter::{DIGIT_BITS, Sorter};
 use super::spread::{Spread, key_range, measure_spread};
+use super::work::Segment;
 use crate::gpu::intrinsics::*;
 use crate::gpu::warp::opaque;
+use crate::gpu::windows::{Windows, find_bounds};
 
 /// So many records are sorted with no deal and no merge.
 const FIRST_RUN: u32 = 16;
@@ -32,10 +30,10 @@ const CROWDED_CELL: u32 = 96;
 pub(super) fn sort_windows(sorter: Sorter, windows: Windows) {
     let is_stable = sorter.keys.is_stable || sorter.keys.may_be_ambiguous;
     if block() >= windows.count {
-        return windows.list_long_segments(sorter, block() - windows.count, is_stable);
+        return list_for_second_round(sorter, windows, is_stable);
     }
-    windows.prefetch(sorter);
-    let bounds = find_bounds(sorter, windows);
+    windows.prefetch(sorter.home, sorter.lists.len, sorter.tile_len());
+    let bounds = find_bounds(windows, sorter.lists.len, sorter.tile_len());
     if bounds.len < 2 {
         return;
     }
@@ -85,4 +83,15 @@ pub(super) fn sort_windows(sorter: Sorter, windows: Windows) {
     if longest > FIRST_RUN {
         merge_runs(sorter, home, bounds, (FIRST_RUN, longest));
     }
+}
+
+#[kernel]
+fn list_for_second_round(sorter: Sorter, windows: Windows, is_stable: bool) {
+    let (lister, top) = (block() - windows.count, sorter.keys.digits * DIGIT_BITS);
+    if sorter.keys.may_be_ambiguous && lister == 0 && thread() == 0 {
+        sorter.lists.ambiguity().write(1);
+    }
+    windows.list_long_segments(lister, (sorter.lists.len, sorter.tile_len() as u64), |start, len| {
+        sorter.enqueue(1, Segment { start, len, top, is_spare: false }, is_stable)
+    });
 }

@@ -3,9 +3,9 @@
 use impel_macros::kernel;
 
 use super::FIRST_RUN;
-use super::bounds::Bounds;
 use crate::gpu::intrinsics::*;
 use crate::gpu::radix::sorter::Sorter;
+use crate::gpu::windows::Bounds;
 
 /// Sorts the staged segments where they are. None is longer than [`FIRST_RUN`].
 #[kernel]

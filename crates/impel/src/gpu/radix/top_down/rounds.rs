@@ -1,8 +1,7 @@
 //! The kernels: how blocks share out the rounds.
 //!
-//! A round has two phases: counting its chunks and doing its jobs, then scattering its tiles. Blocks draw tickets
-//! for a phase's work until there are none, and wait until all of it is done. They wait only for work that a
-//! running block holds, so the blocks need not all be on the GPU at once.
+//! A round has two phases: counting its chunks and doing its jobs, then scattering its tiles. Blocks draw
+//! [tickets](crate::gpu::tickets) for a phase's work until there are none, and wait until all of it is done.
 
 use impel_macros::kernel;
 
@@ -17,10 +16,10 @@ use crate::gpu::radix::finish::{finish, load_job};
 use crate::gpu::radix::keys::bit_length;
 use crate::gpu::radix::sorter::{DIGIT_BITS, DIGITS, Sorter};
 use crate::gpu::radix::work::{CONTROL_WORDS, Chunk, LEAVE, Segment, Verdict};
+use crate::gpu::tickets::share_out;
 use crate::gpu::warp::opaque;
 
 const NOT_GUESSED: u32 = u32::MAX;
-const POLL_PAUSE_NANOSECONDS: u32 = 40;
 
 /// The phases that one launch does.
 #[derive(Clone, Copy, Element)]
@@ -44,15 +43,31 @@ pub(in crate::gpu::radix) enum Role {
 
 /// The launches of a sort. One kernel can do it all, but in a large sort the first rounds' scatters and
 /// finishes get kernels of their own, which have the registers to load one tile while they write another. Segments
-/// start in the second round.
-pub(in crate::gpu::radix) fn steps(is_large: bool, is_segmented: bool) -> &'static [(Role, Phases)] {
+/// start in the second round. A prefix may be so short that its launches are all that it costs, so it has fewer,
+/// and so have keys of one digit.
+pub(in crate::gpu::radix) fn steps(
+    digits: u32,
+    is_large: bool,
+    is_prefix: bool,
+    is_segmented: bool,
+) -> &'static [(Role, Phases)] {
     const fn only(role: Role, phase: u32) -> (Role, Phases) {
         (role, Phases { first: phase, last: phase, skips_short: false })
     }
     const fn rest(first: u32, skips_short: bool) -> (Role, Phases) {
         (Role::Rounds, Phases { first, last: ALL_THE_REST, skips_short })
     }
-    if is_large {
+    if is_large && digits == 1 && !is_segmented {
+        &const { [only(Role::Rounds, 0), only(Role::Scatter, 1), rest(2, false)] }
+    } else if is_large && is_prefix {
+        &const {
+            [
+                (Role::Rounds, Phases { first: 0, last: 3, skips_short: false }),
+                only(Role::Finish, 4),
+                rest(4, true),
+            ]
+        }
+    } else if is_large {
         let all = &const {
             [
                 only(Role::Rounds, 0),
@@ -171,46 +186,12 @@ pub(in crate::gpu::radix) fn finish_round(sorter: Sorter, phases: Phases) {
     });
 }
 
-/// Has some block call `work` with each number below `count`, and waits until all have returned.
-#[kernel]
-fn share_out(progress: Pointer<u32>, count: u32, mut work: impl FnMut(u32)) {
-    if count == 0 {
-        return;
-    }
-    let (drawn, done, slots) = (progress, progress.add(1), shared(0u32, 2));
-    let mut taken = 0;
-    loop {
-        if thread() == 0 {
-            slots.add(taken % 2).write(drawn.fetch_add(1));
-        }
-        barrier();
-        let ticket = opaque(slots.add(taken % 2).read());
-        if ticket >= count {
-            break;
-        }
-        work(ticket);
-        taken += 1;
-    }
-    if thread() == 0 {
-        let mut finished = done.fetch_add_ordered(taken) + taken;
-        while finished < count {
-            sleep(POLL_PAUSE_NANOSECONDS);
-            finished = done.acquiring().read();
-        }
-    }
-    barrier();
-}
-
 /// Counts a chunk or a long job, and says what is left to scatter at once.
 #[kernel]
 fn count_part(sorter: Sorter, round: u32, ticket: u32, chunks: u32, guessed_top: u32) -> Order {
     let (lists, is_shared) = (sorter.lists, ticket < chunks);
     let chunk = if round == 0 {
-        Chunk {
-            segment: Segment { start: 0, len: lists.len, top: guessed_top, is_spare: false },
-            index: ticket,
-            row: 0,
-        }
+        Chunk { segment: sorter.whole(guessed_top), index: ticket, row: 0 }
     } else if is_shared {
         lists.chunk(round, ticket).read()
     } else {
@@ -265,8 +246,8 @@ fn count_part(sorter: Sorter, round: u32, ticket: u32, chunks: u32, guessed_top:
 /// The first segment's `top`, from a sample that is the same in every block. The count then checks it.
 #[kernel]
 fn guess_top(sorter: Sorter) -> u32 {
-    let len = sorter.lists.len;
-    let sample = sorter.home.skip((len - 1) * (thread() + 1) as u64 / threads() as u64).read();
-    let varying = block_union(sorter.key(sample) ^ sorter.key(sorter.home.read()));
+    let (all, len) = (sorter.table(sorter.variant.starts_spare, 0), sorter.lists.len);
+    let sample = all.skip((len - 1) * (thread() + 1) as u64 / threads() as u64).read();
+    let varying = block_union(sorter.key(sample) ^ sorter.key(all.read()));
     bit_length(varying)
 }

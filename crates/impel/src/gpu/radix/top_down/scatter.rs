@@ -6,7 +6,7 @@ use super::generate::generate;
 use crate::gpu::intrinsics::*;
 use crate::gpu::radix::rank::{stage_by_digit, write_staged};
 use crate::gpu::radix::sorter::{DIGITS, Share, Sorter};
-use crate::gpu::radix::work::{COPY_HOME, Chunk, GENERATE, GROUP_CHUNKS, SCATTER, Segment, Verdict};
+use crate::gpu::radix::work::{COPY_HOME, Chunk, GENERATE, GROUP_CHUNKS, SCATTER, Verdict};
 
 /// A tile, and what to do with it.
 #[derive(Clone, Copy)]
@@ -23,9 +23,8 @@ pub(super) struct Order {
 #[kernel]
 pub(super) fn shared_tile(sorter: Sorter, round: u32, ticket: u32) -> Order {
     let (lists, number) = (sorter.lists, ticket >> sorter.lists.chunk_order);
-    let whole = Segment { start: 0, len: lists.len, top: 0, is_spare: false };
     let chunk = if round == 0 {
-        Chunk { segment: whole, index: number, row: 0 }
+        Chunk { segment: sorter.whole(0), index: number, row: 0 }
     } else {
         lists.chunk(round, number).read()
     };

@@ -2,30 +2,30 @@
 
 use impel_macros::kernel;
 
-use super::windows::Windows;
+use super::Windows;
 use crate::gpu::block::{block_sum, block_union};
 use crate::gpu::intrinsics::*;
-use crate::gpu::radix::sorter::Sorter;
 
 /// Stands for a head beyond the tile.
 const FAR: u32 = 0xffff;
 
 /// The segments that a block sorts.
 #[derive(Clone, Copy)]
-pub(super) struct Bounds {
+pub(in crate::gpu) struct Bounds {
     /// For each 32 positions of the tile: their heads, and in one word the nearest head on either side of them.
     table: Pointer<u32>,
     words: u32,
     /// Where in the window the first segment starts. Other positions count from here.
-    pub(super) first: u32,
+    pub(in crate::gpu) first: u32,
     /// The records of all the segments.
-    pub(super) len: u32,
+    pub(in crate::gpu) len: u32,
 }
 
+/// For a block that holds a `tile` of `len` records in all, and fewer than 32 for each thread.
 #[kernel]
-pub(super) fn find_bounds(sorter: Sorter, windows: Windows) -> Bounds {
-    let (words, own) = (sorter.tile_len() / 32 + 1, 32 * thread());
-    let heads = if thread() < words { windows.heads(sorter.lists.len, own) } else { 0 };
+pub(in crate::gpu) fn find_bounds(windows: Windows, len: u64, tile: u32) -> Bounds {
+    let (words, own) = (tile / 32 + 1, 32 * thread());
+    let heads = if thread() < words { windows.heads(len, own) } else { 0 };
     let heads = if thread() == words - 1 { heads & 1 } else { heads };
     // The first and the last head of each word that has any.
     let (extremes, table) = (shared(0u32, words), shared(0u32, 4 * words));
@@ -58,7 +58,7 @@ pub(super) fn find_bounds(sorter: Sorter, windows: Windows) -> Bounds {
 #[kernel]
 impl Bounds {
     /// The start and the end of the segment that has this position.
-    pub(super) fn around(self, position: u32) -> (u32, u32) {
+    pub(in crate::gpu) fn around(self, position: u32) -> (u32, u32) {
         let at = position + self.first;
         let entry = self.table.add(at / 32 * 2).read_run(2);
         let (up_to, after) = (entry[0] << (31 - at % 32), entry[0] >> (at % 32) >> 1);
@@ -68,8 +68,15 @@ impl Bounds {
         )
     }
 
+    /// A bit for each of the 32 positions after this one, if a segment starts there.
+    pub(in crate::gpu) fn heads_after(self, position: u32) -> u32 {
+        let at = position + self.first;
+        let words = self.table.add(at / 32 * 2);
+        (((words.add(2).read() as u64) << 32 | words.read() as u64) >> (at % 32 + 1)) as u32
+    }
+
     /// Lists where each segment starts, and then where the last ends. Gives the number of segments.
-    pub(super) fn list_starts(self, starts: Pointer<u16>) -> u32 {
+    pub(in crate::gpu) fn list_starts(self, starts: Pointer<u16>) -> u32 {
         let (own, end) = (32 * thread(), self.first + self.len);
         let mut heads = if own <= end {
             self.table.add(2 * thread()).read() & u32::MAX >> (own + 31).saturating_sub(end)
@@ -85,7 +92,7 @@ impl Bounds {
     }
 
     /// A length that no segment exceeds, and that is less than twice the longest.
-    pub(super) fn about_longest(self) -> u32 {
+    pub(in crate::gpu) fn about_longest(self) -> u32 {
         let mut lengths = 0;
         if thread() < self.words {
             let entry = self.table.add(2 * thread()).read_run(2);

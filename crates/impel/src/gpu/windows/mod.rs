@@ -1,13 +1,15 @@
-//! How the segments are shared out among the blocks.
+//! Shares segments out among blocks. Each has a *window* of positions, and takes the segments that start there.
+
+mod bounds;
 
 use impel_macros::kernel;
 
+pub(super) use self::bounds::{Bounds, find_bounds};
+use super::intrinsics::*;
+use super::launch::Blocks;
+use super::marks::Marks;
+use super::table::Table;
 use crate::Element;
-use crate::gpu::intrinsics::*;
-use crate::gpu::launch::Blocks;
-use crate::gpu::marks::Marks;
-use crate::gpu::radix::sorter::{DIGIT_BITS, Sorter};
-use crate::gpu::radix::work::Segment;
 use crate::segments::Cuts;
 
 /// Windows are no shorter than this just to keep more multiprocessors busy.
@@ -15,8 +17,8 @@ const MIN_STRIDE: usize = 1024;
 /// The segments that a thread looks at for long ones.
 const LISTED_EACH: u32 = 8;
 
-#[derive(Clone, Copy, Element)]
-pub(in crate::gpu::radix) struct Windows {
+#[derive(Clone, Copy, Default, Element)]
+pub(super) struct Windows {
     marks: Marks,
     /// The address of the segments' offsets, unless they are even chunks.
     offsets: u64,
@@ -33,7 +35,7 @@ pub(in crate::gpu::radix) struct Windows {
 }
 
 impl Windows {
-    pub(in crate::gpu::radix) fn new(cuts: Cuts<'_>, len: usize, shape: Blocks, resident: usize) -> Self {
+    pub(super) fn new(cuts: Cuts<'_>, len: usize, shape: Blocks, resident: usize) -> Self {
         let (tile, longest, segments) = (shape.items as usize, cuts.longest(len), cuts.count(len));
         let fair = len.div_ceil(resident).max(MIN_STRIDE);
         let (stride, has_long) = match cuts {
@@ -59,12 +61,12 @@ impl Windows {
         }
     }
 
-    pub(in crate::gpu::radix) fn blocks(self) -> u32 {
+    pub(super) fn blocks(self) -> u32 {
         self.count + self.listers
     }
 
     /// The most segments that are too long for their blocks.
-    pub(in crate::gpu::radix) fn most_listed(self) -> usize {
+    pub(super) fn most_listed(self) -> usize {
         if self.listers > 0 { self.count as usize } else { 0 }
     }
 }
@@ -76,38 +78,34 @@ impl Windows {
     }
 
     /// Sends a later block's records to the cache, since a block learns late which are its own.
-    pub(super) fn prefetch(self, sorter: Sorter) {
+    pub(super) fn prefetch(self, records: Table, len: u64, tile: u32) {
         let later = self.start() + (self.resident * self.stride) as u64;
-        if thread() == 0 && self.listers == 0 && later + sorter.tile_len() as u64 <= sorter.lists.len {
-            sorter.home.skip(later).prefetch(sorter.tile_len());
+        if thread() == 0 && self.listers == 0 && later + tile as u64 <= len {
+            records.skip(later).prefetch(tile);
         }
     }
 
     /// A bit for each of the 32 positions from the window's `first` on, if a segment starts there or the last ends.
-    pub(super) fn heads(self, len: u64, first: u32) -> u32 {
+    fn heads(self, len: u64, first: u32) -> u32 {
         let start = self.start() + first as u64;
         if start > len { 0 } else { self.marks.heads_from(start, self.marks.chunk_len != 0) as u32 }
     }
 
-    /// Lists for the second round those of this lister's segments that overrun their tiles.
-    pub(super) fn list_long_segments(self, sorter: Sorter, lister: u32, is_stable: bool) {
+    /// Calls `list` with the start and the length of each of this lister's segments that overruns its tile.
+    pub(super) fn list_long_segments(self, lister: u32, (total, tile): (u64, u64), list: impl Fn(u64, u64)) {
         let offset = |segment: u64| match self.marks.chunk_len {
             0 => global::<u64>(self.offsets).add(segment).read(),
-            each => (segment * each).min(sorter.lists.len),
+            each => (segment * each).min(total),
         };
-        if sorter.keys.may_be_ambiguous && lister == 0 && thread() == 0 {
-            sorter.lists.ambiguity().write(1);
-        }
         for turn in 0..LISTED_EACH {
             let segment = (lister * LISTED_EACH + turn) as u64 * threads() as u64 + thread() as u64;
             if segment >= self.segments {
                 break;
             }
             let start = offset(segment);
-            let (len, tile) = (offset(segment + 1) - start, sorter.tile_len() as u64);
+            let len = offset(segment + 1) - start;
             if len > tile - self.stride as u64 && start % self.stride as u64 + len > tile {
-                let top = sorter.keys.digits * DIGIT_BITS;
-                sorter.enqueue(1, Segment { start, len, top, is_spare: false }, is_stable);
+                list(start, len);
             }
         }
     }
