@@ -7,15 +7,16 @@ use impel::prelude::*;
 
 use crate::harness::{Case, draw};
 
-/// The cases `name 1 byte` to `name 48 bytes` of each function that is generic over an [`Item`].
+/// The cases `name 1 byte` to `name 48 bytes` of each function that is generic over an [`Item`]. Other cases
+/// may follow a semicolon.
 macro_rules! at_each_width {
-    ($($name:literal => $($case:ident)::+),* $(,)?) => {
+    ($($name:literal => $($case:ident)::+),* $(,)? $(; $($other:expr),* $(,)?)?) => {
         [$(
             (concat!($name, " 1 byte"), $($case)::+::<u8>),
             (concat!($name, " 4 bytes"), $($case)::+::<u32>),
             (concat!($name, " 8 bytes"), $($case)::+::<u64>),
             (concat!($name, " 48 bytes"), $($case)::+::<$crate::item::Wide>),
-        )*]
+        )* $($($other,)*)?]
     };
 }
 

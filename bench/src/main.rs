@@ -5,6 +5,7 @@ mod core;
 mod draw;
 mod graphs;
 mod harness;
+mod item;
 mod jobs;
 mod keys;
 mod memory;
@@ -14,6 +15,7 @@ mod runs;
 mod segments;
 mod select;
 mod sort;
+mod sort_corners;
 mod sorted;
 
 use std::error::Error;
@@ -31,6 +33,7 @@ const FAMILIES: &[(&str, &[Entry], Calls)] = &[
     ("core", &core::CASES, Calls { small: 101, large: 15 }),
     ("runs", &runs::CASES, Calls { small: 101, large: 15 }),
     ("sort", &sort::CASES, Calls { small: 31, large: 5 }),
+    ("sort_corners", sort_corners::CASES, Calls { small: 15, large: 3 }),
     ("sorted", &sorted::CASES, Calls { small: 31, large: 5 }),
     ("memory", &memory::CASES, Calls { small: 101, large: 5 }),
     ("permute", &permute::CASES, Calls { small: 31, large: 7 }),
