@@ -26,7 +26,7 @@ pub const CASES: &[Entry] = &[
     ("histogram_many_u32", |case| histogram_of_words(case, case.n.div_ceil(32))),
 ];
 
-fn keys(case: &Case, mean: u64) -> Vec<u32> {
+pub fn keys(case: &Case, mean: u64) -> Vec<u32> {
     let mut keys = case.generate(|index| u32::from(draw(index, 2, mean) == 0));
     scan(&mut keys, 0);
     keys
@@ -122,7 +122,7 @@ fn scan_by_key(case: &Case, mean: u64) -> Outcome {
     Ok(())
 }
 
-fn segments(case: &Case, mean: u64) -> impel::Result<(Vec<usize>, Segments)> {
+pub fn segments(case: &Case, mean: u64) -> impel::Result<(Vec<usize>, Segments)> {
     let segments = Segments::from_runs(&Device::cpu().upload(&keys(case, mean))?)?;
     Ok((segments.offsets().to_vec()?, segments))
 }
@@ -164,6 +164,12 @@ fn segment_scans(case: &Case, mean: u64) -> Outcome {
     Ok(())
 }
 
+/// The sums of two tables' counts.
+pub fn added(mut all: Vec<u32>, more: Vec<u32>) -> Vec<u32> {
+    all.iter_mut().zip(more).for_each(|(all, more)| *all += more);
+    all
+}
+
 /// Times a histogram by `$bins`, beside peers that give each thread a table, and find an item's bin by `$bin`.
 macro_rules! time_histogram {
     ($case:ident, $items:ident, $count:expr, $bins:expr, $bin:expr) => {{
@@ -172,13 +178,9 @@ macro_rules! time_histogram {
             items.iter().copied().map($bin).for_each(|bin: usize| counts[bin] += 1);
             counts
         };
-        let merge = |mut all: Vec<u32>, more: Vec<u32>| {
-            all.iter_mut().zip(more).for_each(|(all, more)| *all += more);
-            all
-        };
         let (expected, each) = (tally(&$items), $case.n.div_ceil(rayon::current_num_threads()));
         $case.time("std", || tally(&$items));
-        $case.time("rayon", || $items.par_chunks(each).map(tally).reduce_with(merge));
+        $case.time("rayon", || $items.par_chunks(each).map(tally).reduce_with(added));
         $case.time_bus(size_of_val(&$items[..]), 4 * $count);
         each_interface!($case, |side| {
             let (items, bins) = (side.hold(&$items)?, $bins);

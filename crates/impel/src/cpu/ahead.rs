@@ -20,7 +20,13 @@ impl<F: Fn(usize, usize)> Ahead<F> {
     /// `prefetch` takes a first position and a count, which are within the `len` from `start` on.
     #[inline(always)]
     pub(crate) fn new(start: usize, len: usize, prefetch: F) -> Self {
-        Self { rest: start.saturating_add(DISTANCE)..start + len, prefetch }
+        Self::over(start.saturating_add(DISTANCE)..start + len, prefetch)
+    }
+
+    /// The same for positions that the work will come to next.
+    #[inline(always)]
+    pub(crate) fn over(rest: Range<usize>, prefetch: F) -> Self {
+        Self { rest, prefetch }
     }
 }
 

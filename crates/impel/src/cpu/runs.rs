@@ -1,20 +1,26 @@
 //! The totals of the runs that end in a chunk.
 
+use std::ops::Range;
 use std::slice;
 
-use super::flags::{first_set, pack};
-use super::scan::{BLOCK, Stretch};
+use super::flags::pack;
+use super::room::Slots;
+use super::scan::{BLOCK, Stretch, suits_vectors};
 use super::tree::{in_a_row, is_integer};
 use super::{Chunk, Progress, Room};
 
 /// Where runs are shorter than this on average, one scan is faster than a loop for each.
 pub(super) const MIN_LOOPED_ITEMS: usize = 128;
+/// Fewer items are faster one by one.
+pub(super) const MIN_BLOCKED_ITEMS: usize = 192;
+/// The items that are read between two requests for later ones.
+const BATCH: usize = BLOCK / 4;
 
 /// A chunk's heads cut it into parts, of which the first goes on with an earlier run, and may be empty.
 pub(crate) struct Parts<K, V> {
     /// The first key of each part. That of the first part has not been written.
     pub(crate) keys: Room<K>,
-    /// The total of each. If the first part is empty, its total is just some value of the chunk.
+    /// The total of each. If the first part is empty, its total may not have been written.
     pub(crate) totals: Room<V>,
     /// Whether each item is a head.
     pub(crate) heads: Room<bool>,
@@ -25,81 +31,166 @@ pub(crate) struct Parts<K, V> {
 }
 
 impl<K: Copy, V: Copy> Parts<K, V> {
-    /// Calls `item` once with each index below `len`. With no items, no total is written.
+    /// Calls `item` once with each index below `len`. If a run's total depends on its length alone, `of_length` gives it.
     #[inline(always)]
     pub(crate) fn new(
         chunk: Chunk<'_>,
         len: usize,
         item: impl Fn(usize) -> ((K, bool), V),
-        combine: &impl Fn(V, V) -> V,
+        (combine, of_length): (&impl Fn(V, V) -> V, impl Fn(usize) -> Option<V>),
         progress: &mut impl Progress,
     ) -> Self {
-        let mut parts = Self {
-            keys: chunk.room(len + 1),
-            totals: chunk.room(len + 1),
-            heads: chunk.room(len),
-            last: 0,
-            len,
-        };
-        let mut open = None;
-        for first in (0..len).step_by(BLOCK) {
-            let (keys, totals) = (parts.keys.at(parts.last + 1), parts.totals.at(parts.last));
-            let (heads, len) = (parts.heads.at(first), BLOCK.min(len - first));
-            // SAFETY: there are no more heads than items so far, so each room has space for the block.
-            unsafe {
-                let mut count = 0u16;
-                for index in 0..len {
-                    let ((key, is_head), value) = item(first + index);
-                    (*keys.add(index), *heads.add(index), *totals.add(index)) = (key, is_head, value);
-                    count += u16::from(is_head);
-                }
-                let flags = slice::from_raw_parts(heads, len);
-                let total = if is_integer::<V>() && usize::from(count) <= len / MIN_LOOPED_ITEMS + 1 {
-                    by_loops((keys, flags, totals), open, combine)
-                } else {
-                    let total = Stretch::of_runs(totals, heads, len).scan(open, combine, progress);
-                    pack(totals, flags, totals);
-                    if size_of::<K>() > 0 {
-                        pack(keys, flags, keys);
-                    }
-                    total
-                };
-                parts.last += usize::from(count);
-                (*parts.totals.at(parts.last), open) = (total, Some(total));
+        let (keys, totals, heads) = (chunk.room(len + 1), chunk.room(len + 1), chunk.room(len));
+        let mut parts = Self { keys, totals, heads, last: 0, len };
+        // SAFETY: there are no more heads than items, so each room has space.
+        unsafe {
+            if const { suits_vectors::<V>() && size_of::<K>() <= size_of::<u64>() }
+                && len >= MIN_BLOCKED_ITEMS
+            {
+                parts.by_blocks(item, combine, of_length, progress);
+            } else if len > 0 {
+                parts.in_a_row(item, combine);
             }
         }
         parts
     }
+
+    /// # Safety
+    /// The rooms are as `new` makes them, and there are items.
+    #[inline(always)]
+    unsafe fn in_a_row(&mut self, item: impl Fn(usize) -> ((K, bool), V), combine: &impl Fn(V, V) -> V) {
+        let ((key, is_head), mut total) = item(0);
+        // SAFETY: the caller's promise is passed on.
+        unsafe {
+            (*self.keys.at(1), *self.heads.at(0), self.last) = (key, is_head, usize::from(is_head));
+            for index in 1..self.len {
+                let ((key, is_head), value) = item(index);
+                *self.heads.at(index) = is_head;
+                if is_head {
+                    (*self.totals.at(self.last), *self.keys.at(self.last + 1)) = (total, key);
+                    (total, self.last) = (value, self.last + 1);
+                } else {
+                    total = combine(total, value);
+                }
+            }
+            *self.totals.at(self.last) = total;
+        }
+    }
+
+    /// # Safety
+    /// The rooms are as `new` makes them.
+    #[inline(always)]
+    unsafe fn by_blocks(
+        &mut self,
+        item: impl Fn(usize) -> ((K, bool), V),
+        combine: &impl Fn(V, V) -> V,
+        of_length: impl Fn(usize) -> Option<V>,
+        progress: &mut impl Progress,
+    ) {
+        let (mut keys, mut values) = (Slots::<K, BLOCK>::new(), Slots::<V, BLOCK>::new());
+        let (keys, values, is_count) = (keys.start(), values.start(), of_length(0).is_some());
+        let (mut open, mut is_looped) = (None, true);
+        for first in (0..self.len).step_by(BLOCK) {
+            let (heads, len, mut count) = (self.heads.at(first), BLOCK.min(self.len - first), 0u16);
+            // SAFETY: a block fits its slots, and the rooms have as many after the last part.
+            unsafe {
+                for batch in (0..len).step_by(BATCH) {
+                    // If the last block was scanned, then most of the time is yet to come.
+                    if is_looped {
+                        progress.advance(BATCH)
+                    } else {
+                        progress.advance(BATCH / 4)
+                    }
+                    for index in batch..len.min(batch + BATCH) {
+                        let ((key, is_head), value) = item(first + index);
+                        (*keys.add(index), *heads.add(index)) = (key, is_head);
+                        if !is_count {
+                            *values.add(index) = value;
+                        }
+                        count += u16::from(is_head);
+                    }
+                }
+                let (flags, count) = (slice::from_raw_parts(heads, len), usize::from(count));
+                is_looped = is_count || is_integer::<V>() && count <= len / MIN_LOOPED_ITEMS + 1;
+                if is_looped {
+                    self.by_loops(
+                        (keys, flags),
+                        open,
+                        combine,
+                        #[inline(always)]
+                        |run| match of_length(run.len()) {
+                            Some(total) => total,
+                            None => in_a_row(
+                                run,
+                                #[inline(always)]
+                                |index| *values.add(index),
+                                combine,
+                            ),
+                        },
+                    );
+                } else {
+                    let total =
+                        Stretch::of_runs(values, heads, len).scan(open, combine, &mut Halved(progress));
+                    progress.advance(BLOCK / 8);
+                    pack(values, flags, self.totals.at(self.last));
+                    progress.advance(BLOCK / 8);
+                    if size_of::<K>() > 0 {
+                        pack(keys, flags, self.keys.at(self.last + 1));
+                    }
+                    *self.totals.at(self.last + count) = total;
+                }
+                self.last += count;
+                open = Some(*self.totals.at(self.last));
+            }
+        }
+    }
+
+    /// Writes the parts of a block. The first goes on with the last so far, whose total is `open`.
+    ///
+    /// # Safety
+    /// There is a key for each head's flag, and from 1 to a block of those. The rooms have as many more slots.
+    #[inline(always)]
+    unsafe fn by_loops(
+        &self,
+        (keys, heads): (*mut K, &[bool]),
+        open: Option<V>,
+        combine: &impl Fn(V, V) -> V,
+        total_of: impl Fn(Range<usize>) -> V,
+    ) {
+        let (mut ends, mut start) = (Slots::<u16, { BLOCK + 1 }>::new(), 0);
+        let (ends, first_keys, totals) =
+            (ends.start(), self.keys.at(self.last + 1), self.totals.at(self.last));
+        // SAFETY: the caller's promise is passed on. To pack to another place only reads.
+        unsafe {
+            let count = pack(INDICES.as_ptr().cast_mut(), heads, ends);
+            *ends.add(count) = heads.len() as u16;
+            for part in usize::from(heads[0])..count + 1 {
+                let end = usize::from(*ends.add(part));
+                (*totals.add(part), start) = (total_of(start..end), end);
+            }
+            (0..count).for_each(|part| *first_keys.add(part) = *keys.add(usize::from(*ends.add(part))));
+            if let Some(open) = open.filter(|_| !heads[0]) {
+                *totals = combine(open, *totals);
+            }
+        }
+    }
 }
 
-/// Packs each head's key and the total before it, as a scan and two packs would, and gives the total after the last.
-///
-/// # Safety
-/// There is a key and a value for each head's flag, and at least one.
-#[inline(always)]
-unsafe fn by_loops<K: Copy, V: Copy>(
-    (keys, heads, values): (*mut K, &[bool], *mut V),
-    before: Option<V>,
-    combine: &impl Fn(V, V) -> V,
-) -> V {
-    // SAFETY: a head's slot is at or before its item, and is written once that item has been read.
-    unsafe {
-        let (mut total, mut start, mut count) = (before.unwrap_or(*values), 0, 0);
-        while start < heads.len() {
-            let end = first_set(&heads[start + 1..]).map_or(heads.len(), |distance| start + 1 + distance);
-            let own = in_a_row(
-                start..end,
-                #[inline(always)]
-                |index| *values.add(index),
-                combine,
-            );
-            if heads[start] {
-                (*keys.add(count), *values.add(count), count) = (*keys.add(start), total, count + 1);
-            }
-            total = if heads[start] || before.is_none() { own } else { combine(total, own) };
-            start = end;
-        }
-        total
+static INDICES: [u16; BLOCK] = {
+    let (mut indices, mut index) = ([0; BLOCK], 0);
+    while index < BLOCK {
+        (indices[index], index) = (index as u16, index + 1);
+    }
+    indices
+};
+
+/// For work that is half of what its positions take.
+struct Halved<'p, P>(&'p mut P);
+
+impl<P: Progress> Progress for Halved<'_, P> {
+    #[inline(always)]
+    fn advance(&mut self, positions: usize) {
+        self.0.advance(positions / 2);
     }
 }
 

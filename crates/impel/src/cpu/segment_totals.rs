@@ -1,15 +1,17 @@
 //! Totals each segment of a chain. Chunks are cut by items, and a segment that spans several is handed on.
 
+use super::runs::{MIN_BLOCKED_ITEMS, MIN_LOOPED_ITEMS};
 use super::scan::suits_vectors;
 use super::simd::widened_over;
-use super::tree::total_of;
-use super::{Chunks, MIN_LOOPED_ITEMS, Parts, Relay, ahead};
+use super::tree::{is_integer, total_of};
+use super::{Chunks, Parts, Relay, ahead};
 use crate::Result;
 use crate::iter::{Cursor, ExactChain, Sink};
 use crate::operator::Mode;
 use crate::segments::Cuts;
 
 /// Writes the total of each segment that has items. The cuts fit the chain, and the sink has a slot for each segment.
+#[inline(always)]
 pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
     chunks: Chunks,
     chain: &impl ExactChain<M, Item = T>,
@@ -18,63 +20,67 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
     sink: impl Sink<Item = T>,
 ) -> Result<()> {
     let (relay, occupied) = (Relay::new(None::<T>), cuts.occupied(chunks.len));
-    chunks.relayed().for_each(&|chunk| {
-        let end = chunk.start + chunk.len;
-        let (first, last) = (occupied.at(chunk.start), occupied.at(end - 1));
-        let count = last - first + 1;
-        let totals = widened_over(
+    let extend = |total: Option<T>, more| total.map_or(more, |total| combine(total, more));
+    if is_integer::<T>() { chunks.merged() } else { chunks.relayed() }.for_each(&|chunk| {
+        // SAFETY: the chunk is one of this pass, and each of its positions is asked for once. Only the chunk where a
+        // segment ends writes its slot of the sink.
+        widened_over(
             chain,
             #[inline(always)]
-            |chain| {
-                // SAFETY: the chunk is one of this pass.
-                let (cursor, mut progress) = (unsafe { chain.cursor(chunk) }, ahead!(chain, chunk));
-                // SAFETY: either way below asks for each position once.
-                let item = |index| unsafe { cursor.item(index) }.expect("the chain has no gaps");
-                if const { suits_vectors::<T>() }
-                    && chunk.len >= MIN_LOOPED_ITEMS
-                    && count * MIN_LOOPED_ITEMS > chunk.len
-                {
-                    let heads = occupied.heads(chunk);
-                    // SAFETY: there is a flag for each position. With the first one clear, no part is empty.
-                    return unsafe {
-                        *heads.at(0) = false;
-                        Parts::new(
-                            chunk,
-                            chunk.len,
-                            #[inline(always)]
-                            |index| (((), *heads.at(index)), item(index)),
-                            combine,
-                            &mut progress,
-                        )
-                        .totals
-                    };
-                }
-                let (totals, mut start) = (chunk.room::<T>(count), 0);
-                for part in 0..count {
-                    let items = start..occupied.end(first + part).min(end) - chunk.start;
-                    start = items.end;
-                    let total = total_of(items, item, combine, &mut progress);
-                    // SAFETY: there is a slot for each part.
-                    unsafe { *totals.at(part) = total };
-                }
-                totals
-            },
-        );
+            |chain| unsafe {
+                let (cursor, mut progress, sink, occupied) =
+                    (chain.cursor(chunk), ahead!(chain, chunk), sink, occupied);
+                let item = |index| cursor.item(index).expect("the chain has no gaps");
+                let end = chunk.start + chunk.len;
+                // The segments that end in the chunk, and their items in it. Any after those are of one that goes on.
+                let ended =
+                    occupied.at(chunk.start)..if chunk.is_last { occupied.len() } else { occupied.at(end) };
+                let len = if ended.is_empty() { 0 } else { occupied.end(ended.end - 1) - chunk.start };
 
-        let is_open = occupied.end(last) > end;
-        // SAFETY: each part has a total, and only the chunk where a segment ends writes its slot of the sink.
-        unsafe {
-            relay.pass(chunk, |earlier| {
-                *totals.at(0) = earlier.map_or(*totals.at(0), |earlier| combine(earlier, *totals.at(0)));
-                is_open.then(|| *totals.at(count - 1))
-            });
-            let (sink, occupied, is_all) = (sink, occupied, occupied.is_all());
-            for part in 0..count - usize::from(is_open) {
-                sink.write(
-                    if is_all { first + part } else { occupied.number(first + part) },
-                    *totals.at(part),
+                // The next chunk needs only those others, so they come first, and it need not wait for the rest.
+                let tail = chunk.at(chunk.start + len).within(end);
+                let tail = (len < chunk.len).then(
+                    #[inline(always)]
+                    || total_of(len..chunk.len, item, combine, &mut ahead!(chain, tail)),
                 );
-            }
-        }
+                let mut earlier =
+                    relay.pass(chunk, |earlier| tail.map(|tail| extend(earlier.filter(|_| len == 0), tail)));
+
+                if const { suits_vectors::<T>() }
+                    && len >= MIN_BLOCKED_ITEMS
+                    && ended.len() * MIN_LOOPED_ITEMS > len
+                {
+                    // With the first flag clear, no part is empty.
+                    let heads = occupied.heads(chunk);
+                    *heads.at(0) = false;
+                    let Parts { totals, .. } = Parts::new(
+                        chunk,
+                        len,
+                        #[inline(always)]
+                        |index| (((), *heads.at(index)), item(index)),
+                        (combine, |_| None),
+                        &mut progress,
+                    );
+                    *totals.at(0) = extend(earlier, *totals.at(0));
+                    if occupied.is_all() {
+                        (0..ended.len()).for_each(|part| sink.write(ended.start + part, *totals.at(part)));
+                    } else {
+                        (0..ended.len()).for_each(|part| {
+                            sink.write(occupied.number(ended.start + part), *totals.at(part))
+                        });
+                    }
+                    return;
+                }
+                let mut start = 0;
+                for ordinal in ended {
+                    let items = start..occupied.end(ordinal) - chunk.start;
+                    start = items.end;
+                    sink.write(
+                        occupied.number(ordinal),
+                        extend(earlier.take(), total_of(items, item, combine, &mut progress)),
+                    );
+                }
+            },
+        )
     })
 }

@@ -73,8 +73,8 @@ pub(crate) fn widened<R>(work: impl FnOnce() -> R) -> R {
 
 /// The same for work on a chain. As a parameter, that is known to stay as it is, so its captures stay in registers.
 #[inline(always)]
-pub(super) fn widened_over<C, R>(chain: &C, work: impl Fn(&C) -> R) -> R {
-    let work = &work;
+pub(super) fn widened_over<C, R>(chain: &C, mut work: impl FnMut(&C) -> R) -> R {
+    let work = &mut work;
     widened(
         #[inline(always)]
         move || (*work)(chain),

@@ -1,17 +1,20 @@
 //! Leaves each item at its own position.
 
+use std::cell::Cell;
+use std::marker::PhantomData;
+
 use super::Chunks;
 use super::caches::{Fence, LINE_BYTES, copy_past};
 use super::room::Slots;
 use super::simd::widened_over;
 use crate::Result;
-use crate::iter::{Chain, Cursor, Sink};
+use crate::iter::{Chain, Cursor, Sink, Take};
 use crate::operator::Mode;
 
 /// A larger output would not stay in the caches, so it is written past them, and never fetched.
 pub(super) const MIN_STREAMED_BYTES: usize = 32 << 20;
-/// Such an output is made so many lines at a time.
-const BATCH_LINES: usize = 16;
+/// Such an output is made so many bytes at a time, if two items fit.
+const BATCH_BYTES: usize = 1024;
 
 /// The sink is as long as the chain. `is_in_place` tells whether the chain reads the sink's own items.
 #[inline(always)]
@@ -27,47 +30,110 @@ pub(crate) fn write<M: Mode, C: Chain<M>>(
             chain,
             #[inline(always)]
             |chain| {
-                // SAFETY: the chunk is one of this pass.
-                let (cursor, sink, start) = (unsafe { chain.cursor(chunk) }, sink, chunk.start);
-                // SAFETY: each index comes once, and is inside the sink.
+                let (mut batch, start) = (Slots::<u8, { BATCH_BYTES + LINE_BYTES }>::new(), chunk.start);
+                let slots = sink.as_host_slice().filter(|_| is_streamed && suits_stream::<M, C>());
+                let stream = slots.map(|slots| Stream::new(slots.wrapping_add(start).cast(), batch.start()));
+                let part = Part { sink, start, stream, chain: PhantomData::<(C, M)> };
+                // SAFETY: the chunk is one of this pass, and is inside the sink.
                 unsafe {
-                    if const { !C::IS_FILTERED && LINE_BYTES.is_multiple_of(size_of::<C::Item>()) }
-                        && let Some(items) = sink.as_host_slice()
-                    {
-                        return fill(items.add(start), chunk.len, is_streamed, cursor);
-                    }
-                    for index in 0..chunk.len {
-                        if let Some(item) = cursor.item(index) {
-                            sink.write(start + index, item);
-                        }
-                    }
+                    chain.in_stretches(chunk, &part);
+                    part.stream.iter().for_each(|stream| stream.flush(stream.held.get()));
                 }
             },
         )
     })
 }
 
-/// Writes the cursor's `len` items. One loop makes them, whether for a batch or for their own places.
+const fn suits_stream<M: Mode, C: Chain<M>>() -> bool {
+    let size = size_of::<C::Item>();
+    !C::IS_FILTERED && size > 0 && size <= BATCH_BYTES / 2 && align_of::<C::Item>() <= LINE_BYTES
+}
+
+/// A chunk's part of the sink of a chain `C`.
+struct Part<S, C, M> {
+    sink: S,
+    start: usize,
+    stream: Option<Stream>,
+    chain: PhantomData<(C, M)>,
+}
+
+impl<M: Mode, C: Chain<M>, S: Sink<Item = C::Item>> Take<C::Item> for Part<S, C, M> {
+    #[inline(always)]
+    unsafe fn take(&self, first: usize, len: usize, items: impl Cursor<C::Item>) {
+        let (sink, start) = (self.sink, self.start + first);
+        // SAFETY: each index comes once, and is inside the sink. The stream has come to the first of them.
+        unsafe {
+            if const { suits_stream::<M, C>() }
+                && let Some(slots) = sink.as_host_slice()
+            {
+                return fill(slots.add(start), len, self.stream.as_ref(), items);
+            }
+            for index in 0..len {
+                if let Some(item) = items.item(index) {
+                    sink.write(start + index, item);
+                }
+            }
+        }
+    }
+}
+
+/// Writes the cursor's `len` items. One loop makes them, whether for a stream's batch or for their own places.
 ///
 /// # Safety
-/// None of them has been asked for, the slots are this thread's, and a line is of whole items.
+/// None of them has been asked for, and the slots are this thread's. Any stream suits them, and has come to them.
 #[inline(always)]
-unsafe fn fill<T>(slots: *mut T, len: usize, is_streamed: bool, cursor: impl Cursor<T>) {
-    let mut batch = Slots::<[u8; LINE_BYTES], BATCH_LINES>::new();
-    let (batch, _fence, mut done) = (batch.start().cast::<T>(), is_streamed.then(|| Fence), 0);
+unsafe fn fill<T>(slots: *mut T, len: usize, stream: Option<&Stream>, cursor: impl Cursor<T>) {
+    let mut done = 0;
     while done < len {
-        // SAFETY: a batch is within the slots and fits its lines. It ends with a line of the slots, if that can be.
+        // SAFETY: the items fit the rest of the batch, where they are aligned as in their slots.
         unsafe {
-            let to = slots.add(done);
-            let fitting = (BATCH_LINES * LINE_BYTES - to.addr() % LINE_BYTES) / size_of::<T>();
-            let (out, count) = if is_streamed { (batch, fitting.min(len - done)) } else { (to, len) };
+            let (out, count) = stream.map_or((slots, len), |Stream { batch, held, .. }| {
+                (batch.add(held.get()).cast(), ((BATCH_BYTES - held.get()) / size_of::<T>()).min(len - done))
+            });
             for index in 0..count {
                 out.add(index).write(cursor.item(done + index).expect("the chain has no gaps"));
             }
-            if is_streamed {
-                copy_past(batch.cast(), to.cast(), count * size_of::<T>());
-            }
             done += count;
+            if let Some(stream) = stream {
+                stream.held.update(|held| held + count * size_of::<T>());
+                if stream.held.get() + size_of::<T>() > BATCH_BYTES {
+                    stream.flush(stream.held.get() / LINE_BYTES * LINE_BYTES);
+                }
+            }
+        }
+    }
+}
+
+/// Bytes on their way past the caches. They lie in the lines of a batch as they will in their own.
+struct Stream {
+    batch: *mut u8,
+    /// Where they end in the batch.
+    held: Cell<usize>,
+    /// Where the first of them goes.
+    to: Cell<*mut u8>,
+    _fence: Fence,
+}
+
+impl Stream {
+    #[inline(always)]
+    fn new(to: *mut u8, batch: *mut u8) -> Self {
+        Self { batch, held: Cell::new(to.addr() % LINE_BYTES), to: Cell::new(to), _fence: Fence }
+    }
+
+    /// Copies out those before `end` in the batch, and moves the rest to its start.
+    ///
+    /// # Safety
+    /// The end is theirs, or that of their last whole line. The batch has a spare line.
+    #[inline(always)]
+    unsafe fn flush(&self, end: usize) {
+        let (to, skew) = (self.to.get(), self.to.get().addr() % LINE_BYTES);
+        // SAFETY: the caller's promise is passed on.
+        unsafe {
+            copy_past(self.batch.add(skew), to, end - skew);
+            self.to.set(to.add(end - skew));
+            if self.held.replace(self.held.get() - end) > end {
+                self.batch.add(end).copy_to(self.batch, LINE_BYTES);
+            }
         }
     }
 }

@@ -83,6 +83,7 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
     same_source!(base);
     reads_in_step!(base);
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         let first = plan.nodes.len();
         self.base.describe(window, plan)?;
@@ -102,10 +103,16 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
         let items = unsafe { Ranked::new(self.base.cursor(chunk), chunk, C::IS_FILTERED) };
         // A slice that stays as it is has each item's predecessor, and needs neither a copy nor the relay.
         let slice = self.base.as_host_slice().filter(|_| !self.is_overwritten);
+        // Narrow items are read with no branch, so even the first needs something before it.
+        let is_wide = || size_of::<T>() > size_of::<u64>();
         let mut rank_with_none_before = u32::MAX;
         // Each item's rank has the item before it, and the next has the item.
         let shifted = match slice {
             Some(slice) if chunk.start > 0 => slice.wrapping_add(chunk.start - 1),
+            Some(slice) if is_wide() => {
+                rank_with_none_before = 0;
+                slice.wrapping_sub(1)
+            }
             // SAFETY: each rank comes once, and the room has a slot for it and one more.
             _ => unsafe {
                 let room = chunk.room::<T>(items.len() + 1).at(0);
@@ -126,12 +133,14 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
         Promised(
             #[inline(always)]
             move |index| {
-                // SAFETY: the index is inside the chunk, so both items are there.
-                let (rank, [before, item]) = unsafe {
+                // SAFETY: the index is inside the chunk, so each item that is read is there.
+                unsafe {
                     let rank = ranks.of(index, C::IS_FILTERED)?;
-                    (rank, [*shifted.add(rank), *shifted.add(rank + 1)])
-                };
-                Some(self.pairing.pair((rank as u32 != rank_with_none_before).then_some(before), item))
+                    let (is_first, item) =
+                        (rank as u32 == rank_with_none_before, *shifted.wrapping_add(rank + 1));
+                    let before = if is_wide() && is_first { item } else { *shifted.wrapping_add(rank) };
+                    Some(self.pairing.pair((!is_first).then_some(before), item))
+                }
             },
         )
     }

@@ -1,16 +1,21 @@
 //! The ways to divide items among the bins of a [histogram](super::Histogram).
 
+use std::hint::{black_box, select_unpredictable};
+use std::iter::zip;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::{Bound, RangeBounds};
 
 use super::edges::Edges;
 use super::last_bin::LastBin;
 use super::reread::Reread;
 use super::{Data, ExactChain, IntoChain, Iter, Mode};
+use crate::cpu::simd::widened;
+use crate::plan::Plan;
 use crate::{Error, Integer, Key, Number, OnDevice, Op, Position, Result, op};
 
 /// Bins for items of type `T`: what [`even`], [`by_edges`] or [`by_index`] gives, or a reference to that.
-pub trait Bins<T, M = OnDevice>: Sealed {
+pub trait Bins<T, M = OnDevice>: Sealed + Sync {
     /// The number of bins.
     ///
     /// ```
@@ -23,6 +28,35 @@ pub trait Bins<T, M = OnDevice>: Sealed {
     /// Gives a number, and whether that is the item's bin. If it is, it is below the count.
     #[doc(hidden)]
     fn locate(&self) -> impl Op<T, (usize, bool)>;
+
+    /// Adds what [`locate_all`](Self::locate_all) reads to a plan.
+    #[doc(hidden)]
+    fn describe<'a>(&'a self, _plan: &mut Plan<'a>) {}
+
+    /// For the CPU: writes each item's bin, or the count if it is in none. An `i32` can hold the count.
+    #[doc(hidden)]
+    fn locate_all(&self, items: &[T], bins: &mut [MaybeUninit<u32>]);
+}
+
+/// [`Bins::locate_all`], by a function like [`Bins::locate`].
+#[inline(always)]
+fn locate_each<T: Copy>(
+    items: &[T],
+    bins: &mut [MaybeUninit<u32>],
+    count: usize,
+    locate: impl Fn(T) -> (u32, bool) + Copy,
+) {
+    widened(
+        #[inline(always)]
+        move || {
+            // A compiler that knew this for a `usize` would choose in lanes of that width.
+            let (outside, locate) = (black_box(count as u32), locate);
+            for (slot, &item) in zip(bins, items) {
+                let (bin, is_inside) = locate(item);
+                slot.write(select_unpredictable(is_inside, bin, outside));
+            }
+        },
+    );
 }
 
 use sealed::Sealed;
@@ -45,6 +79,14 @@ impl<T, M, B: Bins<T, M>> Bins<T, M> for &B {
     fn locate(&self) -> impl Op<T, (usize, bool)> {
         B::locate(self)
     }
+
+    fn describe<'a>(&'a self, plan: &mut Plan<'a>) {
+        B::describe(self, plan);
+    }
+
+    fn locate_all(&self, items: &[T], bins: &mut [MaybeUninit<u32>]) {
+        B::locate_all(self, items, bins);
+    }
 }
 
 /// See [`even`].
@@ -58,6 +100,8 @@ pub struct Even<T> {
     scale: f64,
     /// The same for an integer: a whole number, and two digits after the point.
     ratio: (u64, u64, u64),
+    /// The same with one digit of 32 bits, if that is exact too, and the whole number is 0 or 1.
+    short_ratio: Option<(bool, u32)>,
 }
 
 /// `count` bins of equal width that cover `range`, which is `low..high` or `low..=high`.
@@ -95,7 +139,8 @@ pub fn even<T: Number>(range: impl RangeBounds<T>, count: usize) -> Result<Even<
         let Ok(span) = u64::try_from(u128::cast_from(last).wrapping_sub(u128::cast_from(first))) else {
             return refuse("the range has more than 2^64 integers");
         };
-        return Ok(Even { count, first, last, scale: 0.0, ratio: ratio::<T>(count, u128::from(span) + 1) });
+        let (ratio, short_ratio) = (ratio::<T>(count, u128::from(span) + 1), short_ratio(count, span));
+        return Ok(Even { count, first, last, scale: 0.0, ratio, short_ratio });
     }
     let (bins, width) = (count as f64, f64::cast_from(high) - f64::cast_from(first));
     let scale = bins / width;
@@ -109,7 +154,7 @@ pub fn even<T: Number>(range: impl RangeBounds<T>, count: usize) -> Result<Even<
         32 => T::cast_from(f32::cast_from(high).next_down()),
         _ => T::cast_from(f64::cast_from(high).next_down()),
     };
-    Ok(Even { count, first, last, scale, ratio: (0, 0, 0) })
+    Ok(Even { count, first, last, scale, ratio: (0, 0, 0), short_ratio: None })
 }
 
 /// `count / width`, rounded up after two digits that are each as wide as an offset from the range's start. An offset
@@ -121,13 +166,22 @@ fn ratio<T: Number>(count: usize, width: u128) -> (u64, u64, u64) {
     ((count as u128 / width) as u64, (first_rest / width) as u64, second_rest.div_ceil(width) as u64)
 }
 
+/// It is exact for widths up to 2^16, and for powers of two up to 2^32.
+fn short_ratio(count: usize, span: u64) -> Option<(bool, u32)> {
+    let (scaled, width) =
+        (u64::from(u32::try_from(count).ok()?) << 32, u64::from(u32::try_from(span).ok()?) + 1);
+    let (ratio, excess) = (scaled.div_ceil(width), (width - scaled % width) % width);
+    (ratio >> 32 <= 1 && (span * excess) >> 32 == 0).then_some((ratio >> 32 == 1, ratio as u32))
+}
+
 impl<T: Number, M> Bins<T, M> for Even<T> {
     fn count(&self) -> usize {
         self.count
     }
 
+    #[inline(always)]
     fn locate(&self) -> impl Op<T, (usize, bool)> {
-        let Self { count, first, last, scale, ratio: (whole, high, low) } = *self;
+        let Self { count, first, last, scale, ratio: (whole, high, low), .. } = *self;
         let (last_bin, narrow) = (LastBin { number: count - 1 }, (high as u32, low as u32));
         op!(|item: T| {
             let bin = if !T::IS_EXACT {
@@ -145,6 +199,40 @@ impl<T: Number, M> Bins<T, M> for Even<T> {
             };
             (bin as usize, (first <= item) & (item <= last))
         })
+    }
+
+    fn locate_all(&self, items: &[T], bins: &mut [MaybeUninit<u32>]) {
+        let even @ Self { count, first, last, short_ratio, .. } = *self;
+        if const { T::IS_EXACT }
+            && let Some((is_whole, digit)) = short_ratio
+        {
+            let whole = black_box(if is_whole { u32::MAX } else { 0 });
+            return locate_each(
+                items,
+                bins,
+                count,
+                #[inline(always)]
+                move |item| {
+                    let offset = u32::cast_from(item).wrapping_sub(u32::cast_from(first));
+                    let part = (u64::from(offset) * u64::from(digit)) >> 32;
+                    ((offset & whole).wrapping_add(part as u32), (first <= item) & (item <= last))
+                },
+            );
+        }
+        locate_each(
+            items,
+            bins,
+            count,
+            #[inline(always)]
+            move |item| {
+                // That changes nothing, but leaves `LastBin` only the way that vectorises.
+                let even = Self { count: ((count - 1) & i32::MAX as usize) + 1, ..even };
+                let locate = Bins::<T, M>::locate(&even);
+                let (bin, is_inside) =
+                    OnDevice::value::<(usize, bool)>(locate(OnDevice::argument::<T>(item)));
+                (bin as u32, is_inside)
+            },
+        );
     }
 }
 
@@ -191,6 +279,15 @@ impl<T: Key, M> Bins<T, M> for ByEdges<T, M> {
             (bin, bin < count)
         })
     }
+
+    fn describe<'a>(&'a self, plan: &mut Plan<'a>) {
+        plan.touch(self.edges.usage());
+    }
+
+    fn locate_all(&self, items: &[T], bins: &mut [MaybeUninit<u32>]) {
+        let count = self.edges.len() as u32 - 1;
+        self.edges.count_all(items, bins).iter_mut().for_each(|bin| *bin = bin.wrapping_sub(1).min(count));
+    }
 }
 
 /// See [`by_index`].
@@ -219,5 +316,17 @@ impl<I: Integer + Position, M> Bins<I, M> for ByIndex {
     fn locate(&self) -> impl Op<I, (usize, bool)> {
         let count = self.0;
         op!(|index: I| (usize::cast_from(index), usize::cast_from(index) < count))
+    }
+
+    fn locate_all(&self, items: &[I], bins: &mut [MaybeUninit<u32>]) {
+        // In the items' own type, the most are compared at once. With no bins, 0 is the count anyway.
+        let last = I::cast_from(u128::cast_from(I::MAX).min(self.0.saturating_sub(1) as u128));
+        locate_each(
+            items,
+            bins,
+            self.0,
+            #[inline(always)]
+            move |index| (u32::cast_from(index), (I::ZERO <= index) & (index <= last)),
+        );
     }
 }

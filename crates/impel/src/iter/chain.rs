@@ -3,7 +3,7 @@
 use super::destination::Discard;
 use super::{
     Collection, Cursor, Data, Enumerate, ExactChain, Filter, IndexedChain, Map, Mode, Rev, Scan, Section,
-    Sink, Zip, order, pass,
+    Sink, Take, Zip, order, pass,
 };
 use crate::cpu::Chunk;
 use crate::plan::{Plan, Window};
@@ -56,6 +56,18 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     /// disjoint and lie within its positions.
     #[doc(hidden)]
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item>;
+
+    /// Gives `taker` all that the [`cursor`](Self::cursor) would. A stage that buffers its items can hand them over
+    /// as it goes.
+    ///
+    /// # Safety
+    /// The same. The chunk has positions, and the taker is for it.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn in_stretches(&self, chunk: Chunk<'_>, taker: &impl Take<Self::Item>) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { taker.take(0, chunk.len, self.cursor(chunk)) }
+    }
 
     /// Tells the CPU's cache that so many positions will soon be read.
     #[doc(hidden)]

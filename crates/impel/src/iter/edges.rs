@@ -1,7 +1,11 @@
 //! Sorted keys, laid out for many searches.
 
+use std::iter::zip;
+use std::mem::MaybeUninit;
+
 use impel_macros::kernel;
 
+use crate::device::{Access, Use};
 use crate::key::key_precedes;
 use crate::prelude::*;
 use crate::{Error, Result};
@@ -37,10 +41,28 @@ impl<K: Key> Edges<K> {
         self.len
     }
 
+    pub(super) fn usage(&self) -> Use<'_> {
+        self.nodes.as_slice().usage(Access::Read)
+    }
+
     /// Counts the edges that do not come after a key.
     pub(super) fn counter(&self) -> impl Op<K, usize> {
         let (nodes, len, depth) = (self.nodes.as_slice(), self.len as u32, self.nodes.len().ilog2());
         op!(|key: K| leaf_of(&nodes[..], depth, key).min(len) as usize)
+    }
+
+    /// The same on the CPU, for many keys, but that the copies of the last edge count too. The searches go down a level
+    /// together, so none waits for its own last step.
+    pub(super) fn count_all<'c>(&self, keys: &[K], counts: &'c mut [MaybeUninit<u32>]) -> &'c mut [u32] {
+        let nodes = self.nodes.as_slice().host_items();
+        counts.fill(MaybeUninit::new(1));
+        // SAFETY: they have all been written.
+        let counts = unsafe { counts.assume_init_mut() };
+        for _ in 0..nodes.len().ilog2() {
+            zip(&mut *counts, keys).for_each(|(node, key)| *node = child(nodes, *node, key));
+        }
+        counts.iter_mut().for_each(|leaf| *leaf -= nodes.len() as u32);
+        counts
     }
 }
 
@@ -50,7 +72,13 @@ impl<K: Key> Edges<K> {
 fn leaf_of<K: Key>(nodes: &[K], depth: u32, key: K) -> u32 {
     let mut node = 1u32;
     for _ in 0..depth {
-        node = 2 * node + !key_precedes(&key, &nodes[node as usize]) as u32;
+        node = child(nodes, node, &key);
     }
     node - (1 << depth)
+}
+
+#[kernel]
+#[inline(always)]
+fn child<K: Key>(nodes: &[K], node: u32, key: &K) -> u32 {
+    2 * node + !key_precedes(key, &nodes[node as usize]) as u32
 }

@@ -6,7 +6,7 @@ use crate::plan::{Node, Plan, Window};
 /// See [`Chain::enumerate`].
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone, Copy)]
-pub struct Enumerate<C>(pub(super) C);
+pub struct Enumerate<C>(pub(crate) C);
 
 impl<M: Mode, C: ExactChain<M>> Chain<M> for Enumerate<C> {
     type Item = (usize, C::Item);

@@ -1,17 +1,19 @@
 //! Counts a chain's items by bin, or totals their weights.
 
 use std::any::type_name;
+use std::mem::MaybeUninit;
+use std::slice;
 
 use super::bins::Bins;
 use super::{Chain, Collection, Mode, Sink, gpu_of, pass};
 use crate::plan::{Part, Plan, Type};
-use crate::{Error, HasAtomic, Integer, Number, OnDevice, Result, cpu, gpu, op};
+use crate::{Error, HasAtomic, Integer, Number, OnDevice, Op, Result, cpu, gpu, op};
 
 /// Histograms, over any of the [`bins`](crate::bins). Items that are in no bin are left out.
 ///
 /// Each is one pass over the chain, and none waits. There may be any number of bins, and items that crowd into one take
-/// no longer. On the CPU, each thread takes a table of up to 8 MiB from Rust's global allocator, and more bins than
-/// that holds take scratch for the items.
+/// no longer. On the CPU, each thread takes a table of up to 8 MiB from Rust's global allocator, and a count may take
+/// a byte for every 32 items. More bins than such a table holds take scratch for the items.
 #[impel_macros::profiled]
 pub trait Histogram<M: Mode = OnDevice>: Chain<M> {
     /// The number of items in each bin. It fails if a `C` could not count all the items of the chain's source.
@@ -32,9 +34,11 @@ pub trait Histogram<M: Mode = OnDevice>: Chain<M> {
         if most as u128 > u128::cast_from(C::MAX) {
             return Err(Error::Unsupported(format!("a count of {most} as a `{}`", type_name::<C>())));
         }
-        let locate = bins.locate();
-        let located = op!(|item: Self::Item| (locate(item), 1u32));
-        tally(self.map(M::own::<Self::Item, Located<u32>>(located)), bins.count(), true)
+        let locate = || {
+            let locate = bins.locate();
+            M::own::<Self::Item, Located<u32>>(op!(move |item: Self::Item| (locate(item), 1u32)))
+        };
+        tally::<true, M, _, _, _, _, _, _>(self, locate, |item| (item, 1), &bins)
     }
 
     /// For a chain of `(item, weight)`, the sum of the weights in each bin. Integers wrap.
@@ -57,9 +61,11 @@ pub trait Histogram<M: Mode = OnDevice>: Chain<M> {
         Self: Chain<M, Item = (T, W)>,
         M::Vec<W>: Collection<W, M>,
     {
-        let locate = bins.locate();
-        let located = op!(|(item, weight): (T, W)| (locate(item), weight));
-        tally(self.map(M::own::<(T, W), Located<W>>(located)), bins.count(), false)
+        let locate = || {
+            let locate = bins.locate();
+            M::own::<(T, W), Located<W>>(op!(move |(item, weight): (T, W)| (locate(item), weight)))
+        };
+        tally::<false, M, _, _, _, _, _, _>(self, locate, |pair| pair, &bins)
     }
 }
 
@@ -68,33 +74,76 @@ impl<M: Mode, C: Chain<M>> Histogram<M> for C {}
 /// What [`Bins::locate`] gives, and a weight.
 type Located<W> = ((usize, bool), W);
 
-fn tally<M: Mode, W: Number, C: Number, V: Collection<C, M>>(
-    located: impl Chain<M, Item = Located<W>>,
-    bins: usize,
-    is_count: bool,
+/// `split` gives what the bins take of an item, and its weight. In a count, the former is the item. `locate` makes an
+/// operator that does that and finds the bin, which takes longer than a short pass on the CPU.
+#[inline(always)]
+fn tally<
+    const IS_COUNT: bool,
+    M: Mode,
+    I,
+    T,
+    W: Number,
+    C: Number,
+    V: Collection<C, M>,
+    F: Op<I, Located<W>, M>,
+>(
+    items: impl Chain<M, Item = I>,
+    locate: impl FnOnce() -> F,
+    split: impl Fn(I) -> (T, W) + Sync,
+    bins: &impl Bins<T, M>,
 ) -> Result<V> {
+    let (device, count) = (items.runner(), bins.count());
+    let mut totals = V::empty(device);
+    if gpu_of::<M>(device).is_some() || cpu::is_tallied_by_region(items.positions(), count, IS_COUNT) {
+        tally_located(items.map(locate()), totals.slots(count)?, IS_COUNT)?;
+    } else {
+        let (plan, sink) = (&mut Plan::default(), totals.slots(count)?);
+        pass::describe_in(&items, plan)?;
+        bins.describe(plan);
+        plan.check_device::<M>(device)?;
+        sink.describe(count, Part::default(), plan)?;
+        let locate = |items: &[T], found: &mut _| bins.locate_all(items, found);
+        // SAFETY: the bins take only keys, and give each a number. The sink is new, and in the host's memory.
+        pass::on_host::<M, _>(
+            device,
+            plan,
+            None,
+            #[inline(always)]
+            |chunks| unsafe {
+                cpu::tally::<IS_COUNT, M, I, T, W, C>(chunks, &items, split, &locate, slots_of(sink))
+            },
+        )?;
+    }
+    // SAFETY: the pass has written every total, or poisoned them all.
+    unsafe { totals.assume_filled(count) };
+    Ok(totals)
+}
+
+#[inline(never)]
+fn tally_located<M: Mode, W: Number, C: Number>(
+    located: impl Chain<M, Item = Located<W>>,
+    sink: impl Sink<Item = C>,
+    is_count: bool,
+) -> Result<()> {
     let pairs = located
         .filter(M::own::<Located<W>, bool>(op!(|((_, is_inside), _)| is_inside)))
         .map(M::own::<Located<W>, (usize, W)>(op!(|((bin, _), weight)| (bin, weight))));
-    let (device, mut totals) = (pairs.runner(), V::empty(pairs.runner()));
-    {
-        let (mut plan, sink) = (Plan::default(), totals.slots(bins)?);
-        pass::describe_in(&pairs, &mut plan)?;
-        sink.describe(bins, Part::default(), &mut plan)?;
-        let may_buffer = cpu::is_tallied_by_region(plan.len, bins).then_some(size_of::<(usize, W)>());
-        match gpu_of::<M>(device) {
-            Some(gpu) => gpu::histogram(gpu, &plan, gpu::Tally { weight: Type::of::<W>(), is_count }, bins),
-            None => pass::on_host::<M, _>(device, &plan, may_buffer, |chunks| {
-                // An `f32` would stop growing after 2^24 equal weights.
-                if const { C::IS_EXACT } {
-                    cpu::histogram::<M, W, C, C>(chunks, (&pairs.base.base, &pairs), device, sink, is_count)
-                } else {
-                    cpu::histogram::<M, W, f64, C>(chunks, (&pairs.base.base, &pairs), device, sink, is_count)
-                }
-            }),
-        }?;
+    let (device, plan) = (pairs.runner(), &mut Plan::default());
+    pass::describe_in(&pairs, plan)?;
+    sink.describe(sink.room(), Part::default(), plan)?;
+    match gpu_of::<M>(device) {
+        Some(gpu) => gpu::histogram(gpu, plan, gpu::Tally { weight: Type::of::<W>(), is_count }, sink.room()),
+        None => pass::on_host::<M, _>(device, plan, Some(size_of::<(usize, W)>()), |chunks| {
+            // SAFETY: the sink is new, and in the host's memory.
+            cpu::tally_by_region::<M, W, C>(chunks, &pairs, device, unsafe { slots_of(sink) })
+        }),
     }
-    // SAFETY: the pass has written every total, or poisoned them all.
-    unsafe { totals.assume_filled(bins) };
-    Ok(totals)
+}
+
+/// # Safety
+/// The sink is a slice in the host's memory, which nothing else uses meanwhile.
+#[inline(always)]
+unsafe fn slots_of<'a, C>(sink: impl Sink<Item = C> + 'a) -> &'a mut [MaybeUninit<C>] {
+    // SAFETY: the caller's promise is passed on.
+    unsafe { slice::from_raw_parts_mut(sink.as_host_slice().expect("it is a slice").cast(), sink.room()) }
 }

@@ -2,7 +2,7 @@ use std::marker::PhantomData;
 
 use impel_ir::trace::Value;
 
-use super::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, reads_in_step, same_source};
+use super::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, Take, reads_in_step, same_source};
 use crate::Op;
 use crate::Result;
 use crate::cpu::Chunk;
@@ -43,12 +43,33 @@ impl<M: Mode, C: Chain<M>, F: Op<C::Item, R, M>, R> Chain<M> for Map<C, F, R> {
     #[inline(always)]
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
         // SAFETY: the caller's promise is passed on.
-        let base = unsafe { self.base.cursor(chunk) };
-        // SAFETY: as above.
-        Promised(
-            #[inline(always)]
-            move |index| Some(M::value((self.op)(M::argument(unsafe { base.item(index) }?)))),
-        )
+        mapped::<M, _, R>(unsafe { self.base.cursor(chunk) }, &self.op)
+    }
+
+    #[inline(always)]
+    unsafe fn in_stretches(&self, chunk: Chunk<'_>, taker: &impl Take<R>) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.base.in_stretches(chunk, &Mapping(taker, &self.op, PhantomData::<(M, R)>)) }
+    }
+}
+
+#[inline(always)]
+fn mapped<M: Mode, T, R>(base: impl Cursor<T>, op: &impl Op<T, R, M>) -> impl Cursor<R> {
+    // SAFETY: the promise of whoever asks for an item is passed on.
+    Promised(
+        #[inline(always)]
+        move |index| Some(M::value(op(M::argument(unsafe { base.item(index) }?)))),
+    )
+}
+
+/// Gives a taker what an operator makes of each stretch.
+struct Mapping<'a, K, F, M, R>(&'a K, &'a F, PhantomData<(M, R)>);
+
+impl<T, K: Take<R>, F: Op<T, R, M>, M: Mode, R> Take<T> for Mapping<'_, K, F, M, R> {
+    #[inline(always)]
+    unsafe fn take(&self, first: usize, len: usize, items: impl Cursor<T>) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.0.take(first, len, mapped::<M, T, R>(items, self.1)) }
     }
 }
 

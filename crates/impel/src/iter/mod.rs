@@ -105,6 +105,16 @@ pub trait Cursor<T> {
     }
 }
 
+/// Takes a chunk's items a stretch at a time.
+#[doc(hidden)]
+pub trait Take<T> {
+    /// Asks `items` for each index below `len`, in order. The first is at `first` in the chunk.
+    ///
+    /// # Safety
+    /// The stretch is inside the chunk, and starts where the last one ended, or else at 0. The cursor may be asked for those.
+    unsafe fn take(&self, first: usize, len: usize, items: impl Cursor<T>);
+}
+
 /// A closure as a cursor. Its `unsafe` blocks may count on the promise that [`Cursor::item`] asks for.
 pub(crate) struct Promised<F>(pub(crate) F);
 

@@ -1,9 +1,7 @@
 //! The stage that scans runs. It takes `((key, is_head), value)`, however the heads were found.
 
-use std::slice;
-
-use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, same_source};
-use crate::cpu::{BLOCK, Chunk, Ranked, Relay, Stretch, ahead, first_set};
+use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, Take, same_source};
+use crate::cpu::{Chunk, Relay, Room, scan_runs};
 use crate::plan::{Node, Plan, Window};
 use crate::{Op2, Result};
 
@@ -24,14 +22,15 @@ impl<C, F, V: Copy> RunScan<C, F, V> {
 
 impl<M: Mode, K, V: Data<M>, C, F> Chain<M> for RunScan<C, F, V>
 where
-    C: Chain<M, Item = ((K, bool), V)>,
+    C: ExactChain<M, Item = ((K, bool), V)>,
     F: Op2<V, V, V, M>,
 {
     type Item = V;
-    const IS_FILTERED: bool = C::IS_FILTERED;
+    const IS_FILTERED: bool = false;
 
     same_source!(base);
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.base.describe(window, plan)?;
         let operator = plan.operator_of::<M>(&self.op, || M::describe::<V, V, V>(&self.op))?;
@@ -42,57 +41,32 @@ where
 
     #[inline(always)]
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<V> {
-        let combine = |a, b| M::value::<V>((self.op)(M::argument(a), M::argument(b)));
-        // SAFETY: the caller's promise is passed on.
-        let base = unsafe { self.base.cursor(chunk) };
-        // SAFETY: as above.
-        let items = unsafe {
-            let steps = Promised(
-                #[inline(always)]
-                move |index| base.item(index).map(|((_, is_head), value)| (value, is_head)),
-            );
-            Ranked::new(steps, chunk, C::IS_FILTERED)
-        };
-        // Each item's rank has the total of the run before it, and the next has the total through it.
-        let (totals, heads) = (chunk.room::<V>(items.len() + 1), chunk.room::<bool>(items.len()));
-        let (mut total, mut progress) = (None, ahead!(self.base, chunk));
-        // SAFETY: each rank comes once, and has a slot in both rooms.
-        unsafe {
-            for first in (0..items.len()).step_by(BLOCK) {
-                let (block, heads, len) = (totals.at(first), heads.at(first), BLOCK.min(items.len() - first));
-                for index in 0..len {
-                    (*block.add(index), *heads.add(index)) = items.get(first + index);
-                }
-                let after = Stretch::of_runs(block, heads, len).scan(total, &combine, &mut progress);
-                (*block.add(len), total) = (after, Some(after));
-            }
-            let first_head = first_set(slice::from_raw_parts(heads.at(0), items.len()));
-            let earlier = self.relay.pass(chunk, |earlier| match (earlier, total) {
-                _ if chunk.is_last => None,
-                (Some(earlier), Some(total)) if first_head.is_none() => Some(combine(earlier, total)),
-                _ => total.or(earlier),
-            });
-            if let Some(earlier) = earlier {
-                *totals.at(0) = earlier;
-                for rank in 1..first_head.unwrap_or(items.len()) + 1 {
-                    *totals.at(rank) = combine(earlier, *totals.at(rank));
-                }
-            }
-        }
-        let (ranks, initial) = (items.into_ranks(), self.initial);
+        let totals = chunk.room(chunk.len);
+        // SAFETY: the caller's promise is passed on, and the room has a slot for each position.
+        unsafe { self.in_stretches(chunk, &totals) };
         // SAFETY: the index is inside the chunk, and every slot has been written.
         Promised(
             #[inline(always)]
-            move |index| unsafe {
-                let rank = ranks.of(index, C::IS_FILTERED)?;
-                let total = *totals.at(rank + usize::from(initial.is_none()));
-                Some(match initial {
-                    None => total,
-                    Some(initial) if *heads.at(rank) => initial,
-                    Some(initial) => combine(initial, total),
-                })
-            },
+            move |index| Some(unsafe { *totals.at(index) }),
         )
+    }
+
+    #[inline(always)]
+    unsafe fn in_stretches(&self, chunk: Chunk<'_>, taker: &impl Take<V>) {
+        let combine = |a, b| M::value::<V>((self.op)(M::argument(a), M::argument(b)));
+        // SAFETY: the caller's promise is passed on.
+        unsafe { scan_runs(&self.base, chunk, (&combine, self.initial), &self.relay, taker) }
+    }
+}
+
+impl<T> Take<T> for Room<T> {
+    #[inline(always)]
+    unsafe fn take(&self, first: usize, len: usize, items: impl Cursor<T>) {
+        let slots = self.at(first);
+        for index in 0..len {
+            // SAFETY: each index comes once, and the room is as long as the chunk.
+            unsafe { slots.add(index).write(items.item(index).expect("the chain has no gaps")) };
+        }
     }
 }
 

@@ -5,28 +5,31 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 
 use super::{Chain, Cursor, Data, Mode, Promised, reads_in_step, same_source};
-use crate::cpu::{Chunk, Parts, Ranked, Ranks, Relay, Room, ahead, count_heads};
+use crate::cpu::{Ahead, BLOCK, Chunk, Parts, Ranked, Ranks, Relay, Room, count_heads};
 use crate::plan::{Node, Plan, Window};
-use crate::{Device, Error, Integer, Op2, Result};
+use crate::{Device, Error, Integer, OnDevice, Op2, Result};
 
 /// Each run's first key and total, at the position where the next begins. One more position ends the last run.
-pub(crate) struct RunTotals<C, F, K, V> {
+pub(crate) struct RunTotals<C, F, L, K, V> {
     base: C,
     op: F,
+    /// Gives the total of a run of so many items, if that is all it depends on.
+    of_length: L,
     relay: Relay<Option<(K, V)>>,
 }
 
-impl<C, F, K: Copy, V: Copy> RunTotals<C, F, K, V> {
-    pub(crate) fn new(base: C, op: F) -> Self {
-        Self { base, op, relay: Relay::new(None) }
+impl<C, F, L, K: Copy, V: Copy> RunTotals<C, F, L, K, V> {
+    pub(crate) fn new(base: C, op: F, of_length: L) -> Self {
+        Self { base, op, of_length, relay: Relay::new(None) }
     }
 }
 
-impl<M: Mode, K: Data<M>, V: Data<M>, C, F> Chain<M> for RunTotals<C, F, K, V>
+impl<M: Mode, K: Data<M>, V: Data<M>, C, F, L> Chain<M> for RunTotals<C, F, L, K, V>
 where
     (K, V): Data<M>,
     C: Chain<M, Item = ((K, bool), V)>,
     F: Op2<V, V, V, M>,
+    L: Fn(usize) -> Option<V> + Sync,
 {
     type Item = (K, V);
     const IS_FILTERED: bool = true;
@@ -42,6 +45,7 @@ where
         }
     }
 
+    #[inline(always)]
     fn describe<'a>(&'a self, _: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.base.describe(Window::whole(self.base.positions()), plan)?;
         let operator = plan.operator_of::<M>(&self.op, || M::describe::<V, V, V>(&self.op))?;
@@ -61,8 +65,12 @@ where
             items.len(),
             #[inline(always)]
             |rank| unsafe { items.get(rank) },
-            &combine,
-            &mut ahead!(self.base, inner),
+            (&combine, &self.of_length),
+            &mut Ahead::over(
+                inner.start + BLOCK..inner.start + inner.len,
+                #[inline(always)]
+                |first, count| self.base.prefetch(first, count),
+            ),
         );
         let mut ended = 0..parts.last + usize::from(chunk.len > inner.len);
         // SAFETY: the first part is given a key and a total, or is left out. All the others have both.
@@ -160,6 +168,7 @@ impl<M: Mode, C: Chain<M>, I: Integer> Chain<M> for Counted<C, I> {
     same_source!(0);
     reads_in_step!(0);
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.0.describe(window, plan)?;
         let most = self.positions();
@@ -169,7 +178,7 @@ impl<M: Mode, C: Chain<M>, I: Integer> Chain<M> for Counted<C, I> {
                 type_name::<I>()
             )));
         }
-        let one = plan.arguments.push(&I::ONE);
+        let one = plan.argument::<OnDevice, _>(&I::ONE);
         plan.nodes.extend([Node::Repeat(one), Node::Zip]);
         Ok(())
     }

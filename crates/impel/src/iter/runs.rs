@@ -75,7 +75,9 @@ impl<M: Mode, K: Data<M>, C: Chain<M, Item = K>, F: Op2<K, K, bool, M>> Runs<C, 
     where
         (K, I): Data<M>,
     {
-        RunTotals::new(Counted::<_, I>::new(self.heads()), M::own2(pass::adding()))
+        RunTotals::new(Counted::<_, I>::new(self.heads()), M::own2(pass::adding()), |len| {
+            Some(I::cast_from(len))
+        })
     }
 
     /// Yields each run's first key, and the total under `op` of its values. If the keys are a
@@ -100,7 +102,11 @@ impl<M: Mode, K: Data<M>, C: Chain<M, Item = K>, F: Op2<K, K, bool, M>> Runs<C, 
         (K, V): Data<M>,
     {
         let (is_same, values) = (self.is_same, values.into_chain());
-        RunTotals::new(self.keys.staged(move |keys| Zip(Runs::new(keys, is_same).heads(), values)), op)
+        RunTotals::new(
+            self.keys.staged(move |keys| Zip(Runs::new(keys, is_same).heads(), values)),
+            op,
+            |_| None,
+        )
     }
 
     /// Yields, for each value, the total under `op` of its run up to and including it.

@@ -1,6 +1,6 @@
 //! Removes items from segments.
 
-use super::index::WithHeads;
+use super::heads::WithHeads;
 use super::{Cuts, Segmented, SegmentedMut};
 use crate::Result;
 use crate::iter::{self, Collection, Data, Equate, Mode, Stored};

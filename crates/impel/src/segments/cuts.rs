@@ -7,7 +7,7 @@ use crate::device::{Access, Use};
 use crate::gpu::Marks;
 use crate::plan::{Argument, Plan};
 use crate::prelude::*;
-use crate::{Error, Result};
+use crate::{Error, OnDevice, Result};
 
 /// How a sequence is cut into segments.
 #[derive(Clone, Copy)]
@@ -19,6 +19,7 @@ pub(crate) enum Cuts<'s> {
 
 impl<'s> Cuts<'s> {
     /// Fails unless they suit a sequence of `len` items on `device`.
+    #[inline(always)]
     pub(crate) fn check(self, device: &Device, len: usize) -> Result<()> {
         match self {
             Self::Every(0) => Err(Error::Unsupported("chunks of no items".into())),
@@ -31,6 +32,7 @@ impl<'s> Cuts<'s> {
     }
 
     /// The number of segments in a sequence of `len` items.
+    #[inline]
     pub(crate) fn count(self, len: usize) -> usize {
         match self {
             Self::Every(each) => len.div_ceil(each.max(1)),
@@ -53,19 +55,26 @@ impl<'s> Cuts<'s> {
             .flat_map(|s| s.index().uses().into_iter().chain([s.offsets().usage(Access::Read)]))
     }
 
+    #[inline]
     pub(crate) fn is_even(self) -> bool {
         matches!(self, Self::Every(_))
     }
 
+    #[inline]
     pub(super) fn has_empty_segments(self) -> bool {
         matches!(self, Self::At(segments) if segments.has_empty())
     }
 
     /// Adds them to the plan of a pass over `len` items, as `Marks`.
+    #[inline(always)]
     pub(crate) fn describe<'p>(self, len: usize, plan: &mut Plan<'p>) -> Argument
     where
         's: 'p,
     {
+        // On the CPU, segments are never poisoned, and no work outlasts its call.
+        if plan.is_for_host() {
+            return plan.argument::<OnDevice, _>(&());
+        }
         self.uses().for_each(|usage| plan.touch(usage));
         plan.arguments.push(&self.marks(len))
     }

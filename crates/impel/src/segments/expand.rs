@@ -1,21 +1,15 @@
-//! Chains that yield something for each place in each segment.
+//! Turns each item into as many as it asks for.
 
-use std::borrow::Borrow;
-
-use impel_ir::trace::Value;
-
-use super::Segments;
-use super::index::{Index, Numbers};
+use super::index::Index;
 use super::layout::{NOT_A_POSITION, position_of};
+use super::positions::ranked;
 use crate::cpu::Chunk;
-use crate::iter::rule::{Apply, Rule, pair};
 use crate::iter::{
-    self, Collection, Cursor, Data, Deferred, Labelled, LookUp, Mode, Sink, Stored, Target, Vector,
+    self, Collection, Cursor, Data, Deferred, Labelled, Mode, Sink, Stored, Take, Target, Vector,
 };
-use crate::operator::Description;
 use crate::plan::{Part, Plan, Window};
 use crate::prelude::*;
-use crate::{Error, Integer, OnDevice, OnHost, Result, gpu};
+use crate::{Error, Integer, OnDevice, Result, gpu};
 
 /// Turns each item of a chain into any number of items.
 pub trait Expand<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
@@ -128,72 +122,13 @@ impl<M: Mode, C: Chain<M>, D: IndexedChain<M> + Send> Chain<M> for Expansion<C, 
         // SAFETY: the caller's promise is passed on.
         unsafe { self.0.described().cursor(chunk) }
     }
+
+    #[inline(always)]
+    unsafe fn in_stretches(&self, chunk: Chunk<'_>, taker: &impl Take<D::Item>) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.0.described().in_stretches(chunk, taker) }
+    }
 }
 
 impl<M: Mode, C: Chain<M>, D: IndexedChain<M> + Send> ExactChain<M> for Expansion<C, D> {}
 impl<M: Mode, C: Chain<M>, D: IndexedChain<M> + Send> IndexedChain<M> for Expansion<C, D> {}
-
-impl Segments {
-    /// A chain of each item's segment, and its rank within that. It takes no memory.
-    ///
-    /// ```
-    /// # use impel::prelude::*;
-    /// let segments = Segments::from_lengths(&Device::best()?.upload(&[2, 0, 1])?)?;
-    /// assert_eq!(segments.positions().collect()?.to_vec()?, [(0, 0), (0, 1), (2, 0)]);
-    /// # Ok::<(), impel::Error>(())
-    /// ```
-    #[doc(alias("segment_ids", "offsets_to_indices"))]
-    pub fn positions(&self) -> impl IndexedChain<Item = (usize, usize)> + Clone {
-        self.positions_in::<OnDevice>()
-    }
-
-    /// The [`positions`](Self::positions) as a chain for ordinary slices. The segments must be on the CPU.
-    ///
-    /// ```
-    /// # use impel::prelude::*;
-    /// let segments = Segments::from_lengths(&Device::cpu().upload(&[2, 0, 1])?)?;
-    /// let ranks = ["a", "b", "c"].par().zip(segments.par_positions()).map(|(name, (_, rank))| (name, rank));
-    /// assert_eq!(ranks.collect()?, [("a", 0), ("b", 1), ("c", 0)]);
-    /// # Ok::<(), impel::Error>(())
-    /// ```
-    pub fn par_positions(&self) -> impl IndexedChain<OnHost, Item = (usize, usize)> + Clone {
-        self.positions_in::<OnHost>()
-    }
-
-    fn positions_in<M: Mode>(&self) -> impl IndexedChain<M, Item = (usize, usize)> + Clone {
-        // SAFETY: there is an offset for each segment, and the offsets are only read.
-        unsafe { ranked(Stored::<_, M>::new(self.offsets()).enumerate(), self.index()) }
-    }
-}
-
-/// Given a label and a start for each of the index's segments, yields each position's label and rank.
-///
-/// # Safety
-/// There is an item for each segment, and evaluating one twice does no harm.
-pub(super) unsafe fn ranked<M: Mode, T, C: IndexedChain<M, Item = (T, usize)>, I: Borrow<Index> + Sync>(
-    segments: C,
-    index: I,
-) -> Apply<iter::Enumerate<LookUp<C, Numbers<I>>>, Rank> {
-    // SAFETY: the caller's promise is passed on.
-    Apply(unsafe { LookUp::new(segments, Numbers(index)) }.enumerate(), Rank)
-}
-
-/// Makes a label and a rank of a position, and of its segment's label and start.
-#[derive(Clone, Copy)]
-pub(super) struct Rank;
-
-impl<T> Rule<(usize, (T, usize))> for Rank {
-    type Output = (T, usize);
-
-    #[inline(always)]
-    fn apply(self, (position, (label, start)): (usize, (T, usize))) -> (T, usize) {
-        (label, position - start)
-    }
-
-    fn describe(self) -> Description {
-        Description::built_in(|_, arguments| {
-            let (position, segment) = pair(arguments);
-            Some(Value::tuple(&[segment.field(0), position - segment.field(1)]))
-        })
-    }
-}

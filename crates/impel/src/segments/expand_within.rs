@@ -1,7 +1,8 @@
 //! An expansion whose length stays on the device.
 
-use super::expand::{counted, placed, ranked};
+use super::expand::{counted, placed};
 use super::index::Index;
+use super::positions::ranked;
 use crate::deferred::{Prefix, Room};
 use crate::device::{Access, Gpu};
 use crate::iter::{self, Collection, Sink, Stored};

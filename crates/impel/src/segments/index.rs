@@ -1,17 +1,17 @@
-//! Finds the segment of any position in a few steps, and the chains that do so for each.
+//! Finds the segment of any position in a few steps, and the chain that does so for each.
 
 use std::borrow::Borrow;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Cuts;
 use super::occupied::HostIndex;
-use crate::Result;
+use super::on_cpu;
 use crate::cpu::Chunk;
 use crate::device::{Access, GraphData, Listing, Use};
 use crate::gpu::Marks;
-use crate::iter::{Cursor, Mode, Promised, RunKeys, range, reads_in_step, same_source};
+use crate::iter::{Cursor, Mode, Promised, RunKeys, range};
 use crate::plan::{Node, Plan, Window};
 use crate::prelude::*;
+use crate::{OnDevice, Result};
 
 /// The segments that have items, by position. Algorithms that go by this have the same work for each item, however
 /// many segments are empty. A segment's *ordinal* is its place among those that have items.
@@ -32,6 +32,10 @@ impl Index {
         numbers: DeviceVec<usize>,
         items: usize,
     ) -> Result<Self> {
+        if starts.device().is_host() {
+            let (heads, heads_before) = on_cpu::index(starts.device(), starts.host_items(), items)?;
+            return Ok(Self { heads, heads_before, numbers, items });
+        }
         Self::of_words(starts, starts.iter().map(op!(|start| start / 32)), numbers, items)
     }
 
@@ -112,10 +116,11 @@ impl<M: Mode, I: Borrow<Index> + Sync> Chain<M> for Numbers<I> {
         self.0.borrow().items
     }
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         range::describe(0usize, &window, plan);
         self.0.borrow().uses().into_iter().for_each(|usage| plan.touch(usage));
-        let marks = plan.arguments.push(&self.0.borrow().marks());
+        let marks = plan.argument::<OnDevice, _>(&self.0.borrow().marks());
         plan.nodes.push(Node::SegmentNumbers(marks));
         Ok(())
     }
@@ -129,49 +134,3 @@ impl<M: Mode, I: Borrow<Index> + Sync> Chain<M> for Numbers<I> {
 
 impl<M: Mode, I: Borrow<Index> + Sync> ExactChain<M> for Numbers<I> {}
 impl<M: Mode, I: Borrow<Index> + Sync> IndexedChain<M> for Numbers<I> {}
-
-/// Each item, after whether it comes first in its segment. That has the form that the head of a run does.
-pub(super) struct WithHeads<'s, C> {
-    pub(super) items: C,
-    pub(super) cuts: Cuts<'s>,
-    /// Whether the items go from the last to the first, so that each segment begins at its end.
-    pub(super) is_reversed: bool,
-}
-
-impl<M: Mode, C: ExactChain<M>> Chain<M> for WithHeads<'_, C> {
-    type Item = (((), bool), C::Item);
-    const IS_FILTERED: bool = false;
-
-    same_source!(items);
-    reads_in_step!(items);
-
-    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
-        let Self { ref items, cuts, is_reversed } = *self;
-        let (len, start) = (items.len(), window.positions.start);
-        items.describe(window, plan)?;
-        cuts.check(items.runner(), len)?;
-        let first = plan.arguments.push(&if is_reversed { len - start } else { start });
-        let marks = cuts.describe(len, plan);
-        plan.nodes.push(Node::SegmentHeads { first, marks, is_even: cuts.is_even(), is_reversed });
-        Ok(())
-    }
-
-    #[inline(always)]
-    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
-        // SAFETY: the caller's promise is passed on.
-        let items = unsafe { self.items.cursor(chunk) };
-        let lowest = if self.is_reversed { self.len() - chunk.start - chunk.len + 1 } else { chunk.start };
-        let heads = self.cuts.occupied(self.len()).heads(chunk.at(lowest));
-        if self.is_reversed {
-            // SAFETY: there is a flag for each position.
-            unsafe { std::slice::from_raw_parts_mut(heads.at(0), chunk.len) }.reverse();
-        }
-        // SAFETY: as above, and the caller's promise is passed on.
-        Promised(
-            #[inline(always)]
-            move |index| unsafe { Some((((), *heads.at(index)), items.item(index)?)) },
-        )
-    }
-}
-
-impl<M: Mode, C: ExactChain<M>> ExactChain<M> for WithHeads<'_, C> {}

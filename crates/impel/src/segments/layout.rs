@@ -4,7 +4,9 @@ use std::fmt;
 
 use super::index::Index;
 use super::lengths::Lengths;
+use super::on_cpu;
 use crate::device::{GraphData, Listing};
+use crate::iter::kept;
 use crate::prelude::*;
 use crate::{Error, Integer, IntoChain, OnDevice, Result, deferred};
 
@@ -93,10 +95,8 @@ impl Segments {
     ) -> Result<Self> {
         let keys = keys.into_chain();
         let items = keys.len();
-        let firsts = keys
-            .enumerate()
-            .dedup_by(op!(|(_, a): (usize, K), (_, b): (usize, K)| crate::key_cmp(&a, &b).is_eq()));
-        let mut offsets = firsts.map(op!(|(position, _)| position)).collect()?;
+        let heads = keys.runs_by(op!(|a: K, b: K| crate::key_cmp(&a, &b).is_eq())).heads();
+        let mut offsets = kept(heads.map(op!(|(_, is_head): (K, bool)| is_head)).enumerate()).collect()?;
         offsets.push(items)?;
         Self::checked(offsets, items)
     }
@@ -267,6 +267,9 @@ impl fmt::Debug for Segments {
 /// Gives how many segments have items, and the lengths of the shortest and the longest of those. There is an offset.
 fn check(offsets: DeviceSlice<'_, usize>, items: usize) -> Result<(usize, usize, usize)> {
     let (dev, last) = (offsets.device(), offsets.len() - 1);
+    if let Some(extent) = on_cpu::extent(dev, offsets.host_items(), items)? {
+        return Ok(extent);
+    }
     let findings = dev.range(0..offsets.len()).map(op!(|i| {
         let (before, offset) = (if i > 0 { offsets[i - 1] } else { 0 }, offsets[i]);
         let is_wrong =

@@ -59,6 +59,12 @@ impl Occupied<'_> {
         position.checked_div(self.each).unwrap_or_else(|| self.index.ordinal_at(position))
     }
 
+    /// How many there are. There are items.
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.at(self.items - 1) + 1
+    }
+
     /// A segment's number among all of them.
     #[inline(always)]
     pub(crate) fn number(&self, ordinal: usize) -> usize {

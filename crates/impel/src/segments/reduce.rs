@@ -148,25 +148,32 @@ impl<M: Mode, T: Data<M>, C: ExactChain<M, Item = T>, F: Op2<T, T, T, M>> Reduct
     }
 
     /// Writes the totals to the sink that `open` gives for their number, once the input has been checked.
+    #[inline(always)]
     fn write<S: Sink<Item = T>>(&self, open: impl FnOnce(usize) -> Result<S>) -> Result<()> {
         let Self { ref chain, cuts, empty, ref op, .. } = *self;
         let (dev, items) = (chain.runner(), chain.len());
-        let mut plan = Plan::default();
-        iter::describe_in(chain, &mut plan)?;
+        let plan = &mut Plan::default();
+        iter::describe_in(chain, plan)?;
         cuts.check(dev, items)?;
         let operator = plan.operator_of::<M>(op, || M::describe::<T, T, T>(op))?;
         let sink = open(self.len())?;
-        sink.describe(self.len(), Part::default(), &mut plan)?;
+        sink.describe(self.len(), Part::default(), plan)?;
         if let Some(empty) = empty.filter(|_| cuts.has_empty_segments()) {
             iter::write(&Repeat::<T, M>::new(dev, empty, self.len()), sink, None)?;
             plan.write_in_part();
         }
         match iter::gpu_of::<M>(dev) {
-            Some(gpu) => gpu::total_segments(gpu, &mut plan, gpu::BySegment { ty: T::TYPE, operator, cuts }),
-            None => iter::on_host::<M, _>(dev, &plan, Some(size_of::<T>()), |chunks| {
-                let combine = |a, b| M::value::<T>(op(M::argument::<T>(a), M::argument::<T>(b)));
-                cpu::total_segments(chunks, chain, cuts, &combine, sink)
-            }),
+            Some(gpu) => gpu::total_segments(gpu, plan, gpu::BySegment { ty: T::TYPE, operator, cuts }),
+            None => iter::on_host::<M, _>(
+                dev,
+                plan,
+                Some(size_of::<T>()),
+                #[inline(always)]
+                |chunks| {
+                    let combine = |a, b| M::value::<T>(op(M::argument::<T>(a), M::argument::<T>(b)));
+                    cpu::total_segments(chunks, chain, cuts, &combine, sink)
+                },
+            ),
         }
     }
 }
@@ -200,6 +207,7 @@ where
         unsafe { self.0.described().cursor(chunk) }
     }
 
+    #[inline(always)]
     fn write_itself<S: Sink<Item = T>>(&self, open: impl FnOnce(usize) -> Result<S>) -> Option<Result<()>> {
         Some(self.0.input.write(open))
     }

@@ -1,6 +1,6 @@
 //! Scans within segments.
 
-use super::index::WithHeads;
+use super::heads::WithHeads;
 use super::{Cuts, Segmented, SegmentedMut};
 use crate::iter::{self, Data, Mode, RunScan, Sink};
 use crate::plan::{Part, Plan, Window};

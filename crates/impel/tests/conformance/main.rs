@@ -7,6 +7,7 @@ mod bundles;
 mod captures;
 mod child;
 mod costs;
+mod cpu_keyed;
 mod cpu_loops;
 mod cpu_moves;
 #[cfg(feature = "cudarc")]

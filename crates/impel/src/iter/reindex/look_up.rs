@@ -8,9 +8,9 @@ use crate::{OnDevice, Result};
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone, Copy)]
 pub struct LookUp<C, I> {
-    pub(super) base: C,
+    pub(crate) base: C,
     /// All are within the base. Unless that is `Clone`, and so can be evaluated twice, no two are equal.
-    pub(super) indices: I,
+    pub(crate) indices: I,
     pub(super) may_be_scattered: bool,
 }
 

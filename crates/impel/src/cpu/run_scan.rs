@@ -1,0 +1,197 @@
+//! Scans the runs in a chunk, and hands their totals over a block at a time, while those are in the nearest cache.
+//!
+//! The next chunk needs only the total of this one's last run. So a chunk first scans blocks from its end until one has
+//! a head, and passes the relay. No chunk then waits for another to finish, unless a run covers that one.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::slice;
+
+use super::flags::first_set;
+use super::runs::MIN_BLOCKED_ITEMS;
+use super::scan::{BLOCK, Stretch, suits_vectors};
+use super::simd::widened_over;
+use super::{Ahead, Chunk, Relay, Room};
+use crate::iter::{Chain, Cursor, Promised, Take};
+use crate::operator::Mode;
+
+/// The block of items that do not suit vectors. Only a chunk's last run is scanned by such blocks.
+const SHORT_BLOCK: usize = 32;
+
+/// Gives `taker` each value's total. The scan is exclusive if it has an `initial` value.
+///
+/// # Safety
+/// As for [`Chain::cursor`]. The chain has no gaps.
+#[inline(always)]
+pub(crate) unsafe fn scan_runs<M: Mode, K, V: Copy>(
+    chain: &impl Chain<M, Item = ((K, bool), V)>,
+    chunk: Chunk<'_>,
+    (combine, initial): (&impl Fn(V, V) -> V, Option<V>),
+    relay: &Relay<Option<V>>,
+    taker: &impl Take<V>,
+) {
+    let extend = |total: Option<V>, more| total.map_or(more, |total| combine(total, more));
+    // SAFETY: the caller's promise is passed on. Each position is scanned once, before its totals are read.
+    unsafe {
+        let (items, blocks) = (chain.cursor(chunk), Blocks::new(chunk));
+        let scan = |block: Block<V>, first, before, next| {
+            let next = blocks.positions(next);
+            let prefetch = |first, count| chain.prefetch(first, count);
+            block.scan(
+                &items,
+                first,
+                before,
+                combine,
+                Ahead::over(chunk.start + next.start..chunk.start + next.end, prefetch),
+            )
+        };
+        let (mut kept, mut tail, mut has_head) = (blocks.count, None, chunk.is_last);
+        while !has_head && kept > 0 {
+            kept -= 1;
+            let (block, next) = (blocks.own(kept), if tail.is_some() { kept.saturating_sub(1) } else { 0 });
+            let total = scan(block, blocks.positions(kept).start, None, next);
+            (tail, has_head) =
+                (Some(tail.map_or(total, |tail| combine(total, tail))), block.first_head().is_some());
+        }
+        let mut total = relay.pass(chunk, |earlier| {
+            if has_head { tail } else { tail.map(|tail| extend(earlier, tail)).or(earlier) }
+        });
+
+        let mut done = 0;
+        if const { !suits_vectors::<V>() } || chunk.len < MIN_BLOCKED_ITEMS {
+            let running = Cell::new(total);
+            let in_a_row = Promised(
+                #[inline(always)]
+                |index| {
+                    let ((_, is_head), value) = items.item(index)?;
+                    let before = running.get().filter(|_| !is_head);
+                    running.set(Some(extend(before, value)));
+                    initial.map_or(running.get(), |initial| {
+                        Some(before.map_or(initial, |before| combine(initial, before)))
+                    })
+                },
+            );
+            taker.take(0, blocks.positions(kept).start, in_a_row);
+            (total, done) = (running.get(), kept);
+        }
+        for number in done..blocks.count {
+            let first = blocks.positions(number).start;
+            let block = if number < kept {
+                Block { len: blocks.own(number).len, ..blocks.own(0) }
+            } else {
+                blocks.own(number)
+            };
+            if number < kept {
+                // Two columns already fill the queue of requests with one block.
+                scan(block, first, total, number + if size_of::<K>() == 0 { 2 } else { 1 });
+            } else if let Some(before) = total {
+                block.go_on_from(before, combine);
+            }
+            total = Some(*block.totals.add(block.len));
+            let totals = Promised(
+                #[inline(always)]
+                move |index| {
+                    Some(match initial {
+                        None => *block.totals.add(index + 1),
+                        Some(initial) if *block.heads.add(index) => initial,
+                        Some(initial) => combine(initial, *block.totals.add(index)),
+                    })
+                },
+            );
+            taker.take(first, block.len, totals);
+        }
+    }
+}
+
+/// Room for all of a chunk's blocks.
+struct Blocks<V> {
+    totals: Room<V>,
+    heads: Room<bool>,
+    items: usize,
+    count: usize,
+}
+
+impl<V> Blocks<V> {
+    const EACH: usize = if suits_vectors::<V>() { BLOCK } else { SHORT_BLOCK };
+    /// A block has one more total than items. Those in vectors start on a line of the cache.
+    const SPARE: usize = if suits_vectors::<V>() { 64 } else { 1 };
+
+    #[inline(always)]
+    fn new(chunk: Chunk<'_>) -> Self {
+        let (items, count) = (chunk.len, chunk.len.div_ceil(Self::EACH));
+        Self { totals: chunk.room(items + count * Self::SPARE), heads: chunk.room(items), items, count }
+    }
+
+    /// They are none for a block past the last.
+    #[inline(always)]
+    fn positions(&self, number: usize) -> Range<usize> {
+        self.items.min(number * Self::EACH)..self.items.min((number + 1) * Self::EACH)
+    }
+
+    #[inline(always)]
+    fn own(&self, number: usize) -> Block<V> {
+        let (totals, heads) =
+            (self.totals.at(number * (Self::EACH + Self::SPARE)), self.heads.at(number * Self::EACH));
+        Block { totals, heads, len: self.positions(number).len() }
+    }
+}
+
+/// At each item's index is the total of the run before it, and at the next is the total through it.
+#[derive(Clone, Copy)]
+struct Block<V> {
+    totals: *mut V,
+    heads: *mut bool,
+    len: usize,
+}
+
+impl<V: Copy> Block<V> {
+    /// Scans the items from `first` on, and gives the last total.
+    ///
+    /// # Safety
+    /// The cursor has those items, which have not been asked for, and there is at least one.
+    #[inline(never)]
+    unsafe fn scan<K>(
+        self,
+        items: &impl Cursor<((K, bool), V)>,
+        first: usize,
+        before: Option<V>,
+        combine: &impl Fn(V, V) -> V,
+        mut progress: Ahead<impl Fn(usize, usize)>,
+    ) -> V {
+        // SAFETY: the caller's promise is passed on.
+        widened_over(
+            items,
+            #[inline(always)]
+            |items| unsafe {
+                let (Self { totals, heads, len }, first) = (self, first);
+                for index in 0..len {
+                    let ((_, is_head), value) = items.item(first + index).expect("the chain has no gaps");
+                    (*totals.add(index), *heads.add(index)) = (value, is_head);
+                }
+                *totals.add(len) = Stretch::of_runs(totals, heads, len).scan(before, combine, &mut progress);
+                *totals.add(len)
+            },
+        )
+    }
+
+    /// # Safety
+    /// The block has been scanned.
+    #[inline(always)]
+    unsafe fn first_head(self) -> Option<usize> {
+        // SAFETY: the caller's promise is passed on.
+        first_set(unsafe { slice::from_raw_parts(self.heads, self.len) })
+    }
+
+    /// # Safety
+    /// The block has been scanned with no total before it.
+    #[inline(always)]
+    unsafe fn go_on_from(self, before: V, combine: &impl Fn(V, V) -> V) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe {
+            *self.totals = before;
+            for index in 1..self.first_head().unwrap_or(self.len) + 1 {
+                *self.totals.add(index) = combine(before, *self.totals.add(index));
+            }
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The CPU's loops over runs, segments and bins that only some types and sizes reach, on ordinary slices.
+
+use std::fmt::Debug;
+
+use impel::prelude::*;
+use impel::{Result, bins};
+
+use crate::inputs::{affine, compose, items, scramble, word};
+use crate::reference::{assert_same, exclusive, inclusive};
+
+/// On both sides of a block and a chunk, and long enough for chunks of several blocks.
+const LENGTHS: [usize; 6] = [191, 192, 1024, 1025, 2191, 140_003];
+
+/// Holds each algorithm over runs and segments against serial code, for runs from 1 item to several chunks.
+fn check_runs<V: Copy + Send + Sync + PartialEq + Debug>(
+    value: fn(usize) -> V,
+    op: fn(V, V) -> V,
+) -> Result<()> {
+    for (len, mean) in LENGTHS.into_iter().flat_map(|len| [1, 5, 300, 5000].map(|mean| (len, mean))) {
+        if len > 10_000 && mean == 1 {
+            continue;
+        }
+        let heads = (0..len).map(|index| u32::from(scramble(index).is_multiple_of(mean)));
+        let (keys, values, initial) =
+            (Vec::from_iter(inclusive(heads, |a, b| a + b)), items(len, value), value(len));
+        let mut rest = &values[..];
+        let runs = Vec::from_iter(
+            keys.chunk_by(u32::eq).filter_map(|run| Some((run[0], rest.split_off(..run.len())?))),
+        );
+        let totals = Vec::from_iter(
+            runs.iter().filter_map(|(key, run)| Some((*key, run.iter().copied().reduce(op)?))),
+        );
+        let through = Vec::from_iter(runs.iter().flat_map(|(_, run)| inclusive(run.iter().copied(), op)));
+        let before =
+            Vec::from_iter(runs.iter().flat_map(|(_, run)| exclusive(run.iter().copied(), initial, op)));
+
+        assert_same(&keys.par().runs().inclusive_scan(&values, op).collect()?, &through);
+        assert_same(
+            &keys.par().runs().exclusive_scan(&values, initial, op).filter(|_| true).collect()?,
+            &before,
+        );
+        let reduced = || keys.par().runs().reduce(&values, op);
+        assert_same(&reduced().collect()?, &totals);
+        assert_same(&reduced().map(|run| run).collect()?, &totals);
+        let lengths = keys.par().runs().lengths::<usize>().collect()?;
+        assert_same(&lengths, &Vec::from_iter(runs.iter().map(|(key, run)| (*key, run.len()))));
+
+        let lengths = Vec::from_iter(runs.iter().flat_map(|(_, run)| [run.len(), 0]));
+        let segments = Segments::from_lengths(&Device::cpu().upload(&lengths)?)?;
+        let found = values.par().segments(&segments).reduce_or(initial, op).collect()?;
+        assert_same(&found, &Vec::from_iter(totals.iter().flat_map(|run| [run.1, initial])));
+        assert_same(&values.par().segments(&segments).exclusive_scan(initial, op).collect()?, &before);
+        let mut found = values.clone();
+        found.par_mut().segments_mut(&segments).inclusive_scan(op)?;
+        assert_same(&found, &through);
+        let places =
+            lengths.iter().enumerate().flat_map(|(segment, &len)| (0..len).map(move |rank| (segment, rank)));
+        assert_same(&segments.par_positions().collect()?, &Vec::from_iter(places));
+    }
+    Ok(())
+}
+
+#[test]
+fn runs_of_pairs_keep_their_operands_in_order() -> Result<()> {
+    check_runs(affine, compose)
+}
+
+#[test]
+fn runs_of_integers_keep_their_operands_in_order() -> Result<()> {
+    check_runs(
+        |seed| word(seed) | 1 << 16,
+        |a, b| {
+            let (scale, shift) = compose((a >> 16, a), (b >> 16, b));
+            scale << 16 | shift & 0xffff
+        },
+    )
+}
+
+#[test]
+fn runs_of_wide_items_keep_their_operands_in_order() -> Result<()> {
+    check_runs(|seed| (affine(seed), seed), |a, b| (compose(a.0, b.0), b.1))
+}
+
+fn counts(bins: impl IntoIterator<Item = usize>, count: usize) -> Vec<u32> {
+    let mut counts = vec![0; count];
+    bins.into_iter().filter(|&bin| bin < count).for_each(|bin| counts[bin] += 1);
+    counts
+}
+
+#[test]
+fn a_long_histogram_leaves_out_what_is_in_no_bin() -> Result<()> {
+    let special = [f32::NAN, f32::INFINITY, -0.5, 16.0];
+    let samples = Vec::from_iter((0..20_003).map(|seed| (word(seed) % 64) as f32 / 4.0).chain(special));
+    let expected = counts(samples[..20_003].iter().map(|&sample| sample as usize), 16);
+    assert_eq!(samples.par().histogram::<u32>(bins::even(0.0..16.0, 16)?)?, expected);
+    Ok(())
+}
+
+#[test]
+fn each_kind_of_table_counts_spread_and_crowded_items() -> Result<()> {
+    for (count, len) in [0, 1, 256, 257, 700, 1024, 1025, 9000]
+        .map(|count| (count, 20_011))
+        .into_iter()
+        .chain([(1000, 600_001)])
+    {
+        // Half of them crowd into one bin, and some are on either side of all.
+        let index = |seed| {
+            if seed % 2 == 0 { count as i32 / 3 } else { (word(seed) % (count as u32 + 9)) as i32 - 4 }
+        };
+        let indices = Vec::from_iter((0..len).map(index));
+        let expected = counts(indices.iter().map(|&index| index as usize), count);
+        assert_same(&indices.par().histogram::<u32>(bins::by_index(count))?, &expected);
+        assert_same(
+            &indices.par().map(|index| (index, 1)).weighted_histogram(bins::by_index(count))?,
+            &expected,
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn bytes_are_counted_by_value() -> Result<()> {
+    for len in [511, 512, 4096, 4097, 4500, 140_003] {
+        let bytes = items(len, |seed| word(seed) as u8);
+        assert_eq!(
+            bytes.par().histogram::<u32>(bins::by_index(300))?,
+            counts(bytes.iter().map(|&byte| byte.into()), 300)
+        );
+        let signed = Vec::from_iter(bytes.iter().map(|&byte| byte as i8));
+        let expected =
+            counts(signed.iter().map(|&byte| (isize::from(byte) + 100).div_euclid(30) as usize), 7);
+        assert_eq!(signed.par().histogram::<u32>(bins::even(-100..110, 7)?)?, expected);
+        assert_eq!(
+            vec![false; len].par().histogram::<u32>(bins::by_edges(&[false, true][..])?)?,
+            [len as u32]
+        );
+        assert_eq!(vec![200u8; len].par().histogram::<u32>(bins::even(200..=200, 1)?)?, [len as u32]);
+    }
+    Ok(())
+}
