@@ -255,6 +255,7 @@ macro_rules! integers {
                 self.wrapping_add(steps as Self)
             }
 
+            #[inline]
             fn steps_to(self, end: Self) -> u128 {
                 end.max(self).abs_diff(self) as u128
             }

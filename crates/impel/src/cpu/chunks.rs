@@ -1,5 +1,8 @@
 //! Cuts a pass into chunks.
 
+use crate::Device;
+use crate::device::Backend;
+
 const MIN_CHUNK_ITEMS: usize = 1 << 8;
 /// A stage that waits for earlier chunks has more to do for each.
 const MIN_RELAYED_ITEMS: usize = 1 << 10;
@@ -24,6 +27,18 @@ pub(crate) enum Sharing {
     Cautious,
 }
 
+impl Sharing {
+    /// For a pass whose chunks do not wait for each other.
+    #[inline(always)]
+    pub(super) fn of(device: &Device) -> Self {
+        if matches!(device.backend(), Backend::Host { parallel: true }) { Self::Free } else { Self::None }
+    }
+
+    pub(super) fn threads(self) -> usize {
+        if self == Self::None { 1 } else { rayon::current_num_threads() }
+    }
+}
+
 /// A pass, cut into chunks of a power of two items.
 #[derive(Clone, Copy)]
 pub(crate) struct Chunks {
@@ -36,6 +51,7 @@ pub(crate) struct Chunks {
     mergeable: usize,
     merged: usize,
     growth: usize,
+    pub(super) is_eager: bool,
 }
 
 impl Chunks {
@@ -47,7 +63,16 @@ impl Chunks {
             bytes => 1 << (MAX_BUFFER_BYTES / bytes).max(1).ilog2(),
         };
         let bits = (len / WANTED_CHUNKS).max(MIN_CHUNK_ITEMS).min(longest).ilog2();
-        Self { len, each: 1 << bits, sharing, done: 0, mergeable: longest >> bits, merged: 1, growth: GROWTH }
+        Self {
+            len,
+            each: 1 << bits,
+            sharing,
+            done: 0,
+            mergeable: longest >> bits,
+            merged: 1,
+            growth: GROWTH,
+            is_eager: false,
+        }
     }
 
     /// For a chain whose stages hand totals on from chunk to chunk. Its cuts show in the rounding, and so are fixed.
@@ -81,6 +106,11 @@ impl Chunks {
         Self { each: 1 << each.max(1).ilog2(), mergeable: 1, merged: 1, ..self }
     }
 
+    /// For a pass that is known to be worth sharing, whose first chunk would keep the other threads waiting.
+    pub(super) fn eager(self) -> Self {
+        Self { is_eager: true, ..self }
+    }
+
     /// For the calling thread only.
     pub(super) fn alone(self) -> Self {
         Self { sharing: Sharing::None, ..self }
@@ -93,7 +123,7 @@ impl Chunks {
 
     /// `count` jobs that are each worth a chunk.
     pub(super) fn singly(count: usize, sharing: Sharing) -> Self {
-        Self { len: count, each: 1, sharing, done: 0, mergeable: 1, merged: 1, growth: 1 }
+        Self { len: count, each: 1, sharing, done: 0, mergeable: 1, merged: 1, growth: 1, is_eager: false }
     }
 
     #[inline]

@@ -86,6 +86,13 @@ impl Chunks {
         if self.is_whole() { run_whole(self.len, work) } else { self.run_each(work) }
     }
 
+    /// What `work` gives for each chunk. They must not be merged.
+    pub(super) fn map<R: Send + Sync>(self, work: &(dyn Fn(Chunk<'_>) -> R + Sync)) -> Result<Vec<R>> {
+        let results = Vec::from_iter((0..self.count()).map(|_| OnceLock::new()));
+        self.for_each(&|chunk| _ = results[chunk.number].set(work(chunk)))?;
+        Ok(results.into_iter().filter_map(OnceLock::into_inner).collect())
+    }
+
     fn run_each(self, work: &(dyn Fn(Chunk<'_>) + Sync)) -> Result<()> {
         self.until_break(&|chunk| {
             work(chunk);
@@ -113,6 +120,10 @@ impl Chunks {
 
         let start = (self.sharing != Sharing::None && count > 2).then(rough_nanos);
         let (mut done, mut next_look) = (self.done, self.done + 1);
+        if self.is_eager && self.sharing != Sharing::None && done + 1 < count {
+            self.share(done, MIN_PATIENCE, &|number| run(number, number + 1));
+            done = count;
+        }
         while done < count {
             // A look at the clock costs as much as a short chunk, so the looks grow rarer.
             if let Some(start) = start.filter(|_| done >= next_look && done < count - 1) {
@@ -213,7 +224,7 @@ pub(super) fn caught<R>(work: impl FnOnce() -> R) -> Result<R> {
 }
 
 #[cold]
-pub(super) fn fault_of(panic: Box<dyn Any + Send>) -> Fault {
+fn fault_of(panic: Box<dyn Any + Send>) -> Fault {
     let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
     let (file, line) = take_unwound_operator().map_or(("", 0), |operator| (operator.file(), operator.line()));
     Fault { cause: text.unwrap_or("a panic with no message").into(), file, line }

@@ -197,6 +197,13 @@ pub trait Collection<T, M = OnDevice>: Sized {
     #[doc(hidden)]
     fn empty(device: &Device) -> Self;
 
+    /// An empty one that will be asked for `len` slots.
+    #[doc(hidden)]
+    #[inline]
+    fn for_slots(device: &Device, _len: usize) -> Result<Self> {
+        Ok(Self::empty(device))
+    }
+
     /// Fails unless a pass on `device` can fill it.
     #[doc(hidden)]
     fn check_device(&self, device: &Device) -> Result<()>;
@@ -220,6 +227,11 @@ pub trait Collection<T, M = OnDevice>: Sized {
 impl<T: Element> Collection<T> for DeviceVec<T> {
     fn empty(device: &Device) -> Self {
         Self::new(device)
+    }
+
+    #[inline]
+    fn for_slots(device: &Device, len: usize) -> Result<Self> {
+        if len == 0 { Ok(Self::new(device)) } else { Self::with_capacity(device, len) }
     }
 
     fn check_device(&self, device: &Device) -> Result<()> {

@@ -49,7 +49,7 @@ pub trait Key: Element {
     #[doc(hidden)]
     fn precedes(&self, other: &Self) -> bool;
 
-    /// Calls `visit` with each digit and its width, the most significant first.
+    /// Calls `visit` with each digit and its width, the most significant first. It may skip digits after 128 bits.
     #[doc(hidden)]
     fn visit_digits(&self, visit: &mut impl FnMut(u128, u32));
 

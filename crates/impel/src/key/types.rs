@@ -128,17 +128,21 @@ impl<K: Key, const N: usize> Key for [K; N] {
     const BITS_OF_KEY: u32 = K::BITS_OF_KEY * N as u32;
     const HAS_FLOAT_DIGITS: bool = K::HAS_FLOAT_DIGITS;
 
-    #[inline]
+    #[inline(always)]
     fn precedes(&self, other: &Self) -> bool {
-        self.iter()
-            .zip(other)
-            .find(|(a, b)| a.precedes(b) || b.precedes(a))
-            .is_some_and(|(a, b)| a.precedes(b))
+        for index in 0..N {
+            let (a, b) = (&self[index], &other[index]);
+            if a.precedes(b) | b.precedes(a) {
+                return a.precedes(b);
+            }
+        }
+        false
     }
 
     #[inline(always)]
     fn visit_digits(&self, visit: &mut impl FnMut(u128, u32)) {
-        self.iter().for_each(|item| item.visit_digits(visit));
+        let wanted = u128::BITS.div_ceil(K::BITS_OF_KEY.max(1)) as usize;
+        self.iter().take(wanted).for_each(|item| item.visit_digits(visit));
     }
 
     fn trace_digits(key: Value, digits: &mut Vec<Digit>) {
@@ -157,9 +161,11 @@ macro_rules! key_of_fields {
 
         #[inline]
         fn precedes(&self, _other: &Self) -> bool {
+            let _bits_left = <Self as $crate::Key>::BITS_OF_KEY;
             $(
                 let (a, b) = (&self.$member, &_other.$member);
-                if $crate::Key::precedes(a, b) | $crate::Key::precedes(b, a) {
+                let _bits_left = _bits_left - <$ty as $crate::Key>::BITS_OF_KEY;
+                if _bits_left == 0 || $crate::Key::precedes(a, b) | $crate::Key::precedes(b, a) {
                     return $crate::Key::precedes(a, b);
                 }
             )*

@@ -1,16 +1,14 @@
 //! Checks a sort, and hands it to its back end.
 
 use std::cmp::Ordering;
-use std::convert::identity;
 
 use super::key_words::Words;
-use super::on_cpu::Host;
+use super::on_cpu;
 use super::on_gpu::{self, Table};
-use super::rows::{RawColumn, Rows};
+use super::rows::Rows;
 use crate::device::Gpu;
 use crate::iter::{Column, Data, Mode, gpu_of};
 use crate::key::KeyType;
-use crate::memory::Lease;
 use crate::operator::Description;
 use crate::plan::Plan;
 use crate::segments::Cuts;
@@ -30,23 +28,45 @@ impl Terms<'_> {
     pub(crate) const STABLE: Self = Self { is_stable: true, cuts: None, limit: None };
     pub(crate) const UNSTABLE: Self = Self { is_stable: false, cuts: None, limit: None };
 
-    /// Checks the cuts, and drops them if one segment has all the rows.
-    fn for_rows(self, column: RawColumn<'_>) -> Result<Self> {
-        self.cuts.map_or(Ok(()), |cuts| cuts.check(column.usage.device, column.len))?;
-        Ok(Self { cuts: self.cuts.filter(|cuts| cuts.longest(column.len) < column.len), ..self })
+    /// Checks the rows and the cuts, and drops those if one segment has all the rows.
+    #[inline(always)]
+    fn for_rows<'a, M: Mode>(self, rows: impl Rows<'a>) -> Result<Self> {
+        let (device, len) = (rows.device(), rows.room());
+        rows.try_each_column(&mut |column| {
+            if !M::IS_HOST {
+                device.check_same(column.usage.device)?;
+            }
+            Error::check_lengths(len, column.len)
+        })?;
+        let Some(cuts) = self.cuts else { return Ok(self) };
+        cuts.check(device, len)?;
+        Ok(Self { cuts: (cuts.longest(len) < len).then_some(cuts), ..self })
     }
 }
 
+#[inline]
 pub(crate) fn in_default_order<'a, M: Mode, R: Rows<'a, Item: Key>>(rows: R, terms: Terms<'_>) -> Result<()> {
-    by_key::<M, R, _, false, true>(rows, identity, None, terms)
+    let terms = terms.for_rows::<M>(rows)?;
+    match gpu_of::<M>(rows.device()) {
+        _ if are_in_any_order(rows) => Ok(()),
+        Some(gpu) => by_key_on_gpu::<R, R::Item>(gpu, rows, None, terms),
+        None => on_cpu::run::<M>(rows, terms, NO_OPERATOR, |host| host.sort_keys(rows)),
+    }
 }
 
+#[inline]
 pub(crate) fn by_first_column<M: Mode, K: Key + Data<M>, V: Data<M>>(
     keys: Column<'_, K, M>,
     values: Column<'_, V, M>,
     terms: Terms<'_>,
 ) -> Result<()> {
-    by_key::<M, _, K, false, false>((keys, values), |(key, _)| key, Some(on_gpu::first_field()), terms)
+    let rows = (keys, values);
+    let terms = terms.for_rows::<M>(rows)?;
+    match gpu_of::<M>(rows.device()) {
+        _ if are_in_any_order(rows) => Ok(()),
+        Some(gpu) => by_key_on_gpu::<_, K>(gpu, rows, Some(on_gpu::first_field()), terms),
+        None => on_cpu::run::<M>(rows, terms, NO_OPERATOR, |host| host.sort_by_key(rows, |(key, _)| key)),
+    }
 }
 
 /// As [`by_first_column`] of all the rows, for columns of 16 bytes at most that are yet to be filled from `pairs`.
@@ -59,73 +79,76 @@ pub(crate) fn fill_by_first_column<M: Mode, K: Key + Data<M>, V: Data<M>>(
         .fill_sorted(KeyType::of::<K>(), pairs)
 }
 
+#[inline]
 pub(crate) fn by_key_operator<'a, M: Mode, R: Rows<'a>, K: Key>(
     rows: R,
     op: impl Op<R::Item, K, M>,
     terms: Terms<'_>,
 ) -> Result<()> {
-    let description = M::describe::<R::Item, (), K>(|row, _| op(row))?;
-    by_key::<M, R, K, true, false>(rows, |row| M::value::<K>(op(M::argument(row))), Some(description), terms)
-}
-
-/// `op` describes `key`, unless the rows are their own keys.
-fn by_key<'a, M: Mode, R: Rows<'a>, K: Key, const IS_USERS: bool, const IS_ROW: bool>(
-    rows: R,
-    key: impl Fn(R::Item) -> K + Sync,
-    op: Option<Description>,
-    terms: Terms<'_>,
-) -> Result<()> {
-    let columns = rows.columns();
-    let captured = op.as_ref().map_or(&[][..], |op| &op.leases);
-    check(&columns, captured)?;
-    let Terms { is_stable, cuts, limit } = terms.for_rows(columns[0])?;
-    let can_rerun = !(IS_USERS && M::IS_HOST) && op.as_ref().is_none_or(|op| !op.has_slices);
-    if can_rerun && are_in_any_order(&columns) || columns[0].len == 0 {
-        return Ok(());
+    let describe = || M::describe::<R::Item, (), K>(|row, _| op(row));
+    let terms = terms.for_rows::<M>(rows)?;
+    if let Some(gpu) = gpu_of::<M>(rows.device()) {
+        let description = on_device_of(rows, describe()?)?;
+        if rows.room() == 0 || !description.has_slices && are_in_any_order(rows) {
+            return Ok(());
+        }
+        return by_key_on_gpu::<R, K>(gpu, rows, Some(description), terms);
     }
-    if let Some(gpu) = gpu_of::<M>(columns[0].usage.device) {
-        return Table::of::<R>(gpu, &columns, cuts, limit).sort_by_key(Words::of::<K>(), op, is_stable);
-    }
-    // The constants spare rustc the form that cannot be taken.
-    Host::run(&columns, cuts, captured, |host| {
-        if const { IS_ROW && K::CODING.is_some() } {
-            host.sort_numbers::<K>(columns[0])
-        } else if const { !IS_USERS } || const { !M::IS_HOST } && can_rerun {
-            host.sort_by_key(rows, key)
-        } else {
+    let key = |row| M::value::<K>(op(M::argument(row)));
+    on_cpu::run::<M>(rows, terms, (&op, describe), |host| {
+        // The constant spares rustc the form that cannot be taken.
+        if const { M::IS_HOST } || host.has_slices {
             host.sort_by_cached_key(rows, key)
+        } else if are_in_any_order(rows) {
+            Ok(())
+        } else {
+            host.sort_by_key(rows, key)
         }
     })
 }
 
+#[inline]
 pub(crate) fn by_comparator<'a, M: Mode, R: Rows<'a>>(
     rows: R,
     op: impl Op2<R::Item, R::Item, Ordering, M>,
     terms: Terms<'_>,
 ) -> Result<()> {
-    let (columns, description) = (rows.columns(), M::describe::<R::Item, R::Item, Ordering>(&op)?);
-    check(&columns, &description.leases)?;
-    let Terms { is_stable, cuts, limit } = terms.for_rows(columns[0])?;
-    if are_in_any_order(&columns) {
-        return Ok(());
-    }
-    if let Some(gpu) = gpu_of::<M>(columns[0].usage.device) {
-        return Table::of::<R>(gpu, &columns, cuts, limit).sort_by(description);
+    let describe = || M::describe::<R::Item, R::Item, Ordering>(&op);
+    let terms = terms.for_rows::<M>(rows)?;
+    if let Some(gpu) = gpu_of::<M>(rows.device()) {
+        let description = on_device_of(rows, describe()?)?;
+        if are_in_any_order(rows) {
+            return Ok(());
+        }
+        return Table::of::<R>(gpu, &rows.columns(), terms.cuts, terms.limit).sort_by(description);
     }
     let compare = |a, b| M::value::<Ordering>(op(M::argument::<R::Item>(a), M::argument::<R::Item>(b)));
-    Host::run(&columns, cuts, &description.leases, |host| host.sort_by(rows, compare, is_stable))
+    on_cpu::run::<M>(rows, terms, (&op, describe), |host| {
+        if are_in_any_order(rows) { Ok(()) } else { host.sort_by(rows, compare) }
+    })
 }
 
-fn check(columns: &[RawColumn<'_>], captured: &[Lease]) -> Result<()> {
-    let first = columns[0];
-    for column in columns {
-        first.usage.device.check_same(column.usage.device)?;
-        Error::check_lengths(first.len, column.len)?;
-    }
-    captured.iter().try_for_each(|lease| first.usage.device.check_same(lease.usage().device))
+/// For an order that is the library's own, and captures nothing.
+const NO_OPERATOR: (&(), fn() -> Result<Description>) =
+    (&(), || unreachable!("the CPU needs no description"));
+
+/// `op` describes the key, unless the rows are their own keys.
+fn by_key_on_gpu<'a, R: Rows<'a>, K: Key>(
+    gpu: Gpu<'a>,
+    rows: R,
+    op: Option<Description>,
+    Terms { is_stable, cuts, limit }: Terms<'_>,
+) -> Result<()> {
+    Table::of::<R>(gpu, &rows.columns(), cuts, limit).sort_by_key(Words::of::<K>(), op, is_stable)
+}
+
+/// Fails unless all that the operator captures is where the rows are.
+fn on_device_of<'a>(rows: impl Rows<'a>, op: Description) -> Result<Description> {
+    op.leases.iter().try_for_each(|lease| rows.device().check_same(lease.usage().device)).map(|()| op)
 }
 
 /// Whether no permutation could show.
-fn are_in_any_order(columns: &[RawColumn<'_>]) -> bool {
-    columns.iter().all(|column| column.len < 2 || column.ty.size == 0)
+#[inline(always)]
+fn are_in_any_order<'a, R: Rows<'a>>(rows: R) -> bool {
+    rows.room() < 2 || R::PACKED_BYTES == 0
 }

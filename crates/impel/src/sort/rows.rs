@@ -21,6 +21,7 @@ pub struct RawColumn<'a> {
 }
 
 impl<'a> RawColumn<'a> {
+    #[inline(always)]
     pub(super) fn usage(&self, access: Access) -> Use<'a> {
         Use { access, ..self.usage }
     }
@@ -33,7 +34,16 @@ impl<'a> RawColumn<'a> {
 
 /// Columns whose items move together. A row is the item of the one column, or else a tuple with one of each.
 pub trait Rows<'a>: Packed<Item: Copy + Send + Sync> + Send {
-    fn columns(self) -> SmallVec<[RawColumn<'a>; 2]>;
+    fn try_each_column(self, visit: &mut impl FnMut(RawColumn<'a>) -> Result<()>) -> Result<()>;
+
+    fn columns(self) -> SmallVec<[RawColumn<'a>; 2]> {
+        let mut columns = SmallVec::new();
+        _ = self.try_each_column(&mut |column| {
+            columns.push(column);
+            Ok(())
+        });
+        columns
+    }
 
     /// The first column's.
     fn device(self) -> &'a Device;
@@ -61,11 +71,12 @@ pub trait Rows<'a>: Packed<Item: Copy + Send + Sync> + Send {
 }
 
 impl<'a, T: Data<M>, M: Mode> Rows<'a> for Column<'a, T, M> {
-    fn columns(self) -> SmallVec<[RawColumn<'a>; 2]> {
-        let address = self.start.address();
-        SmallVec::from_slice(&[RawColumn { usage: self.usage, ty: T::TYPE, address, len: self.len }])
+    #[inline(always)]
+    fn try_each_column(self, visit: &mut impl FnMut(RawColumn<'a>) -> Result<()>) -> Result<()> {
+        visit(RawColumn { usage: self.usage, ty: T::TYPE, address: self.start.address(), len: self.len })
     }
 
+    #[inline(always)]
     fn device(self) -> &'a Device {
         self.usage.device
     }
@@ -113,10 +124,13 @@ pub(super) fn trace_item(address: Value, ty: Type, index: Value) -> Value {
 macro_rules! tuple_rows {
     ($($name:ident $index:tt),*) => {
         impl<'a, $($name: Rows<'a>),*> Rows<'a> for ($($name,)*) {
-            fn columns(self) -> SmallVec<[RawColumn<'a>; 2]> {
-                [$(self.$index.columns()),*].into_iter().flatten().collect()
+            #[inline(always)]
+            fn try_each_column(self, visit: &mut impl FnMut(RawColumn<'a>) -> Result<()>) -> Result<()> {
+                $(self.$index.try_each_column(visit)?;)*
+                Ok(())
             }
 
+            #[inline(always)]
             fn device(self) -> &'a Device {
                 self.0.device()
             }

@@ -5,13 +5,16 @@
 
 use std::mem::MaybeUninit;
 
-use super::words;
+use super::{MAX_BUCKETS, words};
 use crate::cpu::simd::level;
 
 /// Samples for each bucket.
 pub(super) const OVERSAMPLING: usize = 16;
 /// Few enough cells for their table to stay in the nearest cache, and as many as a `u16` can number.
 const CELL_BITS: [u32; 2] = [12, 16];
+
+/// With so many rows for each word between the least and the greatest, each is worth a bucket.
+const MIN_ROWS_PER_WORD: usize = 128;
 
 /// A function from words to cells, which never falls.
 #[derive(Clone, Copy)]
@@ -62,12 +65,18 @@ impl Cells {
     }
 }
 
-/// Gives the cells, and the bucket of each. There are at most two buckets for each [`OVERSAMPLING`] samples, and one.
+/// Gives the cells, and the bucket of each. There are at most two buckets for each [`OVERSAMPLING`] samples, and one,
+/// unless each word can have its own.
 pub(super) fn choose(mut sample: Vec<u64>, len: usize) -> (Cells, Vec<u16>) {
     let mut spare = vec![MaybeUninit::uninit(); sample.len()];
     words::sort(level(), &mut sample, &mut spare);
     // An outlier would stretch the cells.
     let (least, most) = (sample[OVERSAMPLING / 2], sample[sample.len() - 1 - OVERSAMPLING / 2]);
+    // A bucket of one word needs no sorting.
+    if most - least < (len / MIN_ROWS_PER_WORD).min(MAX_BUCKETS / 2) as u64 {
+        let cells = Cells::between(least, most, CELL_BITS[0], false);
+        return (cells, Vec::from_iter(0..=cells.last as u16));
+    }
     // How many samples are in crowded cells, beyond those that no cells could part.
     let crowding = |runs: &mut dyn Iterator<Item = usize>| -> usize {
         runs.map(|count| count.saturating_sub(2 * OVERSAMPLING)).sum()

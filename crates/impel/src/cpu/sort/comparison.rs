@@ -7,8 +7,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use smallvec::SmallVec;
 
+use super::order::{Order, Slope, Split, Traits, sample_positions};
 use super::workspace::Workspace;
-use super::{Order, Slope, Split, sample_positions};
+use crate::cpu::simd::widened;
 use crate::sort::Rows;
 
 /// Samples for each splitter, which even out the buckets.
@@ -17,17 +18,23 @@ const OVERSAMPLING: usize = 8;
 const TOGETHER: usize = 8;
 
 pub(super) struct ByComparison<R, F> {
-    pub(super) rows: R,
-    pub(super) compare: F,
-    pub(super) is_stable: bool,
+    rows: R,
+    compare: F,
+    is_stable: bool,
 }
 
 impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> ByComparison<R, F> {
+    #[inline(always)]
+    pub(super) fn new(rows: R, is_stable: bool, compare: F) -> Self {
+        Self { rows, compare, is_stable }
+    }
+
     #[inline(always)]
     fn precedes(&self, a: R::Item, b: R::Item) -> bool {
         (self.compare)(a, b).is_lt()
     }
 
+    #[inline]
     fn sort_items(&self, items: &mut [R::Item]) {
         let has_faulted = Cell::new(false);
         let compare = |a: &R::Item, b: &R::Item| {
@@ -47,25 +54,38 @@ impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> ByComparison<R
 }
 
 impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> Order for ByComparison<R, F> {
-    fn room_for_a_row(&self) -> usize {
-        2 * size_of::<R::Item>()
+    #[inline(always)]
+    fn traits(&self) -> Traits {
+        let (room_for_a_row, is_stable) = (2 * size_of::<R::Item>(), self.is_stable);
+        // `std` makes a survey of its own.
+        Traits { room_for_a_row, min_surveyed: usize::MAX, max_unshared: 3 << 12, is_stable }
     }
 
-    unsafe fn has_slope(&self, range: Range<usize>, slope: Slope) -> bool {
-        let (rows, is_falling) = (self.rows, slope == Slope::Falling);
-        // SAFETY: the caller's promise is passed on.
-        let descends = |index| unsafe { self.precedes(rows.read(index), rows.read(index - 1)) };
-        (range.start + 1..range.end).all(|index| descends(index) == is_falling)
+    unsafe fn end_of_run(&self, range: Range<usize>, slope: Slope) -> usize {
+        let rows = self.rows;
+        widened(
+            #[inline(always)]
+            // SAFETY: the caller's promise is passed on.
+            move || {
+                slope.end_of_run(
+                    range,
+                    #[inline(always)]
+                    |a, b| unsafe { self.precedes(rows.read(a), rows.read(b)) },
+                )
+            },
+        )
     }
 
     unsafe fn split(&self, range: Range<usize>, buckets: usize) -> Split<'_> {
-        let (rows, leaves) = (self.rows, buckets.next_power_of_two());
+        let (rows, most) = (self.rows, buckets.next_power_of_two());
         // SAFETY: the caller's promise is passed on, and a split is asked about rows of its range.
         let at = move |index| unsafe { rows.read(index) };
-        let mut sample: Vec<_> = sample_positions(&range, leaves * OVERSAMPLING).map(at).collect();
+        let mut sample: Vec<_> = sample_positions(&range, most * OVERSAMPLING).map(at).collect();
         self.sort_items(&mut sample);
-        let splitter = |rank: usize| sample[rank * OVERSAMPLING + OVERSAMPLING - 1];
-        let has_ties = (1..leaves).any(|rank| !self.precedes(splitter(rank - 1), splitter(rank)));
+        let mut splitters = Vec::from_iter(sample.into_iter().skip(OVERSAMPLING - 1).step_by(OVERSAMPLING));
+        splitters.dedup_by(|later, earlier| !self.precedes(*earlier, *later));
+        let (leaves, has_ties) = (splitters.len().next_power_of_two().max(2), splitters.len() < most);
+        let splitter = |rank: usize| splitters[rank.min(splitters.len() - 1)];
         // Node `n` has children `2 * n` and `2 * n + 1`. Each leaf holds the least splitter that is not below it.
         let tree: Vec<_> = (0..2 * leaves).map(|node| splitter(rank_of(node, leaves))).collect();
 
@@ -94,6 +114,7 @@ impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> Order for ByCo
         })
     }
 
+    #[inline]
     unsafe fn sort_small(&self, range: Range<usize>, _: &mut Workspace) {
         let rows = self.rows;
         // SAFETY: the range is the caller's.

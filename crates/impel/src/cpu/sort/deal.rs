@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
+use super::MAX_BUCKETS;
+use super::order::Split;
 use super::packed::Table;
 use super::workspace::Workspace;
-use super::{MAX_BUCKETS, Split};
 use crate::cpu::caches::{self, Fence, LINE_BYTES};
 use crate::cpu::prefetch;
 
@@ -161,6 +162,7 @@ pub(super) unsafe fn gather(
         if let Some(later) = ahead.next() {
             prefetch(scratch.wrapping_add(later.start * row_bytes), later.len() * row_bytes);
         }
+        table.prefetch_beyond(position..position + piece.len());
         // SAFETY: the caller's promise.
         unsafe { table.fill(position..position + piece.len(), scratch.add(piece.start * row_bytes)) };
         position += piece.len();

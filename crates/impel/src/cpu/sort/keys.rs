@@ -1,4 +1,4 @@
-//! Sorts rows by a key of up to 128 bits.
+//! Sorts rows by a key, or by the first 128 bits of a longer one.
 //!
 //! In the cache, each row becomes a word: the bits of its key that vary, and then its offset. Sorting the words sorts
 //! the rows stably, and they are moved just once.
@@ -8,11 +8,12 @@ use std::ops::Range;
 
 use super::cells::{self, OVERSAMPLING};
 use super::deal::BATCH;
+use super::order::{Order, Slope, Split, Traits, sample_positions};
 use super::packed::Table;
 use super::workspace::Workspace;
-use super::{Order, Slope, Split, sample_positions, words};
+use super::{MAX_INSERTED_ROWS, words};
 use crate::Key;
-use crate::cpu::simd::{dispatch, level};
+use crate::cpu::simd::{dispatch, level, widened};
 use crate::sort::Rows;
 
 /// Up to so many rows, comparing every pair is faster than a network.
@@ -46,6 +47,8 @@ pub(super) trait Keys: Sync {
 
     unsafe fn key(&self, index: usize) -> u128;
 
+    unsafe fn end_of_run(&self, range: Range<usize>, slope: Slope) -> usize;
+
     /// Writes a word for each row from `start` on. Only keys that are wider than a word go through the window.
     unsafe fn words(&self, start: usize, window: Window, words: &mut [MaybeUninit<u64>]);
 }
@@ -54,19 +57,44 @@ pub(super) struct KeysOf<R, F>(pub(super) R, pub(super) F);
 
 #[inline(always)]
 fn number_of<K: Key>(key: K) -> u128 {
-    let mut number = 0u128;
-    key.visit_digits(&mut |digit, width| number = number.unbounded_shl(width) | digit);
+    let (mut number, mut room) = (0u128, u128::BITS);
+    key.visit_digits(&mut |digit, width| {
+        let taken = width.min(room);
+        (number, room) = (number.unbounded_shl(taken) | digit.unbounded_shr(width - taken), room - taken);
+    });
     number
 }
 
 impl<'a, R: Rows<'a>, K: Key, F: Fn(R::Item) -> K + Sync> Keys for KeysOf<R, F> {
     fn bits(&self) -> u32 {
-        K::BITS_OF_KEY
+        K::BITS_OF_KEY.min(u128::BITS)
     }
 
     unsafe fn key(&self, index: usize) -> u128 {
         // SAFETY: the caller's promise is passed on.
         number_of(self.1(unsafe { self.0.read(index) }))
+    }
+
+    unsafe fn end_of_run(&self, range: Range<usize>, slope: Slope) -> usize {
+        let rows = self.0;
+        widened(
+            #[inline(always)]
+            move || {
+                slope.end_of_run(
+                    range,
+                    #[inline(always)]
+                    |a, b| {
+                        // SAFETY: the caller's promise is passed on.
+                        let (a, b) = unsafe { (self.1(rows.read(a)), self.1(rows.read(b))) };
+                        if const { K::BITS_OF_KEY <= u128::BITS } {
+                            a.precedes(&b)
+                        } else {
+                            number_of(a) < number_of(b)
+                        }
+                    },
+                )
+            },
+        )
     }
 
     unsafe fn words(&self, start: usize, window: Window, words: &mut [MaybeUninit<u64>]) {
@@ -82,6 +110,7 @@ impl<'a, R: Rows<'a>, K: Key, F: Fn(R::Item) -> K + Sync> Keys for KeysOf<R, F> 
 pub(super) struct ByKeys<'a> {
     pub(super) table: &'a dyn Table,
     pub(super) keys: &'a dyn Keys,
+    pub(super) is_stable: bool,
 }
 
 impl ByKeys<'_> {
@@ -135,22 +164,16 @@ impl ByKeys<'_> {
 }
 
 impl Order for ByKeys<'_> {
-    fn room_for_a_row(&self) -> usize {
-        8 + self.table.row_bytes().max(8)
+    #[inline]
+    fn traits(&self) -> Traits {
+        let (room_for_a_row, is_stable) = (8 + self.table.row_bytes().max(8), self.is_stable);
+        Traits { room_for_a_row, min_surveyed: MAX_INSERTED_ROWS + 1, max_unshared: 1 << 15, is_stable }
     }
 
-    unsafe fn has_slope(&self, range: Range<usize>, slope: Slope) -> bool {
-        let holds = |a, b| (b < a) == (slope == Slope::Falling);
-        if self.keys.bits() > u64::BITS {
-            // SAFETY: the caller's promise is passed on.
-            return range.map(|index| unsafe { self.keys.key(index) }).is_sorted_by(|&a, &b| holds(a, b));
-        }
-        let mut room = [MaybeUninit::uninit(); BATCH];
-        (range.start..range.end - 1).step_by(BATCH - 1).all(|start| {
-            // SAFETY: as above.
-            let words = unsafe { self.words(start, self.top(), &mut room[..BATCH.min(range.end - start)]) };
-            dispatch!(level(), _ => slope.is_that_of(words, |word| word, false))
-        })
+    #[inline]
+    unsafe fn end_of_run(&self, range: Range<usize>, slope: Slope) -> usize {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.keys.end_of_run(range, slope) }
     }
 
     unsafe fn split(&self, range: Range<usize>, buckets: usize) -> Split<'_> {
@@ -177,7 +200,7 @@ impl Order for ByKeys<'_> {
 
     unsafe fn sort_small(&self, range: Range<usize>, space: &mut Workspace) {
         let (start, len, offset_bits) = (range.start, range.len(), (range.len() - 1).ilog2() + 1);
-        let (words, spare) = space.words((len * self.room_for_a_row()).div_ceil(8)).split_at_mut(len);
+        let (words, spare) = space.words((len * self.traits().room_for_a_row).div_ceil(8)).split_at_mut(len);
         // SAFETY: the caller's promise is passed on.
         let words = unsafe { self.words(start, self.top(), words) };
         let dropped = self.top().shift;

@@ -1,41 +1,45 @@
 //! All sorts are one scheme. The threads [deal] the rows stably into buckets, in a copy. Each bucket is then
 //! gathered to its place, which brings it into one core's cache, and is sorted there. A bucket that is too large for
-//! that is dealt again. An [`Order`] chooses the buckets and sorts the small ones.
+//! that is dealt again. An [`Order`](order::Order) chooses the buckets and sorts the small ones.
 //!
 //! Dealing does not spoil the rows, and gathering runs none of the user's code. So whatever that code does, giving up
 //! on a range leaves a permutation.
 
 mod cells;
 mod comparison;
-mod crew;
 mod deal;
 mod keys;
 mod numbers;
+mod order;
 mod packed;
+mod prefix;
+mod select;
 mod sorter;
+mod survey;
 mod tally;
 mod words;
 mod workspace;
 
 use std::cmp::Ordering;
-use std::ops::Range;
 
+use super::Sharing;
+use super::workers::caught;
 use crate::iter::Column;
 use crate::key::Coding;
 use crate::segments::Cuts;
 use crate::sort::Rows;
 use crate::{Device, Key, OnHost, Result};
 use comparison::ByComparison;
-use crew::Crew;
-use keys::{ByKeys, Keys, KeysOf};
-use numbers::Numbers;
+use keys::{ByKeys, KeysOf};
+use numbers::{Numbers, with_word};
 pub use packed::Packed;
-use packed::Table;
-use words::Word;
-use workspace::Workspace;
+use prefix::ByPrefix;
+pub(crate) use select::select;
 
 /// Their blocks must fit a core's own cache.
 const MAX_BUCKETS: usize = 2048;
+/// So few rows take less time to insert one by one than to turn into words.
+const MAX_INSERTED_ROWS: usize = 20;
 
 /// A sort of `len` rows. Its methods must be given that many, in the host's memory, which nothing else uses.
 #[derive(Clone, Copy)]
@@ -44,127 +48,108 @@ pub(crate) struct Job<'a> {
     pub(crate) len: usize,
     /// The segments to sort each by itself, if any. They suit the rows.
     pub(crate) cuts: Option<Cuts<'a>>,
-    pub(crate) is_parallel: bool,
+    pub(crate) sharing: Sharing,
 }
 
-impl Job<'_> {
-    /// Sorts stably by a key, which must be the same each time.
+impl<'a> Job<'a> {
+    #[inline(always)]
+    pub(crate) fn new(device: &'a Device, len: usize) -> Self {
+        Self { device, len, cuts: None, sharing: Sharing::of(device) }
+    }
+
+    /// Sorts by a key, which must be the same each time.
+    #[inline(always)]
     pub(crate) unsafe fn sort_by_key<'r, R: Rows<'r>, K: Key>(
-        self,
+        &self,
         rows: R,
         key: impl Fn(R::Item) -> K + Sync,
+        is_stable: bool,
     ) -> Result<()> {
         // SAFETY: the caller's promise is passed on.
         unsafe {
+            if self.len <= MAX_INSERTED_ROWS && self.cuts.is_none() {
+                return caught(|| insert_each(rows, self.len, &key));
+            }
+            let by_keys = ByKeys { table: &rows, keys: &KeysOf(rows, &key), is_stable };
             if const { K::BITS_OF_KEY <= u128::BITS } {
-                self.sort_by_keys(&rows, &KeysOf(rows, key))
+                sorter::sort(&rows, &by_keys, self)
             } else {
-                self.sort_by(rows, |a, b| key(b).precedes(&key(a)).cmp(&key(a).precedes(&key(b))), true)
+                let whole = &ByComparison::new(
+                    rows,
+                    is_stable,
+                    #[inline(always)]
+                    |a, b| compare_keys(&key(a), &key(b)),
+                );
+                sorter::sort(&rows, &ByPrefix { prefix: by_keys, whole }, self)
             }
         }
     }
 
+    #[inline(always)]
     pub(crate) unsafe fn sort_by<'r, R: Rows<'r>>(
-        self,
+        &self,
         rows: R,
         compare: impl Fn(R::Item, R::Item) -> Ordering + Sync,
         is_stable: bool,
     ) -> Result<()> {
         // SAFETY: the caller's promise is passed on.
-        unsafe { sorter::sort(&rows, &ByComparison { rows, compare, is_stable }, self) }
-    }
-
-    unsafe fn sort_by_keys(self, table: &dyn Table, keys: &dyn Keys) -> Result<()> {
-        // SAFETY: the caller's promise is passed on.
-        unsafe { sorter::sort(table, &ByKeys { table, keys }, self) }
+        unsafe { sorter::sort(&rows, &ByComparison::new(rows, is_stable, compare), self) }
     }
 
     /// Sorts a column of numbers, of `bytes` each, that are their own keys.
-    pub(crate) unsafe fn sort_numbers(self, start: *mut u8, bytes: usize, coding: Coding) -> Result<()> {
-        // SAFETY: the caller's promise is passed on, and a type with a coding is laid out as an integer.
-        unsafe {
-            match bytes {
-                1 => self.sort_words::<u8>(start, coding),
-                2 => self.sort_words::<u16>(start.cast(), coding),
-                4 => self.sort_words::<u32>(start.cast(), coding),
-                _ => self.sort_words::<u64>(start.cast(), coding),
-            }
-        }
+    pub(crate) unsafe fn sort_numbers(&self, start: *mut u8, bytes: usize, coding: &Coding) -> Result<()> {
+        with_word!(bytes, W => {
+            let column = Column::<W, OnHost>::of_host(start.cast(), self.len);
+            // SAFETY: the caller's promise is passed on, and a type with a coding is laid out as an integer.
+            unsafe { sorter::sort(&column, &Numbers::<W>::new(start.cast(), coding), self) }
+        })
     }
 
-    unsafe fn sort_words<W: Word>(self, start: *mut W, coding: Coding) -> Result<()> {
-        let column = Column::<W, OnHost>::of_host(start, self.len);
-        // SAFETY: the caller's promise is passed on.
-        unsafe { sorter::sort(&column, &Numbers::new(start, coding), self) }
-    }
-}
-
-/// How to sort some rows. The methods must be given two or more that exist, and that no other thread is writing.
-trait Order: Sync {
-    /// The bytes that `sort_small` takes for each.
-    fn room_for_a_row(&self) -> usize;
-
-    unsafe fn has_slope(&self, range: Range<usize>, slope: Slope) -> bool;
-
-    /// Chooses about so many buckets, which are less than half of [`MAX_BUCKETS`].
-    unsafe fn split(&self, range: Range<usize>, buckets: usize) -> Split<'_>;
-
-    /// No other thread may read these rows either.
-    unsafe fn sort_small(&self, range: Range<usize>, space: &mut Workspace);
-
-    /// Sorts them by their [tally], if that suits them, and says whether it did. No other thread may read them.
-    unsafe fn sort_by_counting(&self, _range: &Range<usize>, _crew: &Crew) -> bool {
-        false
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Slope {
-    /// The rows are sorted.
-    Rising,
-    /// Reversing them would sort them stably.
-    Falling,
-}
-
-impl Slope {
-    /// Whether the items' words have this slope. `are_alike` says that items with equal words cannot be told apart.
+    /// Sorts rows that are their own keys, or are laid out as those.
     #[inline(always)]
-    fn is_that_of<T: Copy, W: Ord>(self, items: &[T], word: impl Fn(T) -> W, are_alike: bool) -> bool {
-        const STRIDE: usize = 128;
-        for (earlier, later) in items.chunks(STRIDE).zip(items[1..].chunks(STRIDE)) {
-            let (mut rises, mut falls, mut ties) = (false, false, false);
-            for (&a, &b) in earlier.iter().zip(later) {
-                let (a, b) = (word(a), word(b));
-                (rises, falls, ties) = (rises | (a < b), falls | (a > b), ties | (a == b));
-            }
-            if if self == Self::Rising { falls } else { rises | ties & !are_alike } {
-                return false;
+    pub(crate) unsafe fn sort_keys<'r, R: Rows<'r>, K: Key>(
+        &self,
+        rows: R,
+        key: impl Fn(R::Item) -> K + Sync,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe {
+            if const { K::CODING.is_some() } {
+                let start = rows.as_host_slice().expect("numbers are one column").cast();
+                self.sort_numbers(
+                    start,
+                    size_of::<K>(),
+                    const { &K::CODING }.as_ref().expect("they have one"),
+                )
+            } else {
+                self.sort_by_key(rows, key, K::HAS_FLOAT_DIGITS)
             }
         }
-        true
     }
 }
 
-/// A division of rows into buckets, each of which comes wholly before the next.
-struct Split<'a> {
-    buckets: usize,
-    bucket_of_cell: Vec<u16>,
-    find_cells: Box<FindCells<'a>>,
+/// [`key_cmp`](crate::key_cmp), for callers that ask only whether it is less, and so can drop the rest.
+#[inline(always)]
+fn compare_keys<K: Key>(a: &K, b: &K) -> Ordering {
+    if a.precedes(b) { Ordering::Less } else { b.precedes(a).cmp(&false) }
 }
 
-/// Finds the cells of up to a [batch](deal::BATCH) of rows, from a position on.
-type FindCells<'a> = dyn Fn(usize, &mut [u16]) + Sync + 'a;
-
-impl<'a> Split<'a> {
-    fn new(bucket_of_cell: Vec<u16>, find_cells: impl Fn(usize, &mut [u16]) + Sync + 'a) -> Self {
-        let buckets = bucket_of_cell.last().map_or(0, |&last| usize::from(last) + 1);
-        Self { buckets, bucket_of_cell, find_cells: Box::new(find_cells) }
+/// An insertion sort, which leaves a permutation at every step.
+///
+/// # Safety
+/// There are `len` rows, which nothing else uses.
+#[inline]
+unsafe fn insert_each<'r, R: Rows<'r>, K: Key>(rows: R, len: usize, key: impl Fn(R::Item) -> K) {
+    for next in 1..len {
+        // SAFETY: every index is below `len`.
+        unsafe {
+            let (row, mut slot) = (rows.read(next), next);
+            let own = key(row);
+            while slot > 0 && own.precedes(&key(rows.read(slot - 1))) {
+                slot -= 1;
+                rows.write(slot + 1, rows.read(slot));
+                rows.write(slot, row);
+            }
+        }
     }
-}
-
-/// Steps of the golden ratio fall into step with no period of the input.
-fn sample_positions(range: &Range<usize>, count: usize) -> impl Iterator<Item = usize> + use<> {
-    let (start, len) = (range.start, range.len() as u128);
-    let fractions = (0..count as u64).map(|number| number.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    fractions.map(move |fraction| start + ((u128::from(fraction) * len) >> 64) as usize)
 }

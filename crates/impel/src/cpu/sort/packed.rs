@@ -6,32 +6,37 @@ use super::deal::Hands;
 use crate::iter::{Column, Data, Mode, Sink};
 use crate::sort::Rows;
 
+/// How far ahead of the work later rows are asked for.
+const AHEAD_BYTES: usize = 4 << 10;
+/// Dealing is slow enough to hide their fetching, if it asks for only so many at a time.
+const PREFETCHED_ROWS: usize = 64;
+
 /// Rows in the host's memory. In scratch memory, a row's fields lie side by side with no padding.
 pub trait Packed: Sink {
     const PACKED_BYTES: usize;
 
     /// # Safety
-    /// There is room for a packed row at `to`.
-    unsafe fn pack(item: Self::Item, to: *mut u8);
+    /// The row exists, and there is room for it at `to`.
+    unsafe fn pack(self, index: usize, to: *mut u8);
 
     /// # Safety
-    /// A row has been packed at `from`.
-    unsafe fn unpack(from: *const u8) -> Self::Item;
+    /// The row is this thread's to write, and one has been packed at `from`.
+    unsafe fn unpack(self, index: usize, from: *const u8);
 }
 
 impl<T: Data<M>, M: Mode> Packed for Column<'_, T, M> {
     const PACKED_BYTES: usize = size_of::<T>();
 
     #[inline(always)]
-    unsafe fn pack(item: T, to: *mut u8) {
+    unsafe fn pack(self, index: usize, to: *mut u8) {
         // SAFETY: the caller's promise.
-        unsafe { to.cast::<T>().write_unaligned(item) }
+        unsafe { to.copy_from_nonoverlapping(self.host_pointer(0).add(index).cast(), size_of::<T>()) }
     }
 
     #[inline(always)]
-    unsafe fn unpack(from: *const u8) -> T {
+    unsafe fn unpack(self, index: usize, from: *const u8) {
         // SAFETY: the caller's promise.
-        unsafe { from.cast::<T>().read_unaligned() }
+        unsafe { from.copy_to_nonoverlapping(self.host_pointer(0).add(index).cast(), size_of::<T>()) }
     }
 }
 
@@ -41,16 +46,16 @@ macro_rules! packed_tuple {
             const PACKED_BYTES: usize = 0 $(+ $name::PACKED_BYTES)*;
 
             #[inline(always)]
-            unsafe fn pack(item: Self::Item, mut to: *mut u8) {
+            unsafe fn pack(self, index: usize, mut to: *mut u8) {
                 // SAFETY: the fields take up a packed row between them.
-                unsafe { $($name::pack(item.$index, advance(&mut to, $name::PACKED_BYTES));)* }
+                unsafe { $(self.$index.pack(index, advance(&mut to, $name::PACKED_BYTES));)* }
             }
 
             #[inline(always)]
-            unsafe fn unpack(from: *const u8) -> Self::Item {
+            unsafe fn unpack(self, index: usize, from: *const u8) {
                 let mut from = from.cast_mut();
                 // SAFETY: `pack` put them there.
-                unsafe { ($($name::unpack(advance(&mut from, $name::PACKED_BYTES)),)*) }
+                unsafe { $(self.$index.unpack(index, advance(&mut from, $name::PACKED_BYTES));)* }
             }
         }
     };
@@ -75,6 +80,9 @@ pub(super) trait Table: Sync {
     /// Fills the range with the rows that are packed at `from`.
     unsafe fn fill(&self, range: Range<usize>, from: *const u8);
 
+    /// Asks for as many rows as the range has, from a little further on.
+    fn prefetch_beyond(&self, range: Range<usize>);
+
     /// Packs at `to` the rows that `order` names by their offsets from `start`, which are its bits in `mask`.
     unsafe fn pick(&self, start: usize, order: &[u64], mask: u64, to: *mut u8);
 
@@ -89,23 +97,31 @@ impl<'a, R: Rows<'a>> Table for R {
 
     unsafe fn deal(&self, start: usize, cells: &[u16], hands: &mut Hands<'_>) {
         let rows = *self;
-        // SAFETY: the rows are the caller's, and the hands have room for one at each place that they give.
-        hands.take(cells, R::PACKED_BYTES, |offset, to| unsafe { R::pack(rows.read(start + offset), to) });
+        for (start, cells) in (start..).step_by(PREFETCHED_ROWS).zip(cells.chunks(PREFETCHED_ROWS)) {
+            rows.prefetch_beyond(start..start + cells.len());
+            // SAFETY: the rows are the caller's, and the hands have room for one at each place that they give.
+            hands.take(cells, R::PACKED_BYTES, |offset, to| unsafe { rows.pack(start + offset, to) });
+        }
     }
 
     unsafe fn fill(&self, range: Range<usize>, from: *const u8) {
         let rows = *self;
         for offset in 0..range.len() {
             // SAFETY: the caller's promise.
-            unsafe { rows.write(range.start + offset, R::unpack(from.add(offset * R::PACKED_BYTES))) };
+            unsafe { rows.unpack(range.start + offset, from.add(offset * R::PACKED_BYTES)) };
         }
+    }
+
+    #[inline(always)]
+    fn prefetch_beyond(&self, range: Range<usize>) {
+        self.prefetch(range.start + AHEAD_BYTES / R::PACKED_BYTES.max(1), range.len());
     }
 
     unsafe fn pick(&self, start: usize, order: &[u64], mask: u64, mut to: *mut u8) {
         let rows = *self;
         for word in order {
             // SAFETY: the caller's promise.
-            unsafe { R::pack(rows.read(start + (word & mask) as usize), advance(&mut to, R::PACKED_BYTES)) };
+            unsafe { rows.pack(start + (word & mask) as usize, advance(&mut to, R::PACKED_BYTES)) };
         }
     }
 

@@ -1,16 +1,19 @@
 //! The scheme that all sorts follow.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
-use super::crew::{Crew, MIN_SHARED_ROWS};
 use super::deal::{Pile, gather};
+use super::order::Order;
 use super::packed::Table;
 use super::workspace::Workspace;
-use super::{Job, MAX_BUCKETS, Order, Slope};
+use super::{Job, MAX_BUCKETS, survey};
 use crate::cpu::spares::Spares;
+use crate::cpu::workers::caught;
+use crate::cpu::{Chunks, Sharing};
 use crate::memory::HostScratch;
 use crate::segments::Cuts;
-use crate::{DevicePtr, Result};
+use crate::{DevicePtr, Error, Result};
 
 /// Enough buckets to keep many threads evenly busy.
 const MIN_BUCKETS: usize = 128;
@@ -18,41 +21,73 @@ const MIN_BUCKETS: usize = 128;
 const BUCKET_BYTES: usize = 1 << 16;
 /// The least that a bucket should hold, to be worth its blocks.
 const MIN_BUCKET_ROWS: usize = 1 << 11;
+/// The parts that threads deal are multiples of this, so that they start on lines of the cache.
+const MIN_PART_ROWS: usize = 1 << 12;
+const PARTS_PER_THREAD: usize = 3;
+/// Each step over so many rows is surely worth sharing.
+const MIN_EAGER_ROWS: usize = 1 << 17;
 /// The most memory that a thread takes to sort a bucket.
 const MAX_ROOM_BYTES: usize = 4 << 20;
 /// A copy of more than this would not stay in the caches.
 const MAX_CACHED_BYTES: usize = 16 << 20;
 /// The bits of any key run out sooner, and a total order all but surely does.
 const MAX_DEPTH: u32 = 32;
-/// Fewer rows are sorted without a look at whether they need it.
-const MIN_SURVEYED_ROWS: usize = 32;
-/// Rows that are out of order mostly show it within so many.
-const GLANCE_ROWS: usize = 9;
 
 /// # Safety
 /// The table has the job's rows, which nothing else uses, and the order is of those.
-pub(super) unsafe fn sort(table: &dyn Table, order: &dyn Order, job: Job<'_>) -> Result<()> {
-    let Job { device, len, cuts, is_parallel } = job;
-    let small = match len {
-        ..=MIN_SHARED_ROWS => MIN_SHARED_ROWS,
-        _ => (len / 32).min(MAX_ROOM_BYTES / order.room_for_a_row().max(1)).max(MIN_SHARED_ROWS),
-    };
-    let (crew, mut memory) = (Crew::new(is_parallel), HostScratch::new(device));
-    let mut sorter =
-        Sorter { table, order, small, scratch: DevicePtr::from_address(0), crew, spaces: Spares::new() };
+#[inline(always)]
+pub(super) unsafe fn sort(table: &dyn Table, order: &impl Order, job: &Job<'_>) -> Result<()> {
+    // SAFETY: the caller's promise is passed on.
+    unsafe {
+        if job.cuts.is_none() && job.len <= order.traits().max_unshared {
+            caught(
+                #[inline(always)]
+                || sort_small(table, order, 0..job.len, &mut Workspace::new()),
+            )
+        } else {
+            sort_in_steps(table, order, job)
+        }
+    }
+}
+
+/// # Safety
+/// As for [`sort`], with the rows of the range.
+#[inline(always)]
+unsafe fn sort_small(
+    table: &dyn Table,
+    order: &(impl Order + ?Sized),
+    range: Range<usize>,
+    space: &mut Workspace,
+) {
+    // SAFETY: the caller's promise is passed on.
+    unsafe {
+        if range.len() > 1
+            && (range.len() < order.traits().min_surveyed
+                || !survey::settle_small(table, order, range.clone()))
+        {
+            order.sort_small(range, space);
+        }
+    }
+}
+
+/// # Safety
+/// As for [`sort`].
+unsafe fn sort_in_steps(table: &dyn Table, order: &dyn Order, job: &Job<'_>) -> Result<()> {
+    let (Job { device, len, cuts, sharing }, traits) = (*job, order.traits());
+    let small = (len / 32).min(MAX_ROOM_BYTES / traits.room_for_a_row.max(1)).max(traits.max_unshared);
+    let (mut memory, scratch) = (HostScratch::new(device), DevicePtr::from_address(0));
+    let mut sorter = Sorter { table, order, small, sharing, scratch, failure: OnceLock::new() };
     let mut allocate = || memory.allocate(len * table.row_bytes());
     if let Some(cuts) = cuts {
         if cuts.longest(len) > small {
             sorter.scratch = allocate()?;
         }
-        sorter.sort_segments(cuts, len);
-    } else if len <= small {
-        sorter.sort_small(0..len, &mut Workspace::new());
-    } else if !sorter.sort_without_dealing(&(0..len)) {
+        sorter.sort_segments(cuts, len)?;
+    } else if !sorter.sort_without_dealing(0..len)? {
         sorter.scratch = allocate()?;
-        sorter.sort_large(0..len, 0);
+        sorter.sort_large(0..len, 0)?;
     }
-    sorter.crew.finish()
+    sorter.failure.into_inner().map_or(Ok(()), Err)
 }
 
 /// Each method is given a range that no other thread has, in the table or in the scratch memory.
@@ -61,70 +96,72 @@ struct Sorter<'a> {
     order: &'a dyn Order,
     /// The most rows that one core sorts by itself.
     small: usize,
+    sharing: Sharing,
     /// Room for all the rows, if any range is not small.
     scratch: DevicePtr<u8>,
-    crew: Crew,
-    spaces: Spares<Box<Workspace>>,
+    /// The first in a task that cannot stop the others.
+    failure: OnceLock<Error>,
 }
 
 impl Sorter<'_> {
-    fn with_space(&self, work: impl FnOnce(&mut Workspace)) {
-        self.spaces.lend(|| Box::new(Workspace::new()), |space| work(space));
-    }
-
-    /// Each task takes the segments that start in its part of the rows.
-    fn sort_segments(&self, cuts: Cuts<'_>, len: usize) {
-        self.crew.map_parts(&(0..len), 16, &|part| {
-            let mut space = Workspace::new();
-            for segment in cuts.starting_before(part.start)..cuts.starting_before(part.end) {
-                match cuts.range(segment, len) {
-                    range if range.len() <= self.small => self.sort_small(range, &mut space),
-                    range if self.sort_without_dealing(&range) => {}
-                    range => self.sort_large(range, 0),
-                }
-            }
-        });
-    }
-
-    #[inline]
-    fn sort_small(&self, range: Range<usize>, space: &mut Workspace) {
-        if range.len() > 1 && (range.len() < MIN_SURVEYED_ROWS || !self.settle(&range)) {
-            // SAFETY: the range is this call's.
-            self.crew.attempt(|| unsafe { self.order.sort_small(range, space) });
+    /// Does `work` unless something has failed.
+    fn attempt(&self, work: impl FnOnce() -> Result<()>) {
+        if self.failure.get().is_none()
+            && let Err(error) = work()
+        {
+            self.failure.get_or_init(|| error);
         }
     }
 
-    fn sort_without_dealing(&self, range: &Range<usize>) -> bool {
+    /// So many tasks, which between them cover the range.
+    fn tasks(&self, count: usize, range: &Range<usize>) -> Chunks {
+        let tasks = Chunks::singly(count, self.sharing);
+        if range.len() >= MIN_EAGER_ROWS { tasks.eager() } else { tasks }
+    }
+
+    /// Each chunk takes the segments that start in it.
+    fn sort_segments(&self, cuts: Cuts<'_>, len: usize) -> Result<()> {
+        let (chunks, longest) = (Chunks::new(len, 0, self.sharing), cuts.longest(len));
+        let chunks =
+            if longest >= MIN_PART_ROWS && len >= MIN_EAGER_ROWS { chunks.eager() } else { chunks.merged() };
+        let are_short = longest < self.order.traits().min_surveyed.min(self.small);
+        chunks.for_each(&|chunk| {
+            let mut space = Workspace::new();
+            let segments = cuts.starting_before(chunk.start)..cuts.starting_before(chunk.start + chunk.len);
+            if are_short {
+                // SAFETY: the segments are this chunk's.
+                return unsafe { self.order.sort_each((cuts, len), segments, &mut space) };
+            }
+            for segment in segments {
+                match cuts.range(segment, len) {
+                    // SAFETY: the segment is this chunk's.
+                    range if range.len() <= self.small => unsafe {
+                        sort_small(self.table, self.order, range, &mut space)
+                    },
+                    range => self.attempt(|| self.sort_any(range, 0)),
+                }
+            }
+        })
+    }
+
+    fn sort_any(&self, range: Range<usize>, depth: u32) -> Result<()> {
+        if self.sort_without_dealing(range.clone())? { Ok(()) } else { self.sort_large(range, depth) }
+    }
+
+    fn sort_without_dealing(&self, range: Range<usize>) -> Result<bool> {
         // SAFETY: the range is this call's.
-        self.settle(range) || unsafe { self.order.sort_by_counting(range, &self.crew) }
+        unsafe {
+            Ok(survey::settle(self.table, self.order, range.clone(), self.sharing)?
+                || self.order.sort_by_counting(range, self.sharing)?)
+        }
     }
 
-    /// Sorts rows that are in order already, or in the reverse of it, and says whether they were.
-    fn settle(&self, range: &Range<usize>) -> bool {
-        // SAFETY: the part is in the range, and nothing is being written.
-        let holds =
-            |part, slope| self.crew.attempt(|| unsafe { self.order.has_slope(part, slope) }) == Some(true);
-        let everywhere = |range: Range<usize>, task: &(dyn Fn(Range<usize>) -> bool + Sync)| match range.len()
-            <= self.small
-        {
-            true => task(range),
-            false => !self.crew.map_parts(&range, 4, task).contains(&false),
+    fn sort_large(&self, range: Range<usize>, depth: u32) -> Result<()> {
+        let spaces = Spares::new();
+        let with_space = |work: &mut dyn FnMut(&mut Workspace)| {
+            spaces.lend(|| Box::new(Workspace::new()), |space| work(space))
         };
-        let has_slope = |slope| {
-            holds(range.start..range.start + GLANCE_ROWS, slope)
-                && everywhere(range.start..range.end - 1, &|part| holds(part.start..part.end + 1, slope))
-        };
-        has_slope(Slope::Rising)
-            || has_slope(Slope::Falling)
-                && everywhere(range.start..range.start + range.len() / 2, &|part| {
-                    // SAFETY: the part and its mirror image are this task's.
-                    unsafe { self.table.mirror(part, range.start + range.end - 1) };
-                    true
-                })
-    }
-
-    fn sort_large(&self, range: Range<usize>, depth: u32) {
-        let Some((piles, buckets)) = self.deal(&range) else { return };
+        let (piles, buckets) = self.deal(&range, &with_space)?;
         let mut starts = vec![range.start];
         for bucket in 0..buckets {
             starts.push(starts[bucket] + piles.iter().map(|pile| pile.count(bucket)).sum::<usize>());
@@ -134,44 +171,50 @@ impl Sorter<'_> {
         let gather = |piles, bucket, start| unsafe {
             gather((self.table, self.scratch.as_raw()), piles, bucket, start)
         };
-        let is_small = |bucket| range_of(bucket).len() <= self.small || depth == MAX_DEPTH;
-        self.crew.map(buckets, &|bucket| {
-            if is_small(bucket) {
+        let (small, large): (Vec<_>, Vec<_>) =
+            (0..buckets).partition(|&bucket| range_of(bucket).len() <= self.small || depth == MAX_DEPTH);
+        // A large bucket is gathered a pile at a time. No task may fail, or some rows would stay in the piles.
+        self.tasks(small.len() + large.len() * piles.len(), &range).for_each(&|task| {
+            if let Some(&bucket) = small.get(task.number) {
                 gather(&piles, bucket, starts[bucket]);
-                return self.with_space(|space| self.sort_small(range_of(bucket), space));
+                // SAFETY: the bucket is this task's.
+                let mut sort =
+                    |space: &mut _| unsafe { sort_small(self.table, self.order, range_of(bucket), space) };
+                self.attempt(|| caught(|| with_space(&mut sort)));
+            } else {
+                let number = task.number - small.len();
+                let (bucket, pile) = (large[number / piles.len()], number % piles.len());
+                let before: usize = piles[..pile].iter().map(|pile| pile.count(bucket)).sum();
+                gather(&piles[pile..=pile], bucket, starts[bucket] + before);
             }
-            self.crew.map(piles.len(), &|number| {
-                let before: usize = piles[..number].iter().map(|pile| pile.count(bucket)).sum();
-                gather(&piles[number..=number], bucket, starts[bucket] + before);
-            });
-        });
+        })?;
+        drop(spaces);
         // Only now is the scratch memory free again.
-        let large: Vec<_> = (0..buckets).filter(|&bucket| !is_small(bucket)).map(range_of).collect();
-        self.crew.map(large.len(), &|number| {
-            if !self.sort_without_dealing(&large[number]) {
-                self.sort_large(large[number].clone(), depth + 1);
-            }
-        });
+        self.tasks(large.len(), &range)
+            .for_each(&|task| self.attempt(|| self.sort_any(range_of(large[task.number]), depth + 1)))
     }
 
     /// Copies the range to the scratch memory, and counts the buckets that it is in there.
-    fn deal(&self, range: &Range<usize>) -> Option<(Vec<Pile>, usize)> {
+    fn deal(&self, range: &Range<usize>, with_space: &Lender<'_>) -> Result<(Vec<Pile>, usize)> {
         let bytes = range.len() * self.table.row_bytes();
         let wanted =
             (bytes / BUCKET_BYTES).clamp(MIN_BUCKETS, MAX_BUCKETS / 2 - 1).min(range.len() / MIN_BUCKET_ROWS);
         // SAFETY: the range is this call's, and nothing is being written.
-        let split = self.crew.attempt(|| unsafe { self.order.split(range.clone(), wanted) })?;
-        let piles = self.crew.map_parts(range, 3, &|part| {
-            let mut pile = None;
-            self.with_space(|space| {
-                let memory = (self.table, self.scratch.as_raw());
+        let split = caught(|| unsafe { self.order.split(range.clone(), wanted) })?;
+        let rows =
+            range.len().div_ceil(PARTS_PER_THREAD * self.sharing.threads()).next_multiple_of(MIN_PART_ROWS);
+        let piles = self.tasks(range.len().div_ceil(rows), range).map(&|task| {
+            let (start, mut pile) = (range.start + task.number * rows, None);
+            with_space(&mut |space| {
+                let (memory, part) =
+                    ((self.table, self.scratch.as_raw()), start..range.end.min(start + rows));
                 // SAFETY: the part is this task's.
-                pile = self
-                    .crew
-                    .attempt(|| unsafe { Pile::deal(memory, part, &split, space, bytes > MAX_CACHED_BYTES) });
+                pile = Some(unsafe { Pile::deal(memory, part, &split, space, bytes > MAX_CACHED_BYTES) });
             });
-            pile
-        });
-        Some((piles.into_iter().collect::<Option<_>>()?, split.buckets))
+            pile.expect("the part has been dealt")
+        })?;
+        Ok((piles, split.buckets))
     }
 }
+
+type Lender<'a> = dyn Fn(&mut dyn FnMut(&mut Workspace)) + Sync + 'a;

@@ -3,6 +3,7 @@
 mod in_segments;
 mod quota;
 mod ranks;
+mod ranks_on_cpu;
 mod top;
 mod tournament;
 
@@ -10,6 +11,7 @@ use std::cmp::Reverse;
 
 pub(crate) use quota::Quota;
 
+use self::ranks::{Few, at_ranks};
 use self::top::first_k;
 use super::{Chain, Collection, Data, ExactChain, Labelled, Mode};
 use crate::number::check_index;
@@ -22,7 +24,7 @@ use crate::{Error, Integer, Key, OnDevice, Op, Result, op};
 ///
 /// `top_k` and `bottom_k` give their items from the most extreme on, and all of them if there are fewer than `k`. Of
 /// equal items the first wins and comes first, at both ends. They wait only after a filter, for their length. On the
-/// CPU, each thread takes room for `2 * k` items from Rust's global allocator.
+/// CPU, each thread takes room for about `2 * k` items and their keys from Rust's global allocator.
 #[impel_macros::profiled]
 pub trait Select<M: Mode = OnDevice>: Chain<M> {
     /// The `k` greatest items.
@@ -137,7 +139,7 @@ pub trait Select<M: Mode = OnDevice>: Chain<M> {
     where
         Self::Item: Key + Data<M>,
     {
-        Ok(self.select_nths(&[index])?[0])
+        Ok(at_ranks(&self, |_| Few::from_buf([index]))?[0])
     }
 
     /// [`select_nth`](Self::select_nth) for each of the `indices`, in the same passes.
@@ -151,7 +153,7 @@ pub trait Select<M: Mode = OnDevice>: Chain<M> {
     where
         Self::Item: Key + Data<M>,
     {
-        ranks::at_ranks(&self, |_| Ok(indices.to_vec()))
+        at_ranks(&self, |_| Few::from_slice(indices)).map(Few::into_vec)
     }
 
     /// The item that a sort would put at `fraction * (len - 1)`, rounded down, or `None` if there are no items.
@@ -169,7 +171,7 @@ pub trait Select<M: Mode = OnDevice>: Chain<M> {
     where
         Self::Item: Key + Data<M>,
     {
-        Ok(self.quantiles(&[fraction])?.map(|items| items[0]))
+        Ok(at_fractions(&self, &[fraction])?.map(|items| items[0]))
     }
 
     /// The [`quantile`](Self::quantile) for each of the `fractions`, in the same passes.
@@ -183,20 +185,29 @@ pub trait Select<M: Mode = OnDevice>: Chain<M> {
     where
         Self::Item: Key + Data<M>,
     {
-        if let Some(wrong) = fractions.iter().find(|fraction| !(0.0..=1.0).contains(*fraction)) {
-            return Err(Error::InvalidArgument(format!("a quantile of {wrong} is not from 0 to 1")));
-        }
-        let mut has_items = false;
-        let items = ranks::at_ranks(&self, |len| {
-            has_items = len > 0;
-            let rank = |fraction: &f64| Some(((fraction * len.checked_sub(1)? as f64) as usize).min(len - 1));
-            Ok(fractions.iter().filter_map(rank).collect())
-        })?;
-        Ok(has_items.then_some(items))
+        Ok(at_fractions(&self, fractions)?.map(Few::into_vec))
     }
 }
 
 impl<M: Mode, C: Chain<M>> Select<M> for C {}
+
+/// `None` if there are no items.
+#[inline]
+fn at_fractions<M: Mode, K: Key + Data<M>>(
+    chain: &impl Chain<M, Item = K>,
+    fractions: &[f64],
+) -> Result<Option<Few<K>>> {
+    if let Some(wrong) = fractions.iter().find(|fraction| !(0.0..=1.0).contains(*fraction)) {
+        return Err(Error::InvalidArgument(format!("a quantile of {wrong} is not from 0 to 1")));
+    }
+    let mut has_items = false;
+    let items = at_ranks(chain, |len| {
+        has_items = len > 0;
+        let Some(last) = len.checked_sub(1) else { return Few::new() };
+        fractions.iter().map(|fraction| ((fraction * last as f64) as usize).min(last)).collect()
+    })?;
+    Ok(has_items.then_some(items))
+}
 
 type WithPositions<T, I, M> = (<M as Mode>::Vec<T>, <M as Mode>::Vec<I>);
 

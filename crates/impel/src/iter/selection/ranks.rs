@@ -6,6 +6,9 @@
 //!
 //! For one rank among keys that fit its cache or are bytes, a GPU [sieves](sieved) them instead.
 
+use smallvec::SmallVec;
+
+use super::ranks_on_cpu as on_cpu;
 use super::tournament::{is_cached, is_worth_narrowing, sieved};
 use crate::iter::bins;
 use crate::iter::edges::Edges;
@@ -18,41 +21,62 @@ use crate::{Error, Result, SortColumn, sort};
 /// How far a band goes to each side of its rank, in standard deviations of the rank's place in the sample.
 const MARGIN: f64 = 4.5;
 
+/// Ranks, or their items. One needs no allocation.
+pub(super) type Few<T> = SmallVec<[T; 1]>;
+
 /// The items at the ranks that `ranks_of` gives for the number of items.
+#[inline]
 pub(super) fn at_ranks<M: Mode, K: Key + Data<M>>(
     chain: &impl Chain<M, Item = K>,
-    ranks_of: impl FnOnce(usize) -> Result<Vec<usize>>,
-) -> Result<Vec<K>> {
+    ranks_of: impl FnOnce(usize) -> Few<usize>,
+) -> Result<Few<K>> {
+    if (M::IS_HOST || chain.runner().is_host()) && on_cpu::is_short::<K>(chain.positions()) {
+        return on_cpu::in_copy(chain, ranks_of);
+    }
     if let Some(keys) = Reread::of(chain)? {
-        return find(keys, &ranks_of(keys.len())?);
+        return find::<M, K>(keys, &ranks_of(keys.len()));
     }
     let spill = Spill::of(chain)?;
     let keys = spill.iter();
-    find(Reread::of_slice(&keys), &ranks_of(keys.len())?)
+    find::<M, K>(Reread::of_slice(&keys), &ranks_of(keys.len()))
 }
 
-fn find<K: Key>(keys: impl IndexedChain<Item = K> + Copy, ranks: &[usize]) -> Result<Vec<K>> {
-    if let Some(&index) = ranks.iter().find(|&&rank| rank >= keys.len()) {
-        return Err(Error::IndexOutOfRange { index, len: keys.len() });
-    }
+#[inline]
+pub(super) fn check_ranks(ranks: &[usize], len: usize) -> Result<()> {
+    ranks
+        .iter()
+        .find(|&&rank| rank >= len)
+        .map_or(Ok(()), |&index| Err(Error::IndexOutOfRange { index, len }))
+}
+
+fn find<M: Mode, K: Key>(keys: impl IndexedChain<Item = K> + Copy, ranks: &[usize]) -> Result<Few<K>> {
+    check_ranks(ranks, keys.len())?;
     if ranks.is_empty() {
-        return Ok(Vec::new());
+        return Ok(Few::new());
     }
+    let found = if const { M::IS_HOST } || keys.runner().is_host() {
+        on_cpu::in_bands(keys, ranks)?
+    } else {
+        narrowed_on_gpu(keys, ranks)?.map(Few::from_vec)
+    };
+    found.map_or_else(|| read_at(&keys.sorted()?, ranks).map(Few::from_vec), Ok)
+}
+
+/// `None` if it takes a sort.
+fn narrowed_on_gpu<K: Key>(
+    keys: impl IndexedChain<Item = K> + Copy,
+    ranks: &[usize],
+) -> Result<Option<Vec<K>>> {
     if let [rank] = *ranks
         && (is_cached(&keys) || size_of::<K>() == 1)
         && let Some(position) = sieved::<K, u32>(&keys, (rank, 1))?
     {
-        return Ok(Vec::from_iter(keys.gather(&position).min()?));
+        return Ok(Some(Vec::from_iter(keys.gather(&position).min()?)));
     }
-    if is_worth_narrowing(&keys)
-        && let Some(bands) = Bands::around(ranks, keys.len())
-        // The CPU sorts in less time than it searches the edges of several bands.
-        && (bands.edges.len() <= 2 || !keys.runner().is_host())
-        && let Some(found) = bands.search(keys, ranks)?
-    {
-        return Ok(found);
+    match Bands::around(ranks, keys.len()) {
+        Some(bands) if is_worth_narrowing(&keys) => bands.search(keys, ranks),
+        _ => Ok(None),
     }
-    read_at(&keys.sorted()?, ranks)
 }
 
 fn read_at<T: Key>(items: &DeviceVec<T>, indices: &[usize]) -> Result<Vec<T>> {
@@ -65,19 +89,19 @@ fn read_at<T: Key>(items: &DeviceVec<T>, indices: &[usize]) -> Result<Vec<T>> {
 }
 
 /// Stretches of a sorted sample. They cut the items into regions, of which every other one is a band.
-struct Bands {
+pub(super) struct Bands {
     samples: usize,
     /// Where in the sample each region starts, but for the first.
-    edges: Vec<usize>,
+    pub(super) edges: Vec<usize>,
     /// The number of the first region that is a band: 0 or 1.
-    first: usize,
+    pub(super) first: usize,
     /// More items than the bands are likely to have.
-    room: usize,
+    pub(super) room: usize,
 }
 
 impl Bands {
     /// `None` if they would have too many of the `len` items to be of use.
-    fn around(ranks: &[usize], len: usize) -> Option<Self> {
+    pub(super) fn around(ranks: &[usize], len: usize) -> Option<Self> {
         // This makes the sample and the bands together smallest.
         let samples = ((len as f64 * ranks.len() as f64).powf(2.0 / 3.0) as usize).min(len / 8);
         let mut ranks = ranks.to_vec();
@@ -100,17 +124,22 @@ impl Bands {
         (covered < samples / 2).then_some(Self { samples, edges, first, room: room as usize })
     }
 
+    /// Where the sample is taken from `len` items.
+    pub(super) fn positions(&self, device: &Device, len: usize) -> impl IndexedChain<Item = usize> + Clone {
+        let stride = len as f64 / self.samples as f64;
+        device
+            .range(0..self.samples)
+            .map(op!(move |i| (((i as f64 + jitter(i)) * stride) as usize).min(len - 1)))
+    }
+
     /// `None` if the sample has misled.
     fn search<K: Key>(
         &self,
         keys: impl IndexedChain<Item = K> + Copy,
         ranks: &[usize],
     ) -> Result<Option<Vec<K>>> {
-        let (device, len, samples) = (keys.runner(), keys.len(), self.samples);
-        let stride = len as f64 / samples as f64;
-        let positions =
-            device.range(0..samples).map(op!(|i| (((i as f64 + jitter(i)) * stride) as usize).min(len - 1)));
-        let shift = shift_for(len);
+        let (device, shift) = (keys.runner(), shift_for(keys.len()));
+        let positions = self.positions(device, keys.len());
         let places = positions.clone().map(op!(|position| (position >> shift) as u32));
         let mut sample = keys.gather(positions).zip(places).unzip()?;
         sort::by_first_column(sample.0.column(), sample.1.column(), sort::Terms::STABLE)?;

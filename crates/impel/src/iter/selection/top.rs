@@ -1,5 +1,7 @@
 //! Keeps the first few items by a key, of a chain or of each of its segments.
 
+use std::marker::PhantomData;
+
 use super::Quota;
 use super::tournament::first_positions;
 use crate::device::Gpu;
@@ -13,6 +15,7 @@ use crate::{Integer, OnDevice, Position, Result, cpu, gpu};
 
 /// The `k` first items of each segment in the order of `key`, each as `finish` makes it of the item and its position.
 /// Both operators are the library's own, and may run any number of times.
+#[inline]
 pub(super) fn first_k<M: Mode, C: Chain<M, Item: Data<M>>, K: Key, R, V: Collection<R, M>>(
     chain: &C,
     (cuts, k): (Option<Cuts<'_>>, usize),
@@ -20,31 +23,66 @@ pub(super) fn first_k<M: Mode, C: Chain<M, Item: Data<M>>, K: Key, R, V: Collect
     finish: impl Op<(C::Item, usize), R>,
 ) -> Result<V> {
     let device = chain.runner();
-    let (mut result, mut plan) = (V::empty(device), Plan::default());
-    pass::describe_in(chain, &mut plan)?;
-    let quota = Quota::new(device, plan.most_items(), cuts, k)?;
-    let len = match gpu_of::<M>(device) {
-        Some(gpu) if const { !M::IS_HOST } => on_gpu(gpu, chain, &quota, (&key, &finish), &mut result)?,
-        _ => {
-            let sink = result.slots(quota.total)?;
-            // A stage that totals runs has one position more than it can have items.
-            let whole = Cuts::Every(plan.len.max(1));
-            let quota = Quota { cuts: cuts.unwrap_or(whole), ..quota };
-            sink.describe(quota.total, Part::default(), &mut plan)?;
-            let key = |item| OnDevice::value::<K>(key(OnDevice::argument(item)));
-            // SAFETY: each index of the result is given once.
-            let place = |index, item, position| unsafe {
-                sink.write(index, OnDevice::value::<R>(finish(OnDevice::argument((item, position)))))
-            };
-            pass::on_host::<M, _>(device, &plan, None, |chunks| {
-                cpu::top_k(chunks, chain, &quota, key, place)
-            })?
+    let mut result;
+    let len = {
+        let plan = &mut Plan::default();
+        pass::describe_in(chain, plan)?;
+        let quota = &mut Quota::new(device, plan.most_items(), cuts, k)?;
+        result = V::for_slots(device, quota.total)?;
+        match gpu_of::<M>(device) {
+            Some(gpu) if const { !M::IS_HOST } => on_gpu(gpu, chain, quota, (&key, &finish), &mut result)?,
+            _ => {
+                let sink = result.slots(quota.total)?;
+                // A stage that totals runs has one position more than it can have items.
+                quota.cuts = cuts.unwrap_or(Cuts::Every(plan.len.max(1)));
+                sink.describe(quota.total, Part::default(), plan)?;
+                let contest = Operators { key, finish, sink, types: PhantomData };
+                pass::on_host::<M, _>(
+                    device,
+                    plan,
+                    None,
+                    #[inline(always)]
+                    |chunks| cpu::top_k(chunks, chain, quota, &contest),
+                )?
+            }
         }
     };
-    drop(plan);
     // SAFETY: the pass has written that many, or poisoned them all.
     unsafe { result.assume_filled(len) };
     pass::trimmed(result, len)
+}
+
+/// The operators of [`first_k`], as the CPU takes them.
+struct Operators<T, K, F, G, S> {
+    key: F,
+    finish: G,
+    sink: S,
+    types: PhantomData<fn(T) -> K>,
+}
+
+impl<T: Copy + Send + Sync, K: Key, F: Op<T, K>, G: Op<(T, usize), S::Item>, S: Sink> cpu::Contest
+    for Operators<T, K, F, G, S>
+{
+    type Item = T;
+    type Key = K;
+    // A result that has a position is larger than its item, and one that has lost its label is smaller.
+    const IS_BARE: bool =
+        size_of::<T>() == size_of::<K>() && size_of::<T>() == size_of::<S::Item>() && !K::HAS_FLOAT_DIGITS;
+    // That is a number, or a number with a label of its own size.
+    const IS_FOR_VECTORS: bool =
+        size_of::<K>() <= 8 && (size_of::<T>() == size_of::<K>() || size_of::<S::Item>() == size_of::<K>());
+
+    #[inline(always)]
+    fn key(&self, item: T) -> K {
+        OnDevice::value::<K>((self.key)(OnDevice::argument(item)))
+    }
+
+    #[inline(always)]
+    fn award(&self, index: usize, item: T, position: usize) {
+        let result = OnDevice::value::<S::Item>((self.finish)(OnDevice::argument((item, position))));
+        // SAFETY: each index of the result is given once.
+        unsafe { self.sink.write(index, result) };
+    }
 }
 
 /// Counts the items that it puts in the slots of `result`.

@@ -35,6 +35,26 @@ fn ranks_agree_with_a_sort() -> Result<()> {
 }
 
 #[test]
+fn short_chains_and_wide_keys_agree_with_a_sort_on_the_cpu() -> Result<()> {
+    for (len, (name, key)) in
+        [9, 1500, 33_000].into_iter().flat_map(|len| DISTRIBUTIONS.map(|keys| (len, keys)))
+    {
+        let (keys, ranks) = (items(len, key), [len / 2, 0, len / 5, len / 2]);
+        let mut sorted = keys.clone();
+        sorted.sort_unstable();
+        let expected = ranks.map(|rank| sorted[rank]);
+        assert_eq!(keys.par().select_nths(&ranks)?, expected, "{len} {name} keys");
+        let bytes = keys.par().map(|key| (key >> 24) as u8).select_nths(&ranks)?;
+        assert_eq!(bytes, expected.map(|key| (key >> 24) as u8), "{len} {name} bytes");
+        assert_eq!(
+            keys.par().map(|key| [1, key, key]).select_nths(&ranks)?,
+            expected.map(|key| [1, key, key])
+        );
+    }
+    Ok(())
+}
+
+#[test]
 fn quantiles_round_down_among_the_items_that_a_filter_leaves() -> Result<()> {
     let (floats, fractions) = (items(3001, float), [0.0, 0.1, 0.5, 0.999, 1.0]);
     let mut kept: Vec<_> = floats.iter().copied().filter(|&x| x > -1.0).collect();

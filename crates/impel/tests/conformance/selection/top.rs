@@ -34,8 +34,8 @@ fn every_size_and_distribution_agrees_with_a_sort() -> Result<()> {
         if is_real_gpu(&dev) {
             sizes.extend([(100_003, 1), (100_003, 2048), (100_003, 9000), (600_011, 2100)]);
         } else if is_host(&dev) {
-            // So few are kept in order, behind a bound that the first items give.
-            sizes.extend([(300, 16), (9001, 7)]);
+            // So few are kept in order, or behind a bound that columns of the items give.
+            sizes.extend([(60, 3), (300, 16), (9001, 7)]);
         }
         for (len, k) in sizes {
             for (name, key) in DISTRIBUTIONS {
@@ -46,6 +46,26 @@ fn every_size_and_distribution_agrees_with_a_sort() -> Result<()> {
         // Enough for the simulator to narrow them down by groups. The greatest are in no whole group.
         let tied = Vec::from_iter((0..140_007).map(|i| (word(i) % 500 + i as u32 / 140_000 * 9, 0i64)));
         check(&dev, &tied, 2100, "tied")?;
+    }
+    Ok(())
+}
+
+/// The CPU drops the positions of bare numbers, and holds wide items against its bound one at a time.
+#[test]
+fn bare_wide_and_labelled_items_agree_with_a_sort_on_the_cpu() -> Result<()> {
+    for (len, k) in [(10, 1), (64, 16), (100, 5), (999, 8), (5000, 0), (5000, 900), (70_001, 9), (70_001, 40)]
+    {
+        for (name, key) in DISTRIBUTIONS {
+            let keys = items(len, key);
+            let expected = if k == 0 { Vec::new() } else { greatest(&keys, 0, k) };
+            let bare = Vec::from_iter(expected.iter().map(|&(key, _)| key));
+            assert!(keys.par().top_k(k)? == bare, "the top {k} of {len} {name} numbers");
+            let wide = keys.par().map(|key| [0, u64::from(key), 7]).top_k(k)?;
+            assert!(wide.iter().map(|item| item[1] as u32).eq(bare), "the top {k} of {len} wide {name} keys");
+            let labelled =
+                keys.par().enumerate().map(|(at, key)| (key, at as u32)).top_k_by_key(k, |(key, _)| key)?;
+            assert!(labelled == expected, "the top {k} of {len} {name} pairs");
+        }
     }
     Ok(())
 }

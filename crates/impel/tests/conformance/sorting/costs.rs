@@ -14,7 +14,7 @@ use crate::reference::assert_same;
 
 type PairSort<V> = fn((&mut DeviceVec<u32>, &mut DeviceVec<V>)) -> Result<()>;
 
-/// Large enough that every device sorts it by index.
+/// Large enough that a GPU sorts it by index.
 type Large = [(u8, u64); 5];
 
 fn rows<V: Element>(len: usize, value: fn(usize) -> V) -> Vec<(u32, V)> {
@@ -70,8 +70,9 @@ fn scratch_is_at_most_one_copy_and_a_twentieth() -> Result<()> {
         ("pairs", 8, |keys, values| sort_pairs((keys, values))),
     ];
     for dev in devices() {
-        let (mut keys, mut values) = columns(&dev, &rows(LEN, |i| i as u32))?;
+        let rows = rows(LEN, |i| i as u32);
         for (name, row_bytes, sort) in sorts {
+            let (mut keys, mut values) = columns(&dev, &rows)?;
             let scratch = Arc::new(Watched::default());
             let watched = dev.with_allocator(scratch.clone());
             sort(keys.on_mut(&watched)?, values.on_mut(&watched)?)?;

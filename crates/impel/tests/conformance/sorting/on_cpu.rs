@@ -62,10 +62,12 @@ fn few_values_are_counted_unless_equal_ones_differ() {
 }
 
 #[test]
-fn only_strictly_falling_rows_are_just_reversed() {
+fn falling_rows_keep_the_order_of_their_ties() {
     for len in [100, 40_000] {
         check_pairs(Vec::from_iter((0..len).rev()));
-        check_pairs(Vec::from_iter((0..len).rev().map(|n: u64| n.max(1))));
+        for tied in [|n: u64| n.max(1), |n| n / 3, |n| n / 1500 * 999, |n| n - u64::from(n % 512 == 63)] {
+            check_pairs(Vec::from_iter((0..len).rev().map(tied)));
+        }
         check(
             Vec::from_iter((0..len).rev().map(|n| [-0.0, 0.0].get(n as usize).map_or(n as f32, |&x| x))),
             WHOLE,
@@ -77,6 +79,31 @@ fn only_strictly_falling_rows_are_just_reversed() {
 #[test]
 fn wide_keys_that_differ_only_far_down_are_told_apart() {
     check_pairs(uniform(40_000).items(|key, i| (u128::from(key % 3) << 126) | u128::from(random(i) % 999)));
+}
+
+#[test]
+fn keys_of_more_than_128_bits_are_compared_where_their_starts_are_equal() {
+    for (len, starts) in [(15, 2), (3000, 40), (35_000, 1), (35_000, 9000)] {
+        check_pairs(Vec::from_iter((0..len).map(|i| [7, random(i) % starts, random(len + i) % 50])));
+    }
+    let rows = uniform(300).items(|key, _| ([key as u8 % 3; 17], special_float(key >> 8)));
+    check(rows, 100, |(bytes, x)| (bytes, x.to_bits()));
+}
+
+#[test]
+fn rows_that_are_too_large_to_deal_are_sorted_by_index() {
+    let rows = uniform(14_000).items(|key, i| (key as u8, [i as u32; 40]));
+    let expected = sorted_by(&rows, |a, b| a.0.cmp(&b.0));
+    let [mut by_key, mut by_comparator] = [rows.clone(), rows];
+    by_key.par_mut().sort_by_key(|row| row.0).unwrap();
+    by_comparator.par_mut().sort_by(|a, b| a.0.cmp(&b.0)).unwrap();
+    assert_same(&by_key, &expected);
+    assert_same(&by_comparator, &expected);
+}
+
+#[test]
+fn dense_keys_with_outliers_are_stable() {
+    check_pairs(uniform(40_000).items(|key, i| if i % 9000 == 5 { key } else { (1 << 62) + key % 200 }));
 }
 
 #[test]

@@ -5,6 +5,7 @@
 
 mod lanes;
 mod network;
+mod partition;
 mod quick;
 mod radix;
 
@@ -13,12 +14,16 @@ use std::mem::MaybeUninit;
 use fearless_simd::SimdIntElement;
 use fearless_simd::prelude::*;
 
+use super::select::select_by;
 use crate::cpu::simd::{Level, dispatch};
 
 /// Fewer words than this do not pay for clearing and summing a radix sort's counts.
 const MIN_RADIX_WORDS: usize = 65;
 /// Unoptimised, vector code takes several times as long as the radix sort.
 const MAX_QUICK_WORDS: usize = if cfg!(debug_assertions) { 1 << 11 } else { usize::MAX - 1 };
+
+/// If only some words need be in their places, the ranks of those, which rise.
+pub(super) type Ranks<'a> = Option<&'a [usize]>;
 
 pub(super) trait Word: SimdIntElement + Into<u64> + Send + Sync {
     const MAX: Self;
@@ -43,15 +48,23 @@ words!(u8, u16, u32, u64);
 
 /// Sorts `u32`s or `u64`s. `spare` has room for as many.
 pub(super) fn sort<W: Word>(level: Level, words: &mut [W], spare: &mut [MaybeUninit<W>]) {
-    dispatch!(level, simd => sort_with(simd, words, spare));
+    dispatch!(level, simd => sort_with(simd, words, None, spare));
 }
 
+/// The same within a dispatch. For some ranks it needs no spare room.
 #[inline(always)]
-fn sort_with<S: Simd, W: Word>(simd: S, words: &mut [W], spare: &mut [MaybeUninit<W>]) {
+pub(super) fn sort_with<S: Simd, W: Word>(
+    simd: S,
+    words: &mut [W],
+    ranks: Ranks<'_>,
+    spare: &mut [MaybeUninit<W>],
+) {
     if const { W::Native::<S>::LEN >= 8 } && words.len() <= MAX_QUICK_WORDS {
-        quick::sort(simd, words);
+        quick::sort(simd, words, ranks);
+    } else if let Some(ranks) = ranks {
+        select_by(words, 0, ranks, W::cmp);
     } else if words.len() >= MIN_RADIX_WORDS {
-        radix::sort(words, spare, |ties, spare| sort(simd.level(), ties, spare));
+        radix::sort(simd, words, spare);
     } else if const { W::Native::<S>::LEN == 4 && (S::u8s::LEN > 16 || cfg!(target_arch = "aarch64")) } {
         // That leaves out SSE2, which cannot shuffle by a table.
         network::sort(simd, words);

@@ -1,21 +1,19 @@
 //! A quicksort that partitions a vector at a time, down to what a [network](super::network) can sort.
 
-use fearless_simd::SimdIntElement;
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
-use super::lanes::parted;
 use super::network::{self, MAX_ROWS};
-use super::{Word, bounds};
-
-/// Vectors that a partition reads from one end before it chooses an end again.
-const STRIDE: usize = 8;
-
-type Array<S, W> = <<W as SimdIntElement>::Native<S> as SimdBase<S>>::Array;
-type Mask<S, W> = <<W as SimdIntElement>::Native<S> as SimdBase<S>>::Mask;
+use super::partition::partition;
+use super::{Ranks, Word, bounds};
 
 /// What is known of words that are still to be sorted.
 #[derive(Clone, Copy)]
-struct Outlook {
+struct Outlook<'a> {
+    /// The rank of the first.
+    start: usize,
+    ranks: Ranks<'a>,
     least: u64,
     most: u64,
     /// Whether they seem evenly spread, so that a pivot can be worked out and need not be sampled.
@@ -24,51 +22,106 @@ struct Outlook {
     patience: u32,
 }
 
+impl Outlook<'_> {
+    /// For those of the words that are at these offsets, and within these bounds.
+    #[inline(always)]
+    fn narrowed(self, offsets: Range<usize>, least: u64, most: u64) -> Self {
+        let ranks = self.ranks.map(|ranks| {
+            let before = |offset| ranks.partition_point(|&rank| rank < self.start + offset);
+            &ranks[before(offsets.start)..before(offsets.end)]
+        });
+        Self { start: self.start + offsets.start, ranks, least, most, ..self }
+    }
+}
+
 #[inline(always)]
-pub(super) fn sort<S: Simd, W: Word>(simd: S, words: &mut [W]) {
+pub(super) fn sort<S: Simd, W: Word>(simd: S, words: &mut [W], ranks: Ranks<'_>) {
     if words.len() <= MAX_ROWS * W::Native::<S>::LEN {
         return network::sort(simd, words);
     }
-    let (least, most) = bounds(words);
-    sort_part(simd, words, Outlook { least, most, is_even: true, patience: 3 * words.len().ilog2() });
+    let ((least, most), patience) = (bounds(words), 3 * words.len().ilog2());
+    sort_part(simd, words, Outlook { start: 0, ranks, least, most, is_even: true, patience });
 }
 
-fn sort_part<S: Simd, W: Word>(simd: S, mut words: &mut [W], mut outlook: Outlook) {
+fn sort_part<S: Simd, W: Word>(simd: S, mut words: &mut [W], mut outlook: Outlook<'_>) {
     let capacity = MAX_ROWS * W::Native::<S>::LEN;
     simd.vectorize(
         #[inline(always)]
         move || {
-            while outlook.least < outlook.most {
-                let (Outlook { least, most, is_even, patience }, len) = (outlook, words.len());
+            while outlook.least < outlook.most && outlook.ranks.is_none_or(|ranks| !ranks.is_empty()) {
+                let (Outlook { least, most, is_even, patience, .. }, len) = (outlook, words.len());
                 if len <= capacity {
                     return network::sort(simd, words);
                 } else if patience == 0 {
                     return words.sort_unstable();
                 }
-                let span = (most - least) as f32;
-                let pivot = match is_even {
-                    true => least.saturating_add((span * share(len, capacity)) as u64),
-                    false => sample(simd, words),
-                };
-                let pivot = pivot.min(most - 1);
-                let low = partition(simd, words, W::truncated(pivot));
-                let surprise = (pivot - least) as f32 * len as f32 - low as f32 * span;
-                (outlook.is_even, outlook.patience) =
-                    (surprise.abs() < 0.1 * span * len as f32, patience - 1);
-                if low == 0 || low == len {
-                    ((outlook.least, outlook.most), outlook.is_even) = (bounds(words), false);
+                outlook.patience -= 1;
+                // The words in the middle are in their places. Those before are at most the one bound, and those after at
+                // least the other.
+                let (middle, lower_most, upper_least) = if let Some(word) = prevailing(words) {
+                    (
+                        single_out(simd, words, word),
+                        word.into().saturating_sub(1),
+                        word.into().saturating_add(1),
+                    )
                 } else {
-                    let (lower, upper) = words.split_at_mut(low);
-                    let lower = (lower, Outlook { most: pivot, ..outlook });
-                    let upper = (upper, Outlook { least: pivot + 1, ..outlook });
-                    // Leaving the longer side to the loop bounds the stack.
-                    let (shorter, longer) = if 2 * low <= len { (lower, upper) } else { (upper, lower) };
-                    sort_part(simd, shorter.0, shorter.1);
-                    (words, outlook) = longer;
-                }
+                    let span = (most - least) as f32;
+                    let pivot = match is_even {
+                        true => least.saturating_add((span * share(len, capacity)) as u64),
+                        false => sample(simd, words),
+                    };
+                    let pivot = pivot.min(most - 1);
+                    let low = partition::<S, W, false>(simd, words, W::truncated(pivot));
+                    let surprise = (pivot - least) as f32 * len as f32 - low as f32 * span;
+                    outlook.is_even = surprise.abs() < 0.1 * span * len as f32;
+                    if low == 0 || low == len {
+                        ((outlook.least, outlook.most), outlook.is_even) = (bounds(words), false);
+                        continue;
+                    }
+                    (low..low, pivot, pivot + 1)
+                };
+                let (lower, upper) = words.split_at_mut(middle.end);
+                let lower =
+                    (&mut lower[..middle.start], outlook.narrowed(0..middle.start, least, lower_most));
+                let upper = (upper, outlook.narrowed(middle.end..len, upper_least, most));
+                // Leaving the longer side to the loop bounds the stack.
+                let (shorter, longer) =
+                    if lower.0.len() <= upper.0.len() { (lower, upper) } else { (upper, lower) };
+                sort_part(simd, shorter.0, shorter.1);
+                (words, outlook) = longer;
             }
         },
     );
+}
+
+/// A word that most of them seem to be.
+#[inline(always)]
+fn prevailing<W: Word>(words: &[W]) -> Option<W> {
+    let step = words.len() / 5;
+    let (a, b, c, d) = (words[step], words[2 * step], words[3 * step], words[4 * step]);
+    let is_a = (a == b) & ((a == c) | (a == d));
+    (is_a | (c == d) & ((c == a) | (c == b))).then_some(if is_a { a } else { c })
+}
+
+/// Puts all the copies of `word` in their places, with the lesser words before them, and says where those are.
+#[inline(never)]
+fn single_out<S: Simd, W: Word>(simd: S, words: &mut [W], word: W) -> Range<usize> {
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            let others = partition::<S, W, true>(simd, words, word);
+            let low = if others > MAX_ROWS * W::Native::<S>::LEN {
+                partition::<S, W, false>(simd, &mut words[..others], word)
+            } else {
+                network::sort(simd, &mut words[..others]);
+                words[..others].partition_point(|&other| other < word)
+            };
+            let high = words.len() - (others - low);
+            words.copy_within(low..others, high);
+            words[low..others.min(high)].fill(word);
+            low..high
+        },
+    )
 }
 
 /// What part of `len` words should go below the pivot, so that networks of `capacity` end up nearly full.
@@ -89,102 +142,6 @@ fn sample<S: Simd, W: Word>(simd: S, words: &[W]) -> u64 {
     sample[7].into()
 }
 
-/// Moves the words that are at most `pivot` to the front, and counts them.
-///
-/// A stride is lifted from each end, which leaves two strides of room. Reading from the end that has less room then
-/// leaves at least a stride at both.
-#[inline(always)]
-fn partition<S: Simd, W: Word>(simd: S, words: &mut [W], pivot: W) -> usize {
-    let lanes = W::Native::<S>::LEN;
-    let (stride, len, base) = (STRIDE * lanes, words.len(), words.as_mut_ptr());
-    assert!(len >= 2 * stride);
-    let mut ends = Ends { base, low: 0, high: len, pivot: W::Native::<S>::splat(simd, pivot) };
-    let (mut next, mut end) = (stride, len - stride);
-    // SAFETY: all that is read is within the words, and there is room for each `put`, as explained above. The odd
-    // words at the start are less than a stride, so they cannot use up the room at the high end.
-    unsafe {
-        let lifted = [ends.load_stride(0), ends.load_stride(end)];
-        let odd = len % lanes;
-        let vector = ends.load(next);
-        // The lanes beyond the odd words go with the low ones, where they are written over.
-        let beyond = Mask::<S, W>::from_bitmask(simd, u64::MAX << odd);
-        if odd > 0 {
-            ends.put_by(vector, vector.simd_le(ends.pivot) | beyond, lanes - odd);
-            next += odd;
-        }
-        while !(end - next).is_multiple_of(stride) {
-            ends.put(ends.load(next));
-            next += lanes;
-        }
-        while next < end {
-            let is_low = next - ends.low <= stride;
-            let from = if is_low { next } else { end - stride };
-            (next, end) = if is_low { (next + stride, end) } else { (next, from) };
-            for vector in ends.load_stride(from) {
-                ends.put(vector);
-            }
-        }
-        for &vector in lifted.as_flattened() {
-            ends.put(vector);
-        }
-    }
-    ends.low
-}
-
-/// The words before `low` and from `high` on have been partitioned.
-struct Ends<S: Simd, W: Word> {
-    base: *mut W,
-    low: usize,
-    high: usize,
-    pivot: W::Native<S>,
-}
-
-impl<S: Simd, W: Word> Ends<S, W> {
-    const LANES: usize = W::Native::<S>::LEN;
-
-    /// # Safety
-    /// A whole vector lies there.
-    #[inline(always)]
-    unsafe fn load(&self, at: usize) -> W::Native<S> {
-        // SAFETY: the caller's promise.
-        W::Native::<S>::load_array(self.pivot.token(), unsafe {
-            self.base.add(at).cast::<Array<S, W>>().read()
-        })
-    }
-
-    /// # Safety
-    /// A whole stride lies there.
-    #[inline(always)]
-    unsafe fn load_stride(&self, at: usize) -> [W::Native<S>; STRIDE] {
-        let mut vectors = [self.pivot; STRIDE];
-        for (number, vector) in vectors.iter_mut().enumerate() {
-            // SAFETY: the caller's promise.
-            *vector = unsafe { self.load(at + number * Self::LANES) };
-        }
-        vectors
-    }
-
-    /// # Safety
-    /// There is room for a vector at each end. The two rooms are the same, or do not overlap.
-    #[inline(always)]
-    unsafe fn put(&mut self, vector: W::Native<S>) {
-        // SAFETY: the caller's promise is passed on.
-        unsafe { self.put_by(vector, vector.simd_le(self.pivot), 0) }
-    }
-
-    /// As [`put`](Self::put), but the last `ignored` lanes that are low do not count.
-    #[inline(always)]
-    unsafe fn put_by(&mut self, vector: W::Native<S>, is_low: Mask<S, W>, ignored: usize) {
-        let (parted, lows) = (parted(vector, is_low).to_array(), is_low.to_bitmask().count_ones() as usize);
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.base.add(self.low).cast::<Array<S, W>>().write(parted);
-            self.base.add(self.high - Self::LANES).cast::<Array<S, W>>().write(parted);
-        }
-        (self.low, self.high) = (self.low + lows - ignored, self.high + lows - Self::LANES);
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -199,23 +156,43 @@ mod tests {
         let (mut expected, (least, most)) = (words.clone(), bounds(&words));
         expected.sort_unstable();
         for ((name, level), patience) in levels().flat_map(|level| [(level, 2), (level, 36)]) {
-            let (mut found, outlook) = (words.clone(), Outlook { least, most, is_even: true, patience });
-            dispatch!(level, simd => check_at(simd, &mut found, outlook, &expected, name));
+            for ranks in [None, Some(&[0, 700, 700, 701, 4998][..])] {
+                let outlook = Outlook { start: 0, ranks, least, most, is_even: true, patience };
+                dispatch!(level, simd => check_at(simd, &mut words.clone(), outlook, &expected, name));
+            }
         }
     }
 
     #[inline(always)]
-    fn check_at<S: Simd, W: Word>(simd: S, words: &mut [W], outlook: Outlook, expected: &[W], name: &str) {
+    fn check_at<S: Simd, W: Word>(
+        simd: S,
+        words: &mut [W],
+        outlook: Outlook<'_>,
+        expected: &[W],
+        name: &str,
+    ) {
         if const { W::Native::<S>::LEN >= 8 } {
             sort_part(simd, words, outlook);
+            if let Some(ranks) = outlook.ranks {
+                // Sorting between the ranks finishes the sort only if they are in place.
+                ranks
+                    .windows(2)
+                    .filter(|pair| pair[0] < pair[1])
+                    .for_each(|pair| words[pair[0] + 1..pair[1]].sort_unstable());
+            }
             assert!(words == expected, "{name}, with a patience of {}", outlook.patience);
         }
     }
 
     #[test]
     fn every_level_sorts_long_parts_that_are_even_skewed_or_extreme() {
-        let kinds: [fn(u64) -> u64; 3] =
-            [|bits| bits, |bits| bits >> (bits % 64), |bits| (bits % 5).wrapping_sub(2)];
+        let kinds: [fn(u64) -> u64; 5] = [
+            |bits| bits,
+            |bits| bits >> (bits % 64),
+            |bits| (bits % 5).wrapping_sub(2),
+            |bits| if bits % 5 == 0 { bits } else { 0x8000_0000_8000_0000 },
+            |bits| if bits % 99 == 0 { bits } else { u64::MAX },
+        ];
         for word in kinds {
             check::<u32>(word);
             check::<u64>(word);

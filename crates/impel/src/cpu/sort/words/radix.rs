@@ -2,6 +2,8 @@
 
 use std::mem::MaybeUninit;
 
+use fearless_simd::Simd;
+
 use super::{Word, bounds};
 use crate::cpu::starts::counts_to_starts;
 
@@ -10,13 +12,17 @@ const MAX_DIGIT_BITS: u32 = 11;
 /// With this many more bits than it takes to number the words, few are left tied.
 const SURPLUS_BITS: u32 = 5;
 
-/// Sorts by two digits, the lower first, and has `sort_ties` sort each run that they leave tied.
+/// Sorts by two digits, the lower first, and then each run that they leave tied.
+#[inline(never)]
+pub(super) fn sort<S: Simd, W: Word>(simd: S, words: &mut [W], spare: &mut [MaybeUninit<W>]) {
+    simd.vectorize(
+        #[inline(always)]
+        || sort_by_digits(simd, words, spare),
+    );
+}
+
 #[inline(always)]
-pub(super) fn sort<W: Word>(
-    words: &mut [W],
-    spare: &mut [MaybeUninit<W>],
-    mut sort_ties: impl FnMut(&mut [W], &mut [MaybeUninit<W>]),
-) {
+fn sort_by_digits<S: Simd, W: Word>(simd: S, words: &mut [W], spare: &mut [MaybeUninit<W>]) {
     let (least, most) = bounds(words);
     let Some(top) = (most - least).checked_ilog2().map(|bit| bit + 1) else { return };
     let width = top.min(words.len().ilog2() + SURPLUS_BITS).div_ceil(2).min(MAX_DIGIT_BITS);
@@ -47,6 +53,6 @@ pub(super) fn sort<W: Word>(
         let (at, tied) = (next + descent, digits(words[next + descent]));
         let start = at - words[..at].iter().rev().take_while(|&&word| digits(word) == tied).count();
         next = at + words[at..].iter().take_while(|&&word| digits(word) == tied).count();
-        sort_ties(&mut words[start..next], spare);
+        super::sort(simd.level(), &mut words[start..next], spare);
     }
 }
