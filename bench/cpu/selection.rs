@@ -17,10 +17,10 @@ pub const CASES: &[Entry] = &[
 ];
 
 /// The `k` greatest, from the greatest down.
-fn top_serially(items: &[u32], k: usize) -> Vec<u32> {
+pub fn top_serially<T: Copy + Ord>(items: &[T], k: usize) -> Vec<T> {
     let (first, rest) = items.split_at(k.min(items.len()));
     let mut heap: BinaryHeap<_> = first.iter().copied().map(Reverse).collect();
-    let mut least = heap.peek().map_or(u32::MAX, |least| least.0);
+    let Some(&Reverse(mut least)) = heap.peek() else { return Vec::new() };
     for &item in rest {
         if item > least {
             *heap.peek_mut().expect("it has a least") = Reverse(item);
