@@ -70,7 +70,7 @@ impl Item for Wide {
 }
 
 /// A slice that starts one item into its allocation.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Skewed<T>(Vec<T>);
 
 impl<T: Item> Skewed<T> {

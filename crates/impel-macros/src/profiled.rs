@@ -17,7 +17,8 @@ struct Methods;
 
 impl VisitMut for Methods {
     fn visit_trait_item_fn_mut(&mut self, method: &mut TraitItemFn) {
-        if let Some(body) = &mut method.default {
+        // The unsafe ones are hooks within a call.
+        if let Some(body) = method.default.as_mut().filter(|_| method.sig.unsafety.is_none()) {
             open_range(&method.sig, body);
         }
     }

@@ -7,6 +7,8 @@ use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
 use super::reinterpret::reinterpret;
 
 pub(super) const LINE_BYTES: usize = 64;
+/// A larger output would not stay in the caches, so it is written past them, and never fetched.
+pub(super) const MIN_STREAMED_BYTES: usize = 32 << 20;
 
 /// Copies to memory that will not be read soon, without first fetching what was there.
 ///

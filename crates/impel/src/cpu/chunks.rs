@@ -4,8 +4,8 @@ use crate::Device;
 use crate::device::Backend;
 
 const MIN_CHUNK_ITEMS: usize = 1 << 8;
-/// A stage that waits for earlier chunks has more to do for each.
-const MIN_RELAYED_ITEMS: usize = 1 << 10;
+/// Chunks that cannot be merged start longer.
+const MIN_FIXED_ITEMS: usize = 1 << 10;
 const MIN_COARSE_ITEMS: usize = 1 << 12;
 const MAX_CHUNK_ITEMS: usize = 1 << 15;
 /// A chunk's buffers should stay in the core's own cache.
@@ -41,12 +41,16 @@ impl Sharing {
 
 /// A pass, cut into chunks of a power of two items.
 #[derive(Clone, Copy)]
-pub(crate) struct Chunks {
+pub struct Chunks {
     pub(super) len: usize,
     pub(super) each: usize,
     pub(super) sharing: Sharing,
     /// How many chunks have been run already.
     pub(super) done: usize,
+    /// Whether chunks start in order.
+    pub(super) is_ordered: bool,
+    /// Whether a stage of the chain waits for earlier chunks.
+    is_relayed: bool,
     /// How many chunks could be run as one, and how many will be.
     mergeable: usize,
     merged: usize,
@@ -68,17 +72,31 @@ impl Chunks {
             each: 1 << bits,
             sharing,
             done: 0,
+            is_eager: false,
+            is_ordered: true,
+            is_relayed: false,
             mergeable: longest >> bits,
             merged: 1,
             growth: GROWTH,
-            is_eager: false,
         }
     }
 
     /// For a chain whose stages hand totals on from chunk to chunk. Its cuts show in the rounding, and so are fixed.
     #[inline]
     pub(crate) fn relayed(self) -> Self {
-        Self { each: self.each.max(MIN_RELAYED_ITEMS.min(self.each * self.mergeable)), mergeable: 1, ..self }
+        Self { is_relayed: true, ..self.fixed() }
+    }
+
+    /// For any other pass whose cuts show.
+    #[inline]
+    pub(super) fn fixed(self) -> Self {
+        Self { each: self.each.max(MIN_FIXED_ITEMS.min(self.each * self.mergeable)), mergeable: 1, ..self }
+    }
+
+    /// For a pass that itself waits for no chunk. Each thread then has a stretch of its own, which streams faster.
+    #[inline]
+    pub(crate) fn in_any_order(self) -> Self {
+        Self { is_ordered: self.is_relayed || self.sharing == Sharing::Cautious, ..self }
     }
 
     /// For a pass whose result does not depend on the cuts. While one thread runs it alone, a chunk may stand for
@@ -111,6 +129,11 @@ impl Chunks {
         Self { is_eager: true, ..self }
     }
 
+    /// For a pass that does the work of its chain's stages itself, and in which no chunk waits long for another.
+    pub(super) fn without_waits(self) -> Self {
+        Self { sharing: if self.sharing == Sharing::None { Sharing::None } else { Sharing::Free }, ..self }
+    }
+
     /// For the calling thread only.
     pub(super) fn alone(self) -> Self {
         Self { sharing: Sharing::None, ..self }
@@ -123,7 +146,7 @@ impl Chunks {
 
     /// `count` jobs that are each worth a chunk.
     pub(super) fn singly(count: usize, sharing: Sharing) -> Self {
-        Self { len: count, each: 1, sharing, done: 0, mergeable: 1, merged: 1, growth: 1, is_eager: false }
+        Self { len: count, each: 1, mergeable: 1, growth: 1, ..Self::new(0, 0, sharing) }
     }
 
     #[inline]

@@ -1,12 +1,15 @@
-//! The CPU back end: a chain is cut into chunks, which rayon's threads claim in order.
+//! The CPU back end: a chain is cut into chunks, which rayon's threads claim.
 //!
 //! Wherever the cuts could show in a result, they depend on the input alone, and not on the threads.
 
 mod ahead;
 mod caches;
+mod chunk;
 mod chunks;
 mod clock;
 mod compact;
+mod enlist;
+mod extremes;
 mod far;
 mod flags;
 mod guide;
@@ -14,6 +17,7 @@ mod histogram;
 mod merge;
 mod pick;
 mod ranked;
+mod read;
 mod reduce;
 mod reinterpret;
 mod relay;
@@ -29,6 +33,8 @@ mod segment_totals;
 mod selection;
 mod shuffle;
 pub(crate) mod simd;
+mod slice_scan;
+mod sliding;
 mod sort;
 mod spares;
 mod starts;
@@ -39,15 +45,19 @@ mod workers;
 mod write;
 
 pub(crate) use ahead::{Ahead, Progress, ahead, prefetch};
-pub(crate) use chunks::{Chunks, Sharing};
+pub use chunk::Chunk;
+pub use chunks::Chunks;
+pub(crate) use chunks::Sharing;
 use compact::offer;
 pub(crate) use compact::{compact, partition};
+pub(crate) use extremes::extremes;
 pub(crate) use far::{is_far, span, visit};
 pub(crate) use flags::spread;
 pub(crate) use histogram::{is_tallied_by_region, tally, tally_by_region};
 pub(crate) use merge::Inputs;
 pub(crate) use pick::first;
 pub(crate) use ranked::{Ranked, Ranks};
+pub(crate) use read::read;
 pub(crate) use reduce::reduce;
 pub(crate) use relay::Relay;
 pub(crate) use replace::replace;
@@ -61,10 +71,10 @@ pub(crate) use search::{item_at, search};
 pub(crate) use segment_totals::total_segments;
 pub(crate) use selection::{Band, Contest, count_bands, top_k};
 pub(crate) use shuffle::shuffle;
+pub(crate) use slice_scan::{scan_slice, suits_slice_scan};
 pub use sort::Packed;
 pub(crate) use sort::{Job, select};
 pub(crate) use tree::is_integer;
 pub(crate) use whole::{is_stored_whole, store_whole};
-pub use workers::Chunk;
 pub(crate) use workers::as_one_chunk;
 pub(crate) use write::write;

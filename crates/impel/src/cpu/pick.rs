@@ -7,14 +7,13 @@ use std::sync::Mutex;
 use super::flags::first_set;
 use super::room::Slots;
 use super::simd::widened_over;
-use super::{Chunk, Chunks, Progress, ahead, as_one_chunk, offer};
+use super::{Chunk, Chunks, as_one_chunk, offer};
 use crate::iter::{Chain, Cursor};
 use crate::operator::Mode;
 use crate::{Result, lock};
 
-/// A loop over so many positions, or so many bytes of items, has no exit, and so vectorises.
+/// A loop over so many positions has no exit, and so vectorises.
 const BATCH: usize = 256;
-const BATCH_BYTES: usize = 2048;
 
 /// The first item, and its position.
 #[inline(always)]
@@ -27,27 +26,9 @@ pub(crate) fn first<M: Mode, T: Copy + Send>(
             chain,
             #[inline(always)]
             |chain| {
-                let most = const { BATCH_BYTES / (size_of::<T>() | 1) }.clamp(1, BATCH);
                 // SAFETY: the chunk is one of this pass.
-                let (cursor, mut progress) = (unsafe { chain.cursor(chunk) }, ahead!(chain, chunk));
-                let (items, mut flags) = (chunk.room::<T>(most), Slots::<bool, BATCH>::new());
-                for first in (0..chunk.len).step_by(most) {
-                    let (len, flags, mut has_hit) = (most.min(chunk.len - first), flags.start(), false);
-                    progress.advance(most);
-                    // SAFETY: each position is asked for once, and the batch fits both rooms.
-                    unsafe {
-                        for index in 0..len {
-                            let is_hit = offer(cursor.item(first + index), items.at(index));
-                            *flags.add(index) = is_hit;
-                            has_hit |= is_hit;
-                        }
-                        if has_hit {
-                            let index = first_set(slice::from_raw_parts(flags, len))?;
-                            return Some((chunk.start + first + index, *items.at(index)));
-                        }
-                    }
-                }
-                None
+                let (index, item) = unsafe { first_of(chain.cursor(chunk), chunk.len) }?;
+                Some((chunk.start + index, item))
             },
         )
     };
@@ -55,6 +36,38 @@ pub(crate) fn first<M: Mode, T: Copy + Send>(
         chunks if chunks.len > 0 && chunks.is_whole() => as_one_chunk(chunks.len, first_in),
         chunks => earliest(chunks, &first_in),
     }
+}
+
+/// # Safety
+/// The cursor has `len` positions, none of which has been asked for.
+#[inline(always)]
+unsafe fn first_of<T: Copy>(cursor: impl Cursor<T>, len: usize) -> Option<(usize, T)> {
+    // SAFETY: each position is asked for once, and a batch fits its slots.
+    unsafe {
+        if const { size_of::<T>() > size_of::<u64>() } {
+            for index in 0..len {
+                if let Some(item) = cursor.item(index) {
+                    return Some((index, item));
+                }
+            }
+        } else {
+            let (mut items, mut flags) = (Slots::<T, BATCH>::new(), Slots::<bool, BATCH>::new());
+            let (items, flags) = (items.start(), flags.start());
+            for first in (0..len).step_by(BATCH) {
+                let (len, mut has_hit) = (BATCH.min(len - first), false);
+                for index in 0..len {
+                    let is_hit = offer(cursor.item(first + index), items.add(index));
+                    *flags.add(index) = is_hit;
+                    has_hit |= is_hit;
+                }
+                if has_hit {
+                    let index = first_set(slice::from_raw_parts(flags, len))?;
+                    return Some((first + index, *items.add(index)));
+                }
+            }
+        }
+    }
+    None
 }
 
 #[inline(never)]

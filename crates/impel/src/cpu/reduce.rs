@@ -13,8 +13,6 @@ use crate::{Device, DevicePtr, Result};
 /// The totals of this many chunks stay on the stack if they are small, so that a short pass allocates nothing.
 const FEW_CHUNKS: usize = 128;
 const FEW_BYTES: usize = 128;
-/// Integers do not round. In long chunks they are faster in a row, which the compiler regroups by itself.
-const MIN_FOLDED_INTEGERS: usize = 1 << 18;
 
 #[inline(always)]
 pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
@@ -23,8 +21,9 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     reduction: &Reduction<T, impl Fn(T, T) -> T + Sync>,
 ) -> Result<Option<T>> {
     let Reduction { combine, identity, initial, is_exact } = reduction;
-    let is_long_fold = is_integer::<T>() && chunks.len >= MIN_FOLDED_INTEGERS;
-    let is_tree = suits_tree::<T>() && !is_exact && !is_long_fold && (!C::IS_FILTERED || identity.is_some());
+    // Integers do not round, and in a row the compiler regroups them by itself.
+    let is_exact = *is_exact || is_integer::<T>();
+    let is_tree = suits_tree::<T>() && !is_exact && (!C::IS_FILTERED || identity.is_some());
     let total_of = |chunk: Chunk<'_>| {
         widened_over(
             chain,
@@ -57,22 +56,33 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     };
     let chunks = match chunks {
         _ if is_tree => chunks.merged_in_pairs(),
-        _ if *is_exact => chunks.merged(),
-        _ => chunks,
+        _ if is_exact => chunks.merged(),
+        _ => chunks.fixed(),
     };
-    let total = match chunks.len {
-        0 => None,
-        len if chunks.is_whole() => as_one_chunk(len, total_of)?,
-        _ => total_of_chunks(chunks, chain.runner(), &total_of, combine)?,
-    };
+    let total = total_by_chunks(chunks, chain.runner(), total_of, combine)?;
     match (*initial, total) {
         (Some(initial), Some(total)) => caught(|| Some(combine(initial, total))),
         _ => Ok(initial.or(total)),
     }
 }
 
+/// Combines what `total_of` gives for each chunk.
+#[inline(always)]
+pub(super) fn total_by_chunks<T: Copy + Send + Sync>(
+    chunks: Chunks,
+    device: &Device,
+    total_of: impl Fn(Chunk<'_>) -> Option<T> + Sync,
+    combine: &impl Fn(T, T) -> T,
+) -> Result<Option<T>> {
+    match chunks.len {
+        0 => Ok(None),
+        len if chunks.is_whole() => as_one_chunk(len, total_of),
+        _ => total_of_several(chunks.in_any_order(), device, &total_of, combine),
+    }
+}
+
 #[inline(never)]
-fn total_of_chunks<T: Copy + Send + Sync>(
+fn total_of_several<T: Copy + Send + Sync>(
     chunks: Chunks,
     device: &Device,
     total_of: &(dyn Fn(Chunk<'_>) -> Option<T> + Sync),

@@ -13,7 +13,7 @@ pub(crate) const BLOCK: usize = 1024;
 /// The items under each entry of the highest level, which is scanned in a row.
 const GROUP: usize = 16;
 /// Fewer items than this are scanned in a row.
-const MIN_PAIRED: usize = 128;
+pub(super) const MIN_PAIRED: usize = 128;
 
 /// Whether vectors of `T` have enough lanes to pay for combining each item twice.
 pub(super) const fn suits_vectors<T>() -> bool {

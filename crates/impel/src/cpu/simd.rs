@@ -9,6 +9,9 @@ pub(crate) use fearless_simd::Level;
 #[cfg(target_arch = "x86_64")]
 pub(crate) use fearless_simd::Simd;
 
+/// Whether code that holds a user's closures is compiled for each level. A debug build would gain nothing.
+pub(super) const IS_WIDENED: bool = cfg!(test) || !cfg!(debug_assertions);
+
 /// The levels that this processor has, by the names that `IMPEL_SIMD` takes, from the best down.
 pub(crate) fn levels() -> impl Iterator<Item = (&'static str, Level)> {
     #[cfg(target_arch = "x86_64")]
@@ -41,19 +44,24 @@ pub(crate) fn level() -> Level {
 /// `dispatch!(level, simd => body)` compiles the body for each level, with `simd` as its [`fearless_simd::Simd`].
 /// It suits code that is not generic over a user's types, and so is compiled once, here.
 macro_rules! dispatch {
+    (@baseline $simd:pat => $body:expr) => {
+        match $crate::cpu::simd::Level::baseline() {
+            #[cfg(target_arch = "x86_64")]
+            level => {
+                let simd = level.as_sse2().expect("x86-64 has SSE2");
+                $crate::cpu::simd::dispatch!(@with simd, $simd => $body)
+            }
+            #[cfg(not(target_arch = "x86_64"))]
+            level => fearless_simd::dispatch!(level, $simd => $body),
+        }
+    };
     ($level:expr, $simd:pat => $body:expr) => {
         match $level {
             #[cfg(target_arch = "x86_64")]
             $crate::cpu::simd::Level::Avx512(simd) => $crate::cpu::simd::dispatch!(@with simd, $simd => $body),
             #[cfg(target_arch = "x86_64")]
             $crate::cpu::simd::Level::Avx2(simd) => $crate::cpu::simd::dispatch!(@with simd, $simd => $body),
-            #[cfg(target_arch = "x86_64")]
-            _ => {
-                let simd = $crate::cpu::simd::Level::baseline().as_sse2().expect("x86-64 has SSE2");
-                $crate::cpu::simd::dispatch!(@with simd, $simd => $body)
-            }
-            #[cfg(not(target_arch = "x86_64"))]
-            level => fearless_simd::dispatch!(level, $simd => $body),
+            _ => $crate::cpu::simd::dispatch!(@baseline $simd => $body),
         }
     };
     (@with $token:ident, $simd:pat => $body:expr) => {{
@@ -65,10 +73,10 @@ macro_rules! dispatch {
 pub(crate) use dispatch;
 
 /// Lets the compiler vectorise `work`, an `#[inline(always)]` closure, for the [`level`]. It suits code that holds a
-/// user's closures, since a debug build, which would gain nothing, compiles it only once.
+/// user's closures.
 #[inline(always)]
 pub(crate) fn widened<R>(work: impl FnOnce() -> R) -> R {
-    if cfg!(debug_assertions) { work() } else { dispatch!(level(), _ => work()) }
+    if IS_WIDENED { dispatch!(level(), _ => work()) } else { work() }
 }
 
 /// The same for work on a chain. As a parameter, that is known to stay as it is, so its captures stay in registers.

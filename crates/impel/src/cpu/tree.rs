@@ -48,7 +48,7 @@ pub(super) fn in_a_row<T>(
 ) -> T {
     let mut total = item(positions.start);
     for position in positions.start + 1..positions.end {
-        total = combine(total, item(position));
+        total = (*combine)(total, item(position));
     }
     total
 }

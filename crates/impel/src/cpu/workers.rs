@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::cell::Cell;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
@@ -11,76 +11,29 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::clock::rough_nanos;
-use super::room::{Room, Rooms};
-use super::{Chunks, Sharing};
+use super::enlist::with_help;
+use super::room::Rooms;
+use super::{Chunk, Chunks, Sharing};
 use crate::operator::take_unwound_operator;
 use crate::{Error, Fault, Result};
 
-/// Waking other threads pays only for work that takes longer than this.
-const WORTH_SHARING: Duration = Duration::from_micros(50);
-
+/// Waking other threads pays only for work that takes longer than this, and each should get so much of it.
+const WORTH_SHARING_NANOS: u64 = 25_000;
+const SHARE_NANOS: u64 = 2_000;
+/// So many items nearly always take that long.
+const MIN_UNTIMED_ITEMS: usize = 1 << 21;
 /// The least that a cautious thread waits to join a pass before it gives up.
 const MIN_PATIENCE: Duration = Duration::from_millis(10);
-
-/// The part of a stage that one thread evaluates in one go.
-#[derive(Clone, Copy)]
-pub struct Chunk<'a> {
-    pub(crate) start: usize,
-    pub(crate) len: usize,
-    pub(crate) number: usize,
-    /// The number of the chunk after it.
-    pub(super) next: usize,
-    pub(crate) is_last: bool,
-    pub(super) team: Team<'a>,
-    rooms: &'a Rooms,
-}
-
-impl Chunk<'_> {
-    /// The same chunk in a stage where it starts at `start`.
-    #[inline(always)]
-    pub(crate) fn at(&self, start: usize) -> Self {
-        Self { start, ..*self }
-    }
-
-    /// The part of the chunk that lies within a stage of only `len` positions, which may be none.
-    #[inline(always)]
-    pub(crate) fn within(&self, len: usize) -> Self {
-        let start = self.start.min(len);
-        Self { start, len: self.len.min(len - start), ..*self }
-    }
-
-    /// `len` slots for the chunk to work in.
-    #[inline(always)]
-    pub(crate) fn room<T>(&self, len: usize) -> Room<T> {
-        self.rooms.take(len)
-    }
-}
-
-/// The other chunks of a pass, if it has any, and the first fault among them.
-#[derive(Clone, Copy)]
-pub(super) struct Team<'a>(Option<&'a OnceLock<Fault>>);
-
-impl Team<'_> {
-    pub(super) fn has_failed(self) -> bool {
-        self.0.is_some_and(|fault| fault.get().is_some())
-    }
-
-    /// Offers the core to a thread that the caller waits for.
-    pub(super) fn give_way(self) {
-        HAS_GIVEN_WAY.set(true);
-        thread::yield_now();
-    }
-}
 
 thread_local! {
     /// Such a thread would wait in vain for the running chunks, since one of them may be its own.
     static IS_IN_CHUNK: Cell<bool> = const { Cell::new(false) };
-    /// Such a thread yields once more before it claims a chunk. Two that share a core would else go on taking turns.
-    static HAS_GIVEN_WAY: Cell<bool> = const { Cell::new(false) };
 }
 
+type Work<'a> = &'a (dyn Fn(Chunk<'_>) -> ControlFlow<()> + Sync);
+
 impl Chunks {
-    /// Calls `work` once for each chunk, starting them in order. A panic stops the pass, and is its fault.
+    /// Calls `work` once for each chunk. A panic stops the pass, and is its fault.
     #[inline(always)]
     pub(crate) fn for_each(self, work: &(dyn Fn(Chunk<'_>) + Sync)) -> Result<()> {
         if self.is_whole() { run_whole(self.len, work) } else { self.run_each(work) }
@@ -94,94 +47,17 @@ impl Chunks {
     }
 
     fn run_each(self, work: &(dyn Fn(Chunk<'_>) + Sync)) -> Result<()> {
-        self.until_break(&|chunk| {
+        let work = |chunk: Chunk<'_>| {
             work(chunk);
             ControlFlow::Continue(())
-        })
+        };
+        let is_long = self.len >= MIN_UNTIMED_ITEMS && self.sharing == Sharing::Free;
+        Pass::run(self, &work, is_long || self.is_eager && self.sharing != Sharing::None)
     }
 
-    /// As `for_each`, but after a `Break` no more chunks start. All the chunks before that one still finish.
-    pub(super) fn until_break(self, work: &(dyn Fn(Chunk<'_>) -> ControlFlow<()> + Sync)) -> Result<()> {
-        let (count, fault) = (self.count(), OnceLock::new());
-        let run = |number: usize, next: usize| {
-            let start = number * self.each;
-            let len = ((next - number) * self.each).min(self.len - start);
-            let (is_last, team) = (next == count, Team(Some(&fault)));
-            let work = || Rooms::with(|rooms| work(Chunk { start, len, number, next, is_last, team, rooms }));
-            let was_in_chunk = IS_IN_CHUNK.replace(true);
-            let flow = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-                let own = fault_of(panic);
-                fault.get_or_init(|| own);
-                ControlFlow::Break(())
-            });
-            IS_IN_CHUNK.set(was_in_chunk);
-            flow.is_continue() && fault.get().is_none()
-        };
-
-        let start = (self.sharing != Sharing::None && count > 2).then(rough_nanos);
-        let (mut done, mut next_look) = (self.done, self.done + 1);
-        if self.is_eager && self.sharing != Sharing::None && done + 1 < count {
-            self.share(done, MIN_PATIENCE, &|number| run(number, number + 1));
-            done = count;
-        }
-        while done < count {
-            // A look at the clock costs as much as a short chunk, so the looks grow rarer.
-            if let Some(start) = start.filter(|_| done >= next_look && done < count - 1) {
-                let pace = rough_nanos().saturating_sub(start) >> (done - self.done).ilog2();
-                if u128::from(pace) * (count - done) as u128 > WORTH_SHARING.as_nanos() {
-                    let patience = MIN_PATIENCE.max(4 * Duration::from_nanos(pace));
-                    self.share(done, patience, &|number| run(number, number + 1));
-                    break;
-                }
-                next_look = done + 7 * (done - self.done);
-            }
-            let next = count.min(done + self.stride(done - self.done, start.is_some()));
-            if !run(done, next) {
-                break;
-            }
-            done = next;
-        }
-        fault.into_inner().map_or(Ok(()), |fault| Err(Error::Fault(fault)))
-    }
-
-    /// Runs the chunks from `first` on in the current rayon pool, for as long as `run` returns true.
-    fn share(self, first: usize, patience: Duration, run: &(dyn Fn(usize) -> bool + Sync)) {
-        let count = self.count();
-        // Once a chunk has finished, none before it holds up any other.
-        let (claimed, cleared) = (AtomicUsize::new(first), AtomicUsize::new(first));
-        let drain = || {
-            while let number = claimed.fetch_add(1, Relaxed)
-                && number < count
-            {
-                if !run(number) {
-                    claimed.store(count, Relaxed);
-                } else if self.sharing == Sharing::Cautious {
-                    cleared.fetch_max(number + 1, Relaxed);
-                }
-                if HAS_GIVEN_WAY.take() {
-                    thread::yield_now();
-                }
-            }
-        };
-        let outlasts_running_chunks = || {
-            let (running, start) = (claimed.load(Relaxed), Instant::now());
-            while cleared.load(Relaxed) < running {
-                if IS_IN_CHUNK.get() || claimed.load(Relaxed) >= count || start.elapsed() > patience {
-                    return false;
-                }
-                thread::yield_now();
-            }
-            true
-        };
-        let help = || {
-            if self.sharing == Sharing::Free || outlasts_running_chunks() {
-                drain();
-            }
-        };
-        rayon::in_place_scope(|scope| {
-            recruit(scope, rayon::current_num_threads().min(count - first) - 1, &help);
-            drain();
-        });
+    /// As `for_each`, but after a `Break` no more chunks start. All those that have started still finish.
+    pub(super) fn until_break(self, work: Work<'_>) -> Result<()> {
+        Pass::run(self, work, false)
     }
 }
 
@@ -207,13 +83,172 @@ fn run_whole(len: usize, work: &(dyn Fn(Chunk<'_>) + Sync)) -> Result<()> {
     if len == 0 { Ok(()) } else { as_one_chunk(len, work) }
 }
 
-/// Has so many threads call `help`. Each wakes two more, as to wake them all would hold up the first.
-fn recruit<'s>(scope: &rayon::Scope<'s>, threads: usize, help: &'s (dyn Fn() + Sync)) {
-    for team in [threads.div_ceil(2), threads / 2].into_iter().filter(|&team| team > 0) {
-        scope.spawn(move |scope| {
-            recruit(scope, team - 1, help);
-            help();
+struct Pass<'a> {
+    chunks: Chunks,
+    work: Work<'a>,
+    fault: OnceLock<Fault>,
+}
+
+impl Pass<'_> {
+    /// Unless the pass `is_long`, the caller starts alone, and times itself.
+    #[inline(always)]
+    fn run(chunks: Chunks, work: Work<'_>, is_long: bool) -> Result<()> {
+        let pass = Pass { chunks, work, fault: OnceLock::new() };
+        if is_long {
+            pass.share(chunks.done, usize::MAX, MIN_PATIENCE);
+        } else {
+            pass.start_alone();
+        }
+        pass.fault.into_inner().map_or(Ok(()), |fault| Err(Error::Fault(fault)))
+    }
+
+    fn start_alone(&self) {
+        let (first, count) = (self.chunks.done, self.chunks.count());
+        let start = (self.chunks.sharing != Sharing::None && count > 2).then(rough_nanos);
+        let (mut done, mut next_look) = (first, first + 1);
+        while done < count {
+            // A look at the clock costs as much as a short chunk, so the looks grow rarer.
+            if let Some(start) = start.filter(|_| done >= next_look && done < count - 1) {
+                let pace = rough_nanos().saturating_sub(start) >> (done - first).ilog2();
+                let rest = pace.saturating_mul((count - done) as u64);
+                if rest > WORTH_SHARING_NANOS {
+                    let threads = (rest / SHARE_NANOS).try_into().unwrap_or(usize::MAX);
+                    return self.share(done, threads, MIN_PATIENCE.max(4 * Duration::from_nanos(pace)));
+                }
+                next_look = done + 7 * (done - first);
+            }
+            let next = count.min(done + self.chunks.stride(done - first, start.is_some()));
+            if !self.run_as_one(done..next, Team(None)) {
+                return;
+            }
+            done = next;
+        }
+    }
+
+    /// Says whether to go on.
+    #[inline(always)]
+    fn run_as_one(&self, Range { start: number, end: next }: Range<usize>, team: Team<'_>) -> bool {
+        let Chunks { len, each, .. } = self.chunks;
+        let (start, is_last) = (number * each, next == self.chunks.count());
+        let len = ((next - number) * each).min(len - start);
+        let was_in_chunk = IS_IN_CHUNK.replace(true);
+        let work =
+            || Rooms::with(|rooms| (self.work)(Chunk { start, len, number, next, is_last, team, rooms }));
+        let flow = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+            _ = self.fault.set(fault_of(panic));
+            ControlFlow::Break(())
         });
+        IS_IN_CHUNK.set(was_in_chunk);
+        flow.is_continue() && self.fault.get().is_none()
+    }
+
+    /// Runs the chunks from `first` on in the current rayon pool, on so many threads at most.
+    #[inline(never)]
+    fn share(&self, first: usize, most_threads: usize, patience: Duration) {
+        let (count, pool) = (self.chunks.count(), rayon::current_num_threads());
+        let threads = pool.min(most_threads).min(count.saturating_sub(first)).max(1);
+        // From pass to pass, a thread has the same lane, and so may find its items in its cache.
+        let lanes = if self.chunks.is_ordered { 1 } else { threads };
+        let edge = |lane: usize| (count as u128 * lane as u128 / lanes as u128).max(first as u128) as usize;
+        let lanes =
+            Vec::from_iter((0..lanes).map(|lane| Lane { next: edge(lane).into(), end: edge(lane + 1) }));
+        let index = || rayon::current_thread_index().unwrap_or(pool - 1);
+        let own_index = index();
+        // Once a chunk of an ordered pass has finished, none before it holds up any other.
+        let cleared = AtomicUsize::new(first);
+        let is_cautious = self.chunks.sharing == Sharing::Cautious;
+        let drain = || {
+            let home = (index() + pool - own_index) % pool % lanes.len();
+            for lane in lanes[home..].iter().chain(&lanes[..home]) {
+                let member = Member {
+                    fault: &self.fault,
+                    lane,
+                    claimed: Cell::new(None),
+                    has_given_way: Cell::new(false),
+                };
+                while let Some(number) = member.claimed.take().or_else(|| lane.claim()) {
+                    if !self.run_as_one(number..number + 1, Team(Some(&member))) {
+                        return lanes.iter().for_each(|lane| lane.next.store(lane.end, Relaxed));
+                    } else if is_cautious {
+                        cleared.fetch_max(number + 1, Relaxed);
+                    }
+                    // Two threads that share a core would else go on taking turns.
+                    if member.has_given_way.take() {
+                        thread::yield_now();
+                    }
+                }
+            }
+        };
+        let outlasts_running_chunks = || {
+            let (claimed, start) = (&lanes[0].next, Instant::now());
+            let running = claimed.load(Relaxed);
+            while cleared.load(Relaxed) < running {
+                if IS_IN_CHUNK.get() || claimed.load(Relaxed) >= count || start.elapsed() > patience {
+                    return false;
+                }
+                thread::yield_now();
+            }
+            true
+        };
+        let help = || {
+            if !is_cautious || outlasts_running_chunks() {
+                drain();
+            }
+        };
+        with_help(threads - 1, &help, drain);
+    }
+}
+
+/// Chunks that are claimed in order.
+#[repr(align(128))]
+struct Lane {
+    next: AtomicUsize,
+    end: usize,
+}
+
+impl Lane {
+    fn claim(&self) -> Option<usize> {
+        // To look first leaves a finished lane's line in every cache.
+        let is_open = self.next.load(Relaxed) < self.end;
+        is_open.then(|| self.next.fetch_add(1, Relaxed)).filter(|&number| number < self.end)
+    }
+}
+
+/// One thread's part in a pass that is shared.
+struct Member<'a> {
+    fault: &'a OnceLock<Fault>,
+    lane: &'a Lane,
+    /// The chunk that it will run next, if it has claimed that early.
+    claimed: Cell<Option<usize>>,
+    has_given_way: Cell<bool>,
+}
+
+/// A chunk's link to the other threads of its pass, if there are any yet.
+#[derive(Clone, Copy)]
+pub(super) struct Team<'a>(Option<&'a Member<'a>>);
+
+impl Team<'_> {
+    /// Whether all the earlier chunks have finished, and no later one has begun.
+    #[inline(always)]
+    pub(super) fn is_absent(self) -> bool {
+        self.0.is_none()
+    }
+
+    pub(super) fn has_failed(self) -> bool {
+        self.0.is_some_and(|member| member.fault.get().is_some())
+    }
+
+    /// Offers the core to a thread that the caller waits for.
+    pub(super) fn give_way(self) {
+        self.0.inspect(|member| member.has_given_way.set(true));
+        thread::yield_now();
+    }
+
+    /// Claims the chunk that this thread will run next, and gives its number.
+    pub(super) fn claim_next(self) -> Option<usize> {
+        let member = self.0?;
+        member.claimed.set(member.claimed.get().or_else(|| member.lane.claim()));
+        member.claimed.get()
     }
 }
 

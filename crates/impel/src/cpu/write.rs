@@ -4,16 +4,14 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 
 use super::Chunks;
-use super::caches::{Fence, LINE_BYTES, copy_past};
+use super::caches::{Fence, LINE_BYTES, MIN_STREAMED_BYTES, copy_past};
 use super::room::Slots;
 use super::simd::widened_over;
 use crate::Result;
 use crate::iter::{Chain, Cursor, Sink, Take};
 use crate::operator::Mode;
 
-/// A larger output would not stay in the caches, so it is written past them, and never fetched.
-pub(super) const MIN_STREAMED_BYTES: usize = 32 << 20;
-/// Such an output is made so many bytes at a time, if two items fit.
+/// An output that is written past the caches is made so many bytes at a time, if two items fit.
 const BATCH_BYTES: usize = 1024;
 
 /// The sink is as long as the chain. `is_in_place` tells whether the chain reads the sink's own items.
@@ -25,7 +23,11 @@ pub(crate) fn write<M: Mode, C: Chain<M>>(
     is_in_place: impl FnOnce() -> bool,
 ) -> Result<()> {
     let is_streamed = chunks.len.saturating_mul(size_of::<C::Item>()) >= MIN_STREAMED_BYTES && !is_in_place();
-    chunks.merged().for_each(&|chunk| {
+    chunks.merged().in_any_order().for_each(&|chunk| {
+        if let Some((from, to)) = chain.as_host_slice().zip(sink.as_host_slice()).filter(|_| !is_streamed) {
+            // SAFETY: the chunk is inside both slices.
+            return unsafe { from.add(chunk.start).copy_to(to.add(chunk.start), chunk.len) };
+        }
         widened_over(
             chain,
             #[inline(always)]

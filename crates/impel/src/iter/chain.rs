@@ -3,9 +3,9 @@
 use super::destination::Discard;
 use super::{
     Collection, Cursor, Data, Enumerate, ExactChain, Filter, IndexedChain, Map, Mode, Rev, Scan, Section,
-    Sink, Take, Zip, order, pass,
+    Sink, Take, Zip, order, pass, reduce,
 };
-use crate::cpu::Chunk;
+use crate::cpu::{self, Chunk, Chunks};
 use crate::plan::{Plan, Window};
 use crate::{Device, Key, Number, OnDevice, Op, Op2, Result, SortColumn};
 
@@ -88,6 +88,21 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
         _open: impl FnOnce(usize) -> Result<S>,
     ) -> Option<Result<()>> {
         None
+    }
+
+    /// Runs the pass that stores each item at its own position, on the CPU.
+    ///
+    /// # Safety
+    /// `plan` describes the chain and then the sink, and `chunks` are its own.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn write_on_host(
+        &self,
+        chunks: Chunks,
+        sink: impl Sink<Item = Self::Item>,
+        plan: &Plan<'_>,
+    ) -> Result<()> {
+        cpu::write(chunks, self, sink, || plan.writes_over_input())
     }
 
     /// Applies `op` to each item.
@@ -373,7 +388,7 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     where
         Self::Item: Data<M>,
     {
-        pass::reduce_with(&self, None, op)
+        reduce::reduce_with(&self, None, op)
     }
 
     /// As [`reduce`](Self::reduce), with `initial` before the first item. It is used once, so it need not be an
@@ -392,7 +407,7 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     where
         Self::Item: Data<M>,
     {
-        Ok(pass::reduce_with(&self, Some(initial), op)?.unwrap_or(initial))
+        Ok(reduce::reduce_with(&self, Some(initial), op)?.unwrap_or(initial))
     }
 
     /// The sum of the items. Integers wrap.
@@ -409,7 +424,7 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     where
         Self::Item: Number,
     {
-        pass::sum(&self)
+        reduce::sum(&self)
     }
 
     /// The number of items.
@@ -421,7 +436,7 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     /// ```
     #[doc(alias("count_if", "discard_iterator"))]
     fn count(self) -> Result<usize> {
-        pass::sum(&super::map::Ones(self))
+        reduce::sum(&super::map::Ones(self))
     }
 
     /// The first of the least items in the [default order](Key), or `None` if there are none.
@@ -435,7 +450,7 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     where
         Self::Item: Key,
     {
-        pass::extreme::<false, _, _>(&self)
+        reduce::extreme::<false, _, _>(&self)
     }
 
     /// The first of the greatest items in the [default order](Key), in which NaN is greatest, or `None` if there
@@ -450,7 +465,7 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     where
         Self::Item: Key,
     {
-        pass::extreme::<true, _, _>(&self)
+        reduce::extreme::<true, _, _>(&self)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Chain, Cursor, Data, ExactChain, IndexedChain, IntoChain, Mode, Promised};
-use crate::cpu::{Chunk, prefetch};
+use crate::cpu::{Chunk, prefetch, read};
 use crate::device::{Access, Use};
 use crate::plan::{self, Node, Plan, Window};
 use crate::{Device, DevicePtr, DeviceSlice, DeviceSliceMut, DeviceVec, Element, OnDevice, OnHost, Result};
@@ -138,7 +138,10 @@ impl<T: Data<M>, M: Mode> Chain<M> for Iter<'_, T, M> {
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<T> {
         let start = self.0.host_pointer(chunk.start);
         // SAFETY: the chunk is inside the slice, and the index inside the chunk.
-        Promised(move |index| Some(unsafe { start.add(index).read() }))
+        Promised(
+            #[inline(always)]
+            move |index| Some(unsafe { read(start.add(index)) }),
+        )
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 use impel_ir::language::Equatable;
 
 use super::{Data, Mode};
+use crate::cpu::read;
 use crate::{Element, OnDevice, OnHost, Op, Op2, op};
 
 /// What a chain can compare with `==`: on a device, whatever an operator can, and in ordinary slices any
@@ -41,7 +42,8 @@ impl<T: Data<OnHost> + PartialEq> Equate<OnHost> for T {
     }
 
     fn differ() -> impl Op<(T, T), bool, OnHost> {
-        |(a, b)| a != b
+        // SAFETY: both are references. Large items would else be compared within the pair, and stall on its stores.
+        |pair: (T, T)| unsafe { read(&pair.0) != read(&pair.1) }
     }
 
     fn equal_labels<I: Copy>() -> impl Op2<(I, T), (I, T), bool, OnHost> {

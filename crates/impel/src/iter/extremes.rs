@@ -4,14 +4,12 @@ use std::cmp::Ordering;
 
 use impel_ir::trace::{Value, select};
 
-use super::{Chain, Data, ExactChain, Labelled, Mode, pick};
+use super::pick::{self, Both, Greatest, Least};
+use super::{Chain, Data, ExactChain, Labelled, Mode, reduce};
+use crate::cpu::is_integer;
 use crate::key::trace_precedes;
 use crate::operator::built_in;
 use crate::{Key, OnDevice, Op, Op2, Result};
-
-const LEAST: [bool; 1] = [false];
-const GREATEST: [bool; 1] = [true];
-const BOTH: [bool; 2] = [false, true];
 
 /// The least and the greatest items of a chain, beyond [`min`](Chain::min) and [`max`](Chain::max).
 ///
@@ -30,6 +28,9 @@ pub trait Extremes<M: Mode = OnDevice>: Chain<M> {
     where
         Self::Item: Key + Data<M>,
     {
+        if const { size_of::<Self::Item>() <= 8 } && is_integer::<Self::Item>() && self.runner().is_host() {
+            return reduce::bounds_on_host(self);
+        }
         self.minmax_by(default_order::<M, Self::Item>())
     }
 
@@ -44,7 +45,7 @@ pub trait Extremes<M: Mode = OnDevice>: Chain<M> {
     where
         Self::Item: Data<M>,
     {
-        Ok(pick::extremes(&self, LEAST, compare)?.map(|[least]| least.1))
+        Ok(pick::extremes(&self, Least, compare)?.map(|[least]| least.1))
     }
 
     /// The greatest item by a comparator.
@@ -59,7 +60,7 @@ pub trait Extremes<M: Mode = OnDevice>: Chain<M> {
     where
         Self::Item: Data<M>,
     {
-        Ok(pick::extremes(&self, GREATEST, compare)?.map(|[greatest]| greatest.1))
+        Ok(pick::extremes(&self, Greatest, compare)?.map(|[greatest]| greatest.1))
     }
 
     /// The least item and the greatest by a comparator.
@@ -76,7 +77,7 @@ pub trait Extremes<M: Mode = OnDevice>: Chain<M> {
     where
         Self::Item: Data<M>,
     {
-        Ok(pick::extremes(&self, BOTH, compare)?.map(|[least, greatest]| (least.1, greatest.1)))
+        Ok(pick::extremes(&self, Both, compare)?.map(|[least, greatest]| (least.1, greatest.1)))
     }
 
     /// The item with the least key.
@@ -151,7 +152,7 @@ pub trait Extremes<M: Mode = OnDevice>: Chain<M> {
     where
         Self: ExactChain<M, Item: Data<M>>,
     {
-        Ok(pick::extremes(&self, LEAST, compare)?.map(|[least]| least.0))
+        Ok(pick::extremes(&self, Least, compare)?.map(|[least]| least.0))
     }
 
     /// The index of the least item by a key.
@@ -194,7 +195,7 @@ pub trait Extremes<M: Mode = OnDevice>: Chain<M> {
     where
         Self: ExactChain<M, Item: Data<M>>,
     {
-        Ok(pick::extremes(&self, GREATEST, compare)?.map(|[greatest]| greatest.0))
+        Ok(pick::extremes(&self, Greatest, compare)?.map(|[greatest]| greatest.0))
     }
 
     /// The index of the greatest item by a key.
@@ -240,7 +241,7 @@ pub trait Extremes<M: Mode = OnDevice>: Chain<M> {
     where
         Self: ExactChain<M, Item: Data<M>>,
     {
-        Ok(pick::extremes(&self, BOTH, compare)?.map(|[least, greatest]| (least.0, greatest.0)))
+        Ok(pick::extremes(&self, Both, compare)?.map(|[least, greatest]| (least.0, greatest.0)))
     }
 
     /// The indices of the least item and the greatest by a key.

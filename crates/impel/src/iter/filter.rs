@@ -1,11 +1,10 @@
 use impel_ir::language::contents;
 
+use super::item_by_item::{describe_unary, item_by_item};
 use super::rule::{Apply, Rule};
-use super::{Chain, Cursor, Mode, Promised, reads_in_step, same_source};
-use crate::cpu::Chunk;
+use super::{Chain, Mode};
 use crate::operator::Description;
-use crate::plan::{Node, Plan, Window};
-use crate::{Op, Result, op};
+use crate::{Op, op};
 
 /// See [`Chain::filter`].
 #[must_use = "a chain does nothing until it is consumed"]
@@ -19,31 +18,9 @@ impl<M: Mode, C: Chain<M, Item: Copy>, F: Op<C::Item, bool, M>> Chain<M> for Fil
     type Item = C::Item;
     const IS_FILTERED: bool = true;
 
-    same_source!(base);
-    reads_in_step!(base);
-
-    #[inline(always)]
-    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
-        self.base.describe(window, plan)?;
-        let operator =
-            plan.operator_of::<M>(&self.op, || M::describe::<C::Item, (), bool>(|item, _| (self.op)(item)))?;
-        plan.nodes.push(Node::Filter(operator));
-        Ok(())
-    }
-
-    #[inline(always)]
-    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
-        // SAFETY: the caller's promise is passed on.
-        let base = unsafe { self.base.cursor(chunk) };
-        Promised(
-            #[inline(always)]
-            move |index| {
-                // SAFETY: as above.
-                let item = unsafe { base.item(index) }?;
-                M::value::<bool>((self.op)(M::argument(item))).then_some(item)
-            },
-        )
-    }
+    item_by_item!(self.base, Filter(self.op, describe_unary::<M, C::Item, bool>(&self.op)), |item| {
+        M::value::<bool>((self.op)(M::argument(item))).then_some(item)
+    });
 }
 
 /// What is in each `Some`.

@@ -1,9 +1,8 @@
 use std::marker::PhantomData;
 
-use super::{Chain, Cursor, ExactChain, Mode, Promised, reads_in_step, same_source};
-use crate::cpu::Chunk;
-use crate::plan::{Node, Plan, Window};
-use crate::{Op, Result, op};
+use super::item_by_item::{describe_unary, item_by_item};
+use super::{Chain, ExactChain, Mode};
+use crate::{Op, op};
 
 /// The items that are labelled true.
 pub(crate) fn kept<M: Mode, T: Copy>(labelled: impl Chain<M, Item = (T, bool)>) -> impl Chain<M, Item = T> {
@@ -28,31 +27,10 @@ impl<M: Mode, C: Chain<M, Item: Copy>, F: Op<C::Item, L, M>, L> Chain<M> for Lab
     type Item = (C::Item, L);
     const IS_FILTERED: bool = C::IS_FILTERED;
 
-    same_source!(base);
-    reads_in_step!(base);
-
-    #[inline(always)]
-    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
-        self.base.describe(window, plan)?;
-        let operator =
-            plan.operator_of::<M>(&self.op, || M::describe::<C::Item, (), L>(|item, _| (self.op)(item)))?;
-        plan.nodes.push(Node::Label(operator));
-        Ok(())
-    }
-
-    #[inline(always)]
-    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
-        // SAFETY: the caller's promise is passed on.
-        let base = unsafe { self.base.cursor(chunk) };
-        Promised(
-            #[inline(always)]
-            move |index| {
-                // SAFETY: as above.
-                let item = unsafe { base.item(index) }?;
-                Some((item, M::value((self.op)(M::argument(item)))))
-            },
-        )
-    }
+    item_by_item!(self.base, Label(self.op, describe_unary::<M, C::Item, L>(&self.op)), |item| Some((
+        item,
+        M::value::<L>((self.op)(M::argument(item)))
+    )));
 }
 
 impl<M: Mode, C: ExactChain<M, Item: Copy>, F: Op<C::Item, L, M>, L> ExactChain<M> for Labelled<C, F, L> {}

@@ -21,6 +21,7 @@ mod extremes;
 mod filter;
 mod find;
 mod histogram;
+mod item_by_item;
 mod label;
 mod last_bin;
 mod map;
@@ -30,6 +31,7 @@ pub(crate) mod order;
 mod pass;
 mod pick;
 pub(crate) mod range;
+mod reduce;
 mod reindex;
 mod repeat;
 mod reread;
@@ -66,10 +68,11 @@ pub(crate) use map::Ones;
 pub use multiply::Multiply;
 pub use neighbours::Neighbours;
 pub(crate) use pass::{
-    Reduction, Target, adding, check_room, choosing, compact, compact_to, describe, describe_in, gpu_of,
-    on_host, partition, trimmed, write,
+    Target, check_room, compact, compact_to, describe, describe_in, gpu_of, on_host, partition, trimmed,
+    write,
 };
 pub use range::Range;
+pub(crate) use reduce::{Reduction, adding, choosing};
 pub(crate) use reindex::item_at;
 pub use reindex::{Concat, Gather, LookUp, Reindex, RepeatEach, Shuffled, StepBy, Tiled};
 pub use repeat::Repeat;

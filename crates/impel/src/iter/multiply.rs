@@ -1,7 +1,7 @@
 //! Products.
 
 use super::rule::{Apply, Rule, pair};
-use super::{Chain, ExactChain, IntoChain, Mode, pass};
+use super::{Chain, ExactChain, IntoChain, Mode, reduce};
 use crate::operator::Description;
 use crate::{Number, OnDevice, Result};
 
@@ -17,7 +17,7 @@ pub trait Multiply<M: Mode = OnDevice>: Chain<M, Item: Number> {
     /// # Ok::<(), impel::Error>(())
     /// ```
     fn product(self) -> Result<Self::Item> {
-        pass::product(&self)
+        reduce::product(&self)
     }
 
     /// The sum of each item times that of `other`. For other operations, [`zip`](Chain::zip), map and reduce.

@@ -94,6 +94,7 @@ impl<M: Mode, C: ExactChain<M>, I: Integer> Chain<M> for Numbered<C, I> {
 
     same_source!(0);
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.0.describe(window.clone(), plan)?;
         range::describe(I::ZERO, &window, plan);
@@ -128,9 +129,11 @@ where
 
     same_source!(pairs);
 
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.pairs.describe(window, plan)?;
-        let operator = plan.operator((self.describe)()?.adapted(|_, pair| pair[0].items()));
+        let operator =
+            plan.operator_of::<M>(&self.judge, || Ok((self.describe)()?.adapted(|_, pair| pair[0].items())))?;
         plan.nodes.push(Node::Map(operator));
         Ok(())
     }
@@ -140,7 +143,10 @@ where
         // SAFETY: the caller's promise is passed on.
         let pairs = unsafe { self.pairs.cursor(chunk) };
         // SAFETY: as above.
-        Promised(move |index| unsafe { pairs.item(index) }.map(|(a, b)| (self.judge)(a, b)))
+        Promised(
+            #[inline(always)]
+            move |index| unsafe { pairs.item(index) }.map(|(a, b)| (self.judge)(a, b)),
+        )
     }
 }
 

@@ -1,15 +1,11 @@
-//! Runs a chain on its device. Each back end has every kind of pass: write, compact, partition and reduce here,
-//! and [pick](super::pick).
-
-use impel_ir::trace::{Value, branch};
+//! Runs a chain on its device. Each back end has every kind of pass: write, compact and partition here,
+//! [reduce](super::reduce) and [pick](super::pick).
 
 use super::{Chain, Collection, Data, Mode, Sink};
 use crate::cpu::{self, Chunks, Sharing};
 use crate::device::Backend;
-use crate::key::trace_precedes;
-use crate::operator::{Description, built_in};
-use crate::plan::{Part, Plan, Type, Window};
-use crate::{Device, Error, Key, Number, OnDevice, Op2, Result, Shape, gpu};
+use crate::plan::{Part, Plan, Window};
+use crate::{Device, Error, Result, Shape, gpu};
 
 /// Up to this many bytes, a filter's output gets room for every item at once. Beyond it, counting first costs
 /// less than the memory might.
@@ -100,9 +96,14 @@ fn write_planned<'a, M: Mode, C: Chain<M>>(
     if let Some(gpu) = gpu_of::<M>(chain.runner()) {
         return gpu::write(gpu, plan, shape);
     }
-    on_host::<M, _>(chain.runner(), plan, None, |chunks| {
-        cpu::write(chunks, chain, sink, || plan.writes_over_input())
-    })
+    // SAFETY: the plan has both.
+    on_host::<M, _>(
+        chain.runner(),
+        plan,
+        None,
+        #[inline(always)]
+        |chunks| unsafe { chain.write_on_host(chunks, sink, plan) },
+    )
 }
 
 /// Puts the items side by side in `sink` until its room is used up, and counts them all.
@@ -260,100 +261,4 @@ fn compact_anew<'a, M: Mode, C: Chain<M, Item: Data<M>>>(
     Target::Blank.describe(sink, plan)?;
     let gpu = gpu_of::<M>(chain.runner()).expect("only a GPU's plan has a limit");
     gpu::compact(gpu, plan, C::Item::TYPE, sink.room())
-}
-
-/// How to combine items.
-pub(crate) struct Reduction<T, F> {
-    pub(crate) combine: F,
-    /// Stands in for the items that a filter drops.
-    pub(crate) identity: Option<T>,
-    /// Comes before the first item.
-    pub(crate) initial: Option<T>,
-    /// Whether the grouping is known not to matter.
-    pub(crate) is_exact: bool,
-}
-
-/// `K` is the mode in which the items are known to be data.
-#[inline]
-fn reduce<M: Mode, K, C: Chain<M, Item = T>, T: Data<K>>(
-    chain: &C,
-    reduction: Reduction<T, impl Fn(T, T) -> T + Sync>,
-    (op, describe): (&impl Sized, impl FnOnce() -> Result<Description>),
-) -> Result<Option<T>> {
-    let mut plan = Plan::default();
-    describe_in(chain, &mut plan)?;
-    let operator = plan.operator_of::<M>(op, describe)?;
-    let Some(gpu) = gpu_of::<M>(chain.runner()) else {
-        return on_host::<M, _>(chain.runner(), &plan, None, |chunks| cpu::reduce(chunks, chain, &reduction));
-    };
-    let [identity, initial] =
-        [reduction.identity, reduction.initial].map(|value| Some(value?.push(&mut plan.arguments)));
-    let ty: Type = T::TYPE;
-    let total = gpu::reduce(gpu, &plan, gpu::Reduction { ty, operator, identity, initial })?;
-    // SAFETY: on a GPU the items are elements, and the kernel wrote one.
-    Ok(total.map(|bytes| unsafe { bytes.as_ptr().cast::<T>().read_unaligned() }).or(reduction.initial))
-}
-
-#[inline]
-pub(super) fn reduce_with<M: Mode, T: Data<M>>(
-    chain: &impl Chain<M, Item = T>,
-    initial: Option<T>,
-    op: impl Op2<T, T, T, M>,
-) -> Result<Option<T>> {
-    let combine = |a, b| M::value::<T>(op(M::argument::<T>(a), M::argument::<T>(b)));
-    let reduction = Reduction { combine, identity: None, initial, is_exact: false };
-    reduce::<M, M, _, _>(chain, reduction, (&op, || M::describe::<T, T, T>(&op)))
-}
-
-fn operands(arguments: &[Value]) -> (Value, Value) {
-    (arguments[1].field(0), arguments[1].field(1))
-}
-
-#[inline]
-pub(super) fn sum<M: Mode, T: Number>(chain: &impl Chain<M, Item = T>) -> Result<T> {
-    let reduction =
-        Reduction { combine: T::plus, identity: Some(T::EMPTY_SUM), initial: None, is_exact: T::IS_EXACT };
-    let add = || OnDevice::describe::<T, T, T>(adding::<T>());
-    Ok(reduce::<M, OnDevice, _, _>(chain, reduction, (&(), add))?.unwrap_or(T::EMPTY_SUM))
-}
-
-pub(super) fn product<M: Mode, T: Number>(chain: &impl Chain<M, Item = T>) -> Result<T> {
-    let reduction =
-        Reduction { combine: T::times, identity: Some(T::ONE), initial: None, is_exact: T::IS_EXACT };
-    let multiply =
-        || Ok(Description::built_in(|_, arguments| Some(operands(arguments).0 * operands(arguments).1)));
-    Ok(reduce::<M, OnDevice, _, _>(chain, reduction, (&(), multiply))?.unwrap_or(T::ONE))
-}
-
-#[inline]
-pub(super) fn extreme<const IS_MAX: bool, M: Mode, K: Key>(
-    chain: &impl Chain<M, Item = K>,
-) -> Result<Option<K>> {
-    let reduction = Reduction {
-        combine: better::<IS_MAX, K>,
-        identity: None,
-        initial: None,
-        is_exact: cpu::is_integer::<K>(),
-    };
-    let choose = || OnDevice::describe::<K, K, K>(choosing::<IS_MAX, K>());
-    reduce::<M, OnDevice, _, _>(chain, reduction, (&(), choose))
-}
-
-/// The operator that adds numbers, and wraps.
-pub(crate) fn adding<T: Number>() -> impl Op2<T, T, T> {
-    // This closure has no size, so a plan for the CPU need not describe it.
-    |a, b| built_in(T::plus, |_, arguments| Some(operands(arguments).0 + operands(arguments).1))(a, b)
-}
-
-/// The operator that gives the greater or the lesser of two keys, or the first if they are equal.
-pub(crate) fn choosing<const IS_MAX: bool, K: Key>() -> impl Op2<K, K, K> {
-    built_in(better::<IS_MAX, K>, |_, arguments| {
-        let (a, b) = operands(arguments);
-        let is_better = if IS_MAX { trace_precedes::<K>(a, b) } else { trace_precedes::<K>(b, a) };
-        branch(is_better, &|| Some(b), &|| Some(a))
-    })
-}
-
-fn better<const IS_MAX: bool, K: Key>(a: K, b: K) -> K {
-    if IS_MAX && a.precedes(&b) || !IS_MAX && b.precedes(&a) { b } else { a }
 }

@@ -4,12 +4,11 @@ use std::array;
 use std::cmp::Ordering;
 
 use super::pass::{describe_in, on_host};
-use super::{Chain, Cursor, Data, Mode, Promised, Reduction, gpu_of, same_source};
-use crate::cpu::{self, Chunk};
+use super::{Chain, Data, Mode, gpu_of};
 use crate::device::Gpu;
 use crate::gpu::{self, Wanted};
-use crate::plan::{Plan, Window};
-use crate::{Op2, Result};
+use crate::plan::Plan;
+use crate::{Op2, Result, cpu};
 
 /// The first item. The pass stops soon after it. `K` is the mode in which the items are known to be data.
 #[inline]
@@ -22,29 +21,45 @@ pub(super) fn first<M: Mode, K, T: Data<K>>(chain: &impl Chain<M, Item = T>) -> 
     }
 }
 
-/// The first of the extreme items at each of the `ends`, which are true for the greatest.
-pub(super) fn extremes<M: Mode, T: Data<M>, const N: usize>(
+/// Which ends of an order are wanted. As a type, it is known within the CPU's loops.
+pub(super) trait Ends<const N: usize> {
+    const ARE_GREATEST: [bool; N];
+}
+
+pub(super) struct Least;
+pub(super) struct Greatest;
+pub(super) struct Both;
+
+impl Ends<1> for Least {
+    const ARE_GREATEST: [bool; 1] = [false];
+}
+
+impl Ends<1> for Greatest {
+    const ARE_GREATEST: [bool; 1] = [true];
+}
+
+impl Ends<2> for Both {
+    const ARE_GREATEST: [bool; 2] = [false, true];
+}
+
+/// The first of the extreme items at each of the ends.
+#[inline]
+pub(super) fn extremes<M: Mode, T: Data<M>, E: Ends<N>, const N: usize>(
     chain: &impl Chain<M, Item = T>,
-    ends: [bool; N],
+    _: E,
     compare: impl Op2<T, T, Ordering, M>,
 ) -> Result<Option<[(usize, T); N]>> {
     let mut plan = Plan::default();
     describe_in(chain, &mut plan)?;
     let operator = plan.operator_of::<M>(&compare, || M::describe::<T, T, Ordering>(&compare))?;
     if let Some(gpu) = gpu_of::<M>(chain.runner()) {
-        return on_gpu::<M, T, N>(gpu, &plan, Wanted::Extremes { compare: operator, ends: &ends });
+        return on_gpu::<M, T, N>(gpu, &plan, Wanted::Extremes { compare: operator, ends: &E::ARE_GREATEST });
     }
     let precedes = |a, b| M::value::<Ordering>(compare(M::argument::<T>(a), M::argument::<T>(b))).is_lt();
-    let combine = |earlier: [(usize, T); N], later: [(usize, T); N]| {
-        array::from_fn(|end| {
-            let (earlier, later) = (earlier[end], later[end]);
-            let displaces =
-                if ends[end] { precedes(earlier.1, later.1) } else { precedes(later.1, earlier.1) };
-            if displaces { later } else { earlier }
-        })
+    let displaces = move |end: usize, best, later| {
+        if E::ARE_GREATEST[end] { precedes(best, later) } else { precedes(later, best) }
     };
-    let reduction = Reduction { combine, identity: None, initial: None, is_exact: true };
-    on_host::<M, _>(chain.runner(), &plan, None, |chunks| cpu::reduce(chunks, &Entrants(chain), &reduction))
+    on_host::<M, _>(chain.runner(), &plan, None, |chunks| cpu::extremes(chunks, chain, &displaces))
 }
 
 fn on_gpu<M, T: Data<M>, const N: usize>(
@@ -59,26 +74,4 @@ fn on_gpu<M, T: Data<M>, const N: usize>(
             (usize::from_le_bytes(positions.as_chunks().0[end]), item)
         })
     }))
-}
-
-/// On the CPU, each item with its position, once for each end.
-struct Entrants<'c, C, const N: usize>(&'c C);
-
-impl<M: Mode, C: Chain<M, Item: Copy>, const N: usize> Chain<M> for Entrants<'_, C, N> {
-    type Item = [(usize, C::Item); N];
-    const IS_FILTERED: bool = C::IS_FILTERED;
-
-    same_source!(0);
-
-    fn describe<'a>(&'a self, _: Window, _: &mut Plan<'a>) -> Result<()> {
-        unreachable!("the chain inside is described")
-    }
-
-    #[inline(always)]
-    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
-        // SAFETY: the caller's promise is passed on.
-        let (start, base) = (chunk.start, unsafe { self.0.cursor(chunk) });
-        // SAFETY: as above.
-        Promised(move |index| Some([(start + index, unsafe { base.item(index) }?); N]))
-    }
 }

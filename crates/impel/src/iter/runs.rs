@@ -75,7 +75,7 @@ impl<M: Mode, K: Data<M>, C: Chain<M, Item = K>, F: Op2<K, K, bool, M>> Runs<C, 
     where
         (K, I): Data<M>,
     {
-        RunTotals::new(Counted::<_, I>::new(self.heads()), M::own2(pass::adding()), |len| {
+        RunTotals::new(Counted::<_, I>::new(self.heads()), M::own2(super::adding()), |len| {
             Some(I::cast_from(len))
         })
     }

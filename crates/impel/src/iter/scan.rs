@@ -1,8 +1,15 @@
-use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, same_source};
+use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, Sink, same_source};
 use crate::Op2;
 use crate::Result;
-use crate::cpu::{BLOCK, Chunk, Ranked, Relay, Stretch, ahead};
+use crate::cpu::{self, BLOCK, Chunk, Chunks, Ranked, Relay, Stretch, ahead};
 use crate::plan::{Node, Plan, Window};
+
+/// While they fit the caches, wide items are scanned faster in their destination than through a buffer.
+const MAX_STORED_BYTES: usize = 8 << 20;
+
+const fn is_wide<T>() -> bool {
+    size_of::<T>() >= size_of::<u64>()
+}
 
 /// See [`Chain::inclusive_scan`] and [`Chain::exclusive_scan`].
 #[must_use = "a chain does nothing until it is consumed"]
@@ -33,6 +40,25 @@ impl<M: Mode, C: Chain<M, Item = T>, F: Op2<T, T, T, M>, T: Data<M>> Chain<M> fo
         let initial = self.initial.map(|initial| plan.argument::<M, _>(&initial));
         plan.nodes.push(Node::Scan { operator, ty: T::TYPE, initial });
         Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn write_on_host(&self, chunks: Chunks, sink: impl Sink<Item = T>, plan: &Plan<'_>) -> Result<()> {
+        let (len, slice) = (self.positions(), self.base.as_host_slice());
+        let is_stored_first = const { !C::IS_FILTERED && is_wide::<T>() }
+            && len.saturating_mul(size_of::<T>()) <= MAX_STORED_BYTES;
+        let is_direct = cpu::suits_slice_scan::<T>(len) && (slice.is_some() || is_stored_first);
+        let Some(to) = sink.as_host_slice().filter(|_| is_direct) else {
+            return cpu::write(chunks, self, sink, || plan.writes_over_input());
+        };
+        let combine = |a, b| M::value::<T>((self.op)(M::argument(a), M::argument(b)));
+        // SAFETY: the sink is as long as the chain, and is borrowed apart from it or is its very slice.
+        unsafe {
+            if const { !C::IS_FILTERED && is_wide::<T>() } && slice.is_none() {
+                self.base.write_on_host(chunks, sink, plan)?;
+            }
+            cpu::scan_slice(chunks, (slice.unwrap_or(to), to), self.initial, &combine)
+        }
     }
 
     /// Scans the chunk alone into a buffer that stays in cache, and puts the earlier chunks' total before each

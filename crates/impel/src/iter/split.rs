@@ -94,16 +94,12 @@ pub trait Split<M: Mode = OnDevice>: Chain<M> {
     #[expect(clippy::wrong_self_convention, reason = "it runs the chain, as `Iterator`'s does")]
     fn is_partitioned(self, op: impl Op<Self::Item, bool, M>) -> Result<bool>
     where
-        (bool, bool): Data<M>,
+        u8: Data<M>,
     {
-        // Each verdict has beside it whether it is out of order, which the first never is.
-        let verdicts = self.map(op).map(M::own::<bool, (bool, bool)>(op!(|passes| (passes, false))));
-        let rises = M::own2::<(bool, bool), (bool, bool), _>(op!(|(passes, _), (previous, _)| (
-            passes,
-            passes & !previous
-        )));
-        let flaws = Adjacent::new(verdicts, Difference(rises))
-            .map(M::own::<(bool, bool), bool>(op!(|(_, flaw)| flaw)));
+        // A verdict is 0 or 1, and the first stays as it is. One that is greater than the one before becomes 2.
+        let verdicts = self.map(op).map(M::own::<bool, u8>(op!(|passes| passes as u8)));
+        let rises = M::own2::<u8, u8, u8>(op!(|verdict, previous| (verdict & !previous) << 1));
+        let flaws = Adjacent::new(verdicts, Difference(rises)).map(M::own::<u8, bool>(op!(|rise| rise == 2)));
         Ok(first_with::<true, M>(flaws)?.is_none())
     }
 

@@ -45,7 +45,10 @@ impl<'r, R: Rows<'r>, M: Mode> Chain<M> for Table<'r, R, M> {
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<R::Item> {
         let (rows, start) = (self.0, chunk.start);
         // SAFETY: the row is inside every column, and a pass in place writes it only after this.
-        Promised(move |index| Some(unsafe { rows.read(start + index) }))
+        Promised(
+            #[inline(always)]
+            move |index| Some(unsafe { rows.read(start + index) }),
+        )
     }
 }
 

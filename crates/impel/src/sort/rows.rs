@@ -108,7 +108,7 @@ impl<'a, T: Data<M>, M: Mode> Rows<'a> for Column<'a, T, M> {
     #[inline(always)]
     unsafe fn read(self, index: usize) -> T {
         // SAFETY: the caller's promise is passed on.
-        unsafe { self.host_pointer(0).add(index).read() }
+        unsafe { crate::cpu::read(self.host_pointer(0).add(index)) }
     }
 
     fn trace_read(addresses: &mut Reader, index: Value) -> Value {

@@ -1,10 +1,12 @@
 //! The CPU's loops that only some types and sizes reach, on ordinary slices.
 
+use std::fmt::Debug;
+
 use impel::Result;
 use impel::prelude::*;
 
 use crate::inputs::{affine, compose, items, scramble, word};
-use crate::reference::assert_same;
+use crate::reference::{assert_same, inclusive};
 
 #[test]
 fn items_with_padding_or_references_are_packed_and_scattered_whole() -> Result<()> {
@@ -47,5 +49,59 @@ fn an_output_that_is_written_past_the_caches_has_every_item() -> Result<()> {
     numbers.par().write_to(&mut found[1..=numbers.len()])?;
     assert!(found[1..=numbers.len()] == numbers);
     assert_eq!([found[0], found[numbers.len() + 1]], [u128::MAX; 2]);
+
+    // These items lie across lines.
+    let row = |index: usize| [index as u64; 25];
+    let mut found = vec![[u64::MAX; 25]; 170_002];
+    let len = found.len() - 2;
+    numbers[..len].par().map(|index| row(index as usize)).write_to(&mut found[1..=len])?;
+    assert!(found[1..=len].iter().enumerate().all(|(index, found)| *found == row(index)));
+    assert_eq!([found[0], found[len + 1]], [[u64::MAX; 25]; 2]);
+    Ok(())
+}
+
+fn check_slice_scans<T: Copy + Send + Sync + PartialEq + Debug>(
+    items: &[T],
+    combine: fn(T, T) -> T,
+) -> Result<()> {
+    let totals = Vec::from_iter(inclusive(items.iter().copied(), combine));
+    let (mut found, (first, rest)) = (items.to_vec(), (items[0], &items[1..]));
+    found[1..].par_mut().exclusive_scan_in_place(first, combine)?;
+    assert_same(&found[1..], &totals[..rest.len()]);
+    assert_same(&items.par().inclusive_scan(combine).collect()?, &totals);
+    assert_same(&items.par().map(|item| item).inclusive_scan(combine).collect()?, &totals);
+    Ok(())
+}
+
+#[test]
+fn slices_are_scanned_in_order_by_any_number_of_threads() -> Result<()> {
+    let last_marked = |a: u64, b: u64| if b % 64 == 1 { b } else { a };
+    let wide = |a: [(u32, u32); 5], b: [(u32, u32); 5]| [compose(a[0], b[0]), a[1], b[2], a[3], b[4]];
+    for (threads, len) in [(1, 2), (1, 257), (1, 1031), (1, 17_003), (4, 41_003)] {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+            check_slice_scans(&items(len, |seed| word(seed) as u8), u8::wrapping_add)?;
+            check_slice_scans(&items(len, scramble), last_marked)?;
+            check_slice_scans(&items(len, |seed| [affine(seed); 5]), wide)
+        })?;
+    }
+    Ok(())
+}
+
+#[test]
+fn the_first_of_equal_extremes_is_found_in_any_batch() -> Result<()> {
+    let shapes: [fn(usize) -> u16; 3] = [|seed| word(seed) as u16 % 500, |seed| seed as u16 / 3, |_| 7];
+    for (len, shape) in [1, 63, 65, 1025, 2191].into_iter().flat_map(|len| shapes.map(|shape| (len, shape))) {
+        let keys = items(len, shape);
+        let (least, greatest) = (*keys.iter().min().unwrap(), *keys.iter().max().unwrap());
+        let position = |wanted| keys.iter().position(|&key| key == wanted).unwrap();
+        let positions = Some((position(least), position(greatest)));
+        assert_eq!(keys.par().minmax()?, Some((least, greatest)));
+        assert_eq!(keys.par().position_minmax()?, positions);
+        assert_eq!(keys.par().position_minmax_by_key(u32::from)?, positions);
+        let rows = Vec::from_iter(keys.iter().map(|&key| [u64::from(key); 6]));
+        assert_eq!(rows.par().position_minmax()?, positions);
+        assert_eq!(rows.par().max()?, Some([greatest.into(); 6]));
+        assert_eq!(rows.par().find(|row| row[5] == u64::from(greatest))?, Some([greatest.into(); 6]));
+    }
     Ok(())
 }

@@ -7,9 +7,9 @@ use std::array::from_fn;
 use std::marker::PhantomData;
 
 use self::lanes::{LANES, Lane};
+use super::caches::MIN_STREAMED_BYTES;
 use super::caches::{Fence, LINE_BYTES, copy_past};
 use super::search::{bisect, item_at};
-use super::write::MIN_STREAMED_BYTES;
 use super::{Chunk, Chunks, Relay, Room, as_one_chunk};
 use crate::iter::{Data, Mode, Sink};
 use crate::sorted::path::balance;
