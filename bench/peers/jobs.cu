@@ -1,6 +1,6 @@
 // Whole jobs, as an expert would write them in Thrust: keys packed by hand, stages fused with iterators, and a pool
 // for every temporary. ../src/jobs.rs has the data.
-#include "harness.cuh"
+#include "pool.cuh"
 
 #include <thrust/binary_search.h>
 #include <thrust/copy.h>
@@ -14,40 +14,12 @@
 #include <thrust/sequence.h>
 #include <thrust/sort.h>
 
-#include <map>
 #include <memory>
 
 namespace {
 
 using i16 = std::int16_t;
 using i64 = std::int64_t;
-
-// Keeps every block that it has had, so a warm job never calls the driver for memory.
-struct Pool {
-  using value_type = char;
-  std::multimap<size_t, char*> spare;
-  std::map<char*, size_t> sizes;
-
-  char* allocate(size_t bytes) {
-    if (auto block = spare.extract(bytes)) return block.mapped();
-    char* block;
-    check(cudaMalloc(&block, bytes + 1));
-    sizes[block] = bytes;
-    return block;
-  }
-
-  void deallocate(char* block, size_t = 0) { spare.emplace(sizes[block], block); }
-
-  template <class T> std::shared_ptr<T[]> room(size_t count) {
-    return {reinterpret_cast<T*>(allocate(count * sizeof(T))), [this](T* block) { deallocate((char*)block); }};
-  }
-
-  auto policy() { return thrust::cuda::par_nosync(*this); }
-
-  ~Pool() {
-    for (auto [block, bytes] : sizes) cudaFree(block);
-  }
-};
 
 template <class T> T read(const T* item) { return *thrust::device_pointer_cast(item); }
 

@@ -10,25 +10,9 @@
 #include <thrust/scatter.h>
 #include <thrust/unique.h>
 
-#include <algorithm>
-#include <vector>
-
-#include "harness.cuh"
+#include "offsets.cuh"
 
 namespace {
-
-constexpr u64 heavy_tail = 0;
-
-// See `offsets` in ../src/segments.rs.
-Vector<int> offsets_for(size_t n, u64 mean) {
-  std::vector<int> offsets{0};
-  while (size_t(offsets.back()) < n) {
-    auto below = [&](u64 modulus) { return Draw<u64>{0, modulus}(offsets.size() - 1); };
-    size_t length = mean == heavy_tail ? (1 << 20) / (1 + below(1 << 20)) : 1 + below(2 * mean);
-    offsets.push_back(std::min(n, offsets.back() + length));
-  }
-  return offsets;
-}
 
 // Gives each position the number of its segment, as Thrust's `expand` example does. `is_occupied` may be the lengths.
 template <class Stencil> void number(Vector<u32>& numbers, const int* starts, int count, Stencil is_occupied) {

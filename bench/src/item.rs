@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 
 use bytemuck::NoUninit;
+use impel::iter::Equate;
 use impel::prelude::*;
 
 use crate::harness::{Case, draw};
@@ -24,7 +25,7 @@ pub(crate) use at_each_width;
 
 pub type Wide = [u64; 6];
 
-pub trait Item: Element + Key + NoUninit + Ord + Debug + Default {
+pub trait Item: Element + Equate + Key + NoUninit + Ord + Debug + Default {
     /// Keeps the order of those bits that the type has room for.
     fn of() -> impl Op<u64, Self>;
     fn bits() -> impl Op<Self, u64>;

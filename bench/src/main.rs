@@ -2,6 +2,7 @@
 //! With `--digests` it prints a digest of each output in place of the time, for `differ` to compare.
 
 mod core;
+mod corners;
 mod draw;
 mod graphs;
 mod harness;
@@ -39,6 +40,7 @@ const FAMILIES: &[(&str, &[Entry], Calls)] = &[
     ("permute", &permute::CASES, Calls { small: 31, large: 7 }),
     ("segments", &segments::CASES, Calls { small: 31, large: 7 }),
     ("select", &select::CASES, Calls { small: 101, large: 15 }),
+    ("corners", corners::CASES, Calls { small: 31, large: 5 }),
     ("rows", &rows::CASES, Calls { small: 31, large: 7 }),
     ("jobs", &jobs::CASES, Calls { small: 15, large: 5 }),
     ("graphs", &graphs::CASES, Calls { small: 101, large: 15 }),

@@ -24,7 +24,7 @@ pub const CASES: [Entry; 13] = [
 const HEAVY_TAIL: u64 = 0;
 
 /// The offsets of segments of `1..=2 * mean` items.
-fn offsets(n: usize, mean: u64) -> Vec<usize> {
+pub fn offsets(n: usize, mean: u64) -> Vec<usize> {
     let mut offsets = vec![0];
     while let Some(&end) = offsets.last().filter(|&&end| end < n) {
         let below = |modulus| draw(offsets.len() as u64 - 1, 0, modulus);
@@ -34,7 +34,7 @@ fn offsets(n: usize, mean: u64) -> Vec<usize> {
     offsets
 }
 
-fn segments(case: &Case, offsets: &[usize]) -> impel::Result<Segments> {
+pub fn segments(case: &Case, offsets: &[usize]) -> impel::Result<Segments> {
     Segments::from_offsets(&case.dev.upload(offsets)?, case.n)
 }
 
