@@ -135,7 +135,8 @@ fn fill<T: Item>(case: &Case) -> Outcome {
 
 fn transform<T: Item>(case: &Case) -> Outcome {
     let plus = T::plus();
-    Input::Random.writing::<T>(case, &mut |[a, b], to| store(a.iter().zip(b).map(op!(|(a, b)| plus(a, b))), to))
+    Input::Random
+        .writing::<T>(case, &mut |[a, b], to| store(a.iter().zip(b).map(op!(|(a, b)| plus(a, b))), to))
 }
 
 fn transform_in_place<T: Item>(case: &Case) -> Outcome {
@@ -158,7 +159,8 @@ fn max<T: Item>(case: &Case) -> Outcome {
 }
 
 fn minmax<T: Item>(case: &Case) -> Outcome {
-    Input::Random.asking::<T, [usize; 2]>(case, |items| Ok(items.iter().position_minmax()?.unwrap_or_default().into()))
+    Input::Random
+        .asking::<T, [usize; 2]>(case, |items| Ok(items.iter().position_minmax()?.unwrap_or_default().into()))
 }
 
 fn mismatch<T: Item>(case: &Case) -> Outcome {
@@ -179,8 +181,9 @@ fn scan<T: Item>(case: &Case) -> Outcome {
 }
 
 fn scan_in_place<T: Item>(case: &Case) -> Outcome {
-    Input::Random
-        .in_place::<T>(case, |items| items.exclusive_scan_in_place(T::default(), T::plus()).map(|()| items.len()))
+    Input::Random.in_place::<T>(case, |items| {
+        items.exclusive_scan_in_place(T::default(), T::plus()).map(|()| items.len())
+    })
 }
 
 fn adjacent<T: Item>(case: &Case) -> Outcome {
@@ -214,7 +217,9 @@ fn words(case: &Case) -> Result<DeviceVec<u32>> {
 
 fn run_lengths<T: Item>(case: &Case) -> Outcome {
     let mut lengths = words(case)?;
-    Input::Runs.writing::<T>(case, &mut |[a, _], to| a.iter().runs().lengths().compact_to((to.slice_mut(..case.n), &mut lengths)))
+    Input::Runs.writing::<T>(case, &mut |[a, _], to| {
+        a.iter().runs().lengths().compact_to((to.slice_mut(..case.n), &mut lengths))
+    })
 }
 
 fn reduce_by_key<T: Item>(case: &Case) -> Outcome {
@@ -226,7 +231,8 @@ fn reduce_by_key<T: Item>(case: &Case) -> Outcome {
 
 fn scan_by_key<T: Item>(case: &Case) -> Outcome {
     let keys = words(case)?;
-    Input::Random.writing::<T>(case, &mut |[a, _], to| store(keys.iter().runs().inclusive_scan(a, T::plus()), to))
+    Input::Random
+        .writing::<T>(case, &mut |[a, _], to| store(keys.iter().runs().inclusive_scan(a, T::plus()), to))
 }
 
 const SEGMENT_MEAN: u64 = 300;
@@ -240,8 +246,9 @@ fn segmented_reduce<T: Item>(case: &Case) -> Outcome {
 
 fn segmented_scan<T: Item>(case: &Case) -> Outcome {
     let segments = segments(case, &offsets(case.n, SEGMENT_MEAN))?;
-    Input::Random
-        .writing::<T>(case, &mut |[a, _], to| store(a.iter().segments(&segments).inclusive_scan(T::plus()), to))
+    Input::Random.writing::<T>(case, &mut |[a, _], to| {
+        store(a.iter().segments(&segments).inclusive_scan(T::plus()), to)
+    })
 }
 
 fn merge<T: Item>(case: &Case) -> Outcome {
@@ -255,7 +262,8 @@ fn union<T: Item>(case: &Case) -> Outcome {
 }
 
 fn intersection<T: Item>(case: &Case) -> Outcome {
-    Input::Sorted.writing::<T>(case, &mut |[a, b], to| a.iter().assume_sorted().intersection(b).compact_to(to))
+    Input::Sorted
+        .writing::<T>(case, &mut |[a, b], to| a.iter().assume_sorted().intersection(b).compact_to(to))
 }
 
 /// A permutation with no two neighbours close, since the factor is a prime.
@@ -309,10 +317,10 @@ fn strided<T: Item>(case: &Case) -> Outcome {
 
 /// Counts the items by their lowest byte.
 fn histogram<T: Item>(case: &Case) -> Outcome {
-    let bins = bins::even(0..256u32, 256)?;
+    let bins = bins::even(0..=u8::MAX, 256)?;
     Input::Random.each_skew::<T>(case, &mut |case, [input, _], _| {
         let counts = case.time_value(|| {
-            let counts = input.iter().map(T::bits()).map(op!(|bits| bits as u8 as u32)).histogram::<u32>(&bins)?;
+            let counts = input.iter().map(T::bits()).map(op!(|bits| bits as u8)).histogram::<u32>(&bins)?;
             case.dev.sync().map(|()| counts)
         })?;
         case.digest(counts.as_slice())

@@ -1,6 +1,6 @@
 //! A guess at how much machine code a kernel makes.
 
-use crate::{Binary, Expression, Kernel, Operand, Statement, Unary};
+use crate::{Binary, Expression, Kernel, Operand, Space, Statement, Unary};
 
 const MATH_FUNCTION: u32 = 100;
 const DIVISION: u32 = 25;
@@ -15,6 +15,12 @@ impl Kernel {
 fn cost_of(list: &[Statement]) -> u32 {
     let own = |statement: &Statement| match statement {
         Statement::Assign(_, expression) => expression.cost(),
+        // These end up in registers.
+        Statement::Load { from: at, .. } | Statement::Store { to: at, .. }
+            if matches!((at.space, at.offset), (Space::Local(_), Operand::Constant(_))) =>
+        {
+            0
+        }
         _ => 1,
     };
     list.iter()

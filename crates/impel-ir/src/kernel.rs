@@ -102,6 +102,8 @@ pub enum Access {
     Plain,
     /// A load of `Global` bytes that nothing writes during the launch.
     ReadOnly,
+    /// A `Plain` load of `Global` bytes that the compiler may put off until they are wanted, and so perhaps skip.
+    Lazy,
     /// As `Plain`, of `Global` bytes that will not be wanted again soon.
     Streaming,
     /// One scalar of at most 8 bytes, in `Global` or `Shared`.

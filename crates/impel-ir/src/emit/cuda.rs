@@ -104,7 +104,7 @@ impl Vendor for Cuda {
     }
 
     fn load(&self, into: &[Value], from: Place, access: Access) -> String {
-        if matches!(from.space, Space::Local(_) | Space::Arguments) {
+        if matches!(from.space, Space::Local(_) | Space::Arguments) || access == Access::Lazy {
             return unpack(into, &format!("*(const {}*){from}", memory_type(into)));
         }
         let load = |ty: &str, outputs: &[String]| {
@@ -239,7 +239,7 @@ fn asm(text: &str, outputs: &[String], inputs: &[String]) -> String {
 fn instruction(opcode: &str, at: Place, access: Access) -> String {
     let space = if at.space == Space::Shared { "shared" } else { "global" };
     let (ordering, scope) = match access {
-        Access::Plain => return format!("{opcode}.{space}"),
+        Access::Plain | Access::Lazy => return format!("{opcode}.{space}"),
         Access::ReadOnly => return format!("{opcode}.{space}.nc"),
         Access::Streaming => return format!("{opcode}.{space}.cs"),
         Access::Atomic(ordering, scope) => (ordering, scope_name(scope)),

@@ -48,7 +48,7 @@ impl Vendor for Hip {
     fn load(&self, into: &[Value], from: Place, access: Access) -> String {
         let pointer = pointer(memory_type(into), from);
         let packed = match access {
-            Access::Plain | Access::ReadOnly => format!("*{pointer}"),
+            Access::Plain | Access::ReadOnly | Access::Lazy => format!("*{pointer}"),
             Access::Streaming => format!("__builtin_nontemporal_load({pointer})"),
             Access::Atomic(ordering, scope) => {
                 format!(
@@ -64,7 +64,7 @@ impl Vendor for Hip {
     fn store(&self, values: &[Value], to: Place, access: Access) -> String {
         let (pointer, packed) = (pointer(memory_type(values), to), pack(values));
         match access {
-            Access::Plain | Access::ReadOnly => format!("*{pointer} = {packed};"),
+            Access::Plain | Access::ReadOnly | Access::Lazy => format!("*{pointer} = {packed};"),
             Access::Streaming => format!("__builtin_nontemporal_store({packed}, {pointer});"),
             Access::Atomic(ordering, scope) => {
                 format!(

@@ -62,7 +62,7 @@ pub(super) struct Accessor<'a, 'b> {
 impl Accessor<'_, '_> {
     pub(super) fn load(&mut self, into: &[u32], from: &Location) -> Result<(), Failure> {
         let touch = match from.access {
-            Access::Plain | Access::Streaming => Touch::Read,
+            Access::Plain | Access::Lazy | Access::Streaming => Touch::Read,
             Access::ReadOnly => Touch::ReadOnly,
             Access::Atomic(..) => Touch::AtomicRead,
         };

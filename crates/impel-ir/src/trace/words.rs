@@ -83,6 +83,11 @@ impl Value {
         1 << ((size * count) | 16).trailing_zeros()
     }
 
+    /// Whether a run at this pointer is moved as words, if its size is a multiple of 16 bytes.
+    pub fn moves_words(self) -> bool {
+        wide_access(&self.pointee(), 16).is_some()
+    }
+
     /// Reads `count` items at this pointer, which is aligned to 16 bytes, or else to their total size's largest power of two.
     pub fn read_run(self, count: u32) -> Vec<Value> {
         let first = self.location();
@@ -113,5 +118,6 @@ impl Value {
 /// The item size and the access size, if moving words beats moving scalars.
 fn wide_access(layout: &Layout, count: u32) -> Option<(u32, u32)> {
     let (size, step) = (layout.size(), Value::access_bytes(layout.size(), count));
-    (step >= 4 && step > layout.align() && (1..=UNROLLED_BYTES).contains(&size)).then_some((size, step))
+    (step >= 4 && step > layout.align().min(8) && (1..=UNROLLED_BYTES).contains(&size))
+        .then_some((size, step))
 }

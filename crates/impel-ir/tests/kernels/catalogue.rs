@@ -135,6 +135,7 @@ pub fn accesses(width: u32) -> Kernel {
                 (indexed, Access::Plain, shared, Access::Plain),
                 (shared, Access::Plain, global, Access::Streaming),
                 (global, Access::ReadOnly, large, Access::Plain),
+                (global, Access::Lazy, small, Access::Plain),
                 (global, Access::Streaming, shared, Access::Plain),
                 (large, Access::Plain, global, Access::Plain),
             ];

@@ -1,27 +1,34 @@
-//! Totals segments that are few and short, with a block for each.
+//! Totals short segments with a block for each, if they are few or their items are wide.
 //!
-//! They all run at about the same time, so there is no work to balance. And no block hands anything on, which would
-//! take longer than all the rest.
+//! None is long enough to hold up the rest, so there is no work to balance. And no block hands anything on, which would
+//! take longer than all else.
 
 use impel_ir::trace::Value;
 use impel_macros::kernel;
 
 use super::intrinsics::*;
+use super::launch::report_fault;
 use super::maybe::{Combine, Items, Maybe};
 use super::pass::{Inputs, Pass, scan_words};
 use super::reduce::{reduce_warps, total_stretch};
 use super::segment_totals::BySegment;
-use super::tile::{Grid, Tile, Tiling, tile_between};
+use super::tile::{Grid, Tile, Tiling, tile_between, tile_of_one};
 use super::trace_call;
-use super::tuning::Shape;
-use super::warp::warps;
+use super::tuning::{Shape, WIDE_TOTAL_BYTES};
+use super::warp::{warp_reduce, warps};
 use crate::device::{Access, Gpu};
-use crate::plan::{Plan, Type};
+use crate::plan::{Node, Plan, Type};
 use crate::segments::Cuts;
 use crate::{Element, Result};
 
-const MAX_SEGMENTS_PER_MULTIPROCESSOR: usize = 16;
-const MAX_SEGMENT_BYTES: usize = 32 << 10;
+/// How many times over the blocks may fill the GPU, unless the items are wide.
+const MAX_TURNS: usize = 2;
+/// The tiles of the longest segment, unless there are many turns to hide it behind.
+const MAX_STEPS: usize = 4;
+/// Wide items are shared out, and a step is then this many of each thread's.
+const SHARED_STEP: usize = 4;
+/// Below this mean length, too many threads would have no share.
+const MIN_SHARED_MEAN: usize = 32;
 
 /// The address of the offsets, or else 0 and the length of a chunk.
 #[derive(Clone, Copy, Element)]
@@ -40,17 +47,31 @@ struct Job {
     store: fn(u64, Item),
 }
 
-pub(super) fn are_few(gpu: Gpu<'_>, plan: &Plan<'_>, ty: Type, cuts: Cuts<'_>) -> bool {
-    cuts.count(plan.len) <= MAX_SEGMENTS_PER_MULTIPROCESSOR * gpu.target().multiprocessors as usize
-        && cuts.longest(plan.len) <= MAX_SEGMENT_BYTES / ty.size.max(size_of::<u32>())
-        && scan_words(plan).is_none()
+/// The shape of the blocks, if the segments suit this pass.
+pub(super) fn shape_for_few(gpu: Gpu<'_>, plan: &Plan<'_>, ty: Type, cuts: Cuts<'_>) -> Option<Shape> {
+    let (count, is_shared) = (cuts.count(plan.len), is_shared_out(plan, ty));
+    let is_suited = |shape: &Shape| {
+        let turns = shape.turns(gpu.target(), count);
+        let step = if is_shared { SHARED_STEP * shape.threads() as usize } else { shape.tile_items() };
+        (turns <= MAX_TURNS || is_shared && plan.len / count >= MIN_SHARED_MEAN)
+            && cuts.longest(plan.len).div_ceil(step) <= MAX_STEPS + turns / 4
+            && count <= gpu.max_blocks(shape.threads()) as usize
+            && scan_words(plan).is_none()
+    };
+    Shape::for_few_segments(gpu.target(), plan, ty, count).into_iter().find(is_suited)
 }
 
-/// Does what [`total_segments`](super::total_segments) does, to segments that [`are_few`].
+/// Whether each thread adds up a share of the segment by itself. A stage over neighbours needs the whole warp.
+fn is_shared_out(plan: &Plan<'_>, ty: Type) -> bool {
+    ty.size >= WIDE_TOTAL_BYTES && !plan.nodes.iter().any(|node| matches!(node, Node::Adjacent { .. }))
+}
+
+/// Does what [`total_segments`](super::total_segments) does, to segments that have a [shape](shape_for_few).
 pub(super) fn total_few<'p>(
     gpu: Gpu<'_>,
     plan: &mut Plan<'p>,
     BySegment { ty, operator, cuts }: BySegment<'p>,
+    shape: Shape,
 ) -> Result<()> {
     let bounds = match cuts {
         Cuts::Every(_) => Bounds { offsets: 0, chunk_len: cuts.longest(plan.len) as u64 },
@@ -59,7 +80,6 @@ pub(super) fn total_few<'p>(
             Bounds { offsets: segments.offsets().address(), chunk_len: 0 }
         }
     };
-    let shape = Shape::for_few_segments(gpu.target(), plan, ty);
     let pass = Pass::new::<Bounds>(gpu, plan, ("total_few_segments", (ty, operator)), shape, |inputs| {
         let Inputs { pipeline, grid, tiling, parameters } = inputs;
         let job = Value::record(&[
@@ -68,15 +88,15 @@ pub(super) fn total_few<'p>(
             ("op", pipeline.operator(operator)),
             ("store", pipeline.store_item()),
         ]);
-        trace_call!(total_one(grid, tiling, parameters, job))
+        trace_call!(total_one(grid, tiling, parameters, job, Value::constant(is_shared_out(plan, ty))))
     })?;
     // SAFETY: the segments fit the plan, which reads their offsets, and each has its block and its output.
     pass.submit(|batch| unsafe { pass.launch(batch, cuts.count(plan.len) as u32, None, &bounds) })
 }
 
 #[kernel]
-fn total_one(grid: Grid, tiling: Tiling, Bounds { offsets, chunk_len }: Bounds, job: Job) {
-    let (segment, identity) = (block() as u64, job.nothing.filled(job.op));
+fn total_one(grid: Grid, tiling: Tiling, Bounds { offsets, chunk_len }: Bounds, job: Job, is_shared: bool) {
+    let segment = block() as u64;
     let (start, end) = if offsets == 0 {
         (segment * chunk_len, ((segment + 1) * chunk_len).min(grid.len))
     } else {
@@ -85,6 +105,31 @@ fn total_one(grid: Grid, tiling: Tiling, Bounds { offsets, chunk_len }: Bounds, 
     if start == end {
         return;
     }
+    let total =
+        if is_shared { total_shares(start, end, job) } else { total_tiles(grid, tiling, start, end, job) };
+    if thread() == 0 {
+        (job.store)(segment, total.value);
+    }
+}
+
+/// Wide totals are dear to move between lanes, so that is done only once. The first thread gets the result.
+#[kernel]
+fn total_shares(start: u64, end: u64, job: Job) -> Maybe<Item> {
+    let share = (end - start).div_ceil(threads() as u64);
+    let (first, mut own) = (start + thread() as u64 * share, job.nothing);
+    for position in first..end.min(first + share) {
+        let item = (job.produce)(tile_of_one(position))[0];
+        // The gap that a fault leaves may make `op` fail too, which must not be reported first.
+        report_fault();
+        own = own.then(item, job.op);
+    }
+    reduce_warps(warp_reduce(own, warp_width(), job.op), shared(own, warps()), job.op)
+}
+
+/// The first thread gets the result.
+#[kernel]
+fn total_tiles(grid: Grid, tiling: Tiling, start: u64, end: u64, job: Job) -> Maybe<Item> {
+    let identity = job.nothing.filled(job.op);
     let (mut first, mut total, warp_totals) = (start, job.nothing, shared(identity, warps()));
     repeat_while(|| {
         let tile = tile_between(grid, tiling, first, end);
@@ -100,7 +145,5 @@ fn total_one(grid: Grid, tiling: Tiling, Bounds { offsets, chunk_len }: Bounds, 
         }
         first < end
     });
-    if thread() == 0 {
-        (job.store)(segment, total.value);
-    }
+    total
 }

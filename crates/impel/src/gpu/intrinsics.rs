@@ -254,6 +254,11 @@ impl<T> Pointer<T> {
         pointer(self.field(0).cast(u32::layout()))
     }
 
+    /// A pointer to the type that `model` points to.
+    pub(super) fn cast_like<U>(self, model: Pointer<U>) -> Pointer<U> {
+        pointer(self.field(0).cast(model.field(0).pointee()))
+    }
+
     pub(super) fn as_halves(self) -> Pointer<u16> {
         pointer(self.field(0).cast(u16::layout()))
     }
@@ -281,6 +286,28 @@ impl<T> Pointer<T> {
     pub(super) fn write_run(self, items: Registers<T>) {
         self.field(0).write_run(&items.items());
         Value::unit()
+    }
+
+    /// Reads the item in as few accesses as can be, if it is known to be in a slice that starts at a multiple of 16 bytes.
+    pub(super) fn load(self, is_aligned: bool) -> T {
+        let place = self.field(0);
+        if is_aligned.known() == Some(1) { place.read_run(1)[0] } else { place.target().read() }
+    }
+
+    /// The counterpart of `load`.
+    pub(super) fn store(self, item: T, is_aligned: bool) {
+        let place = self.field(0);
+        if is_aligned.known() == Some(1) {
+            place.write_run(&[item])
+        } else {
+            place.target().write(item)
+        }
+        Value::unit()
+    }
+
+    /// Whether a run of whole wide accesses is moved as words, padding and all.
+    pub(super) fn moves_words(self) -> bool {
+        Value::constant(self.field(0).moves_words())
     }
 
     /// Hints that `count` items will soon be read, by any block.
@@ -334,6 +361,14 @@ impl<T> Pointer<T> {
 
     pub(super) fn fetch_or(self, value: T) -> T {
         self.field(0).atomic(Update::Or, value, Relaxed, Scope::Device)
+    }
+
+    pub(super) fn fetch_or_acquiring(self, value: T) -> T {
+        self.field(0).atomic(Update::Or, value, Acquire, Scope::Device)
+    }
+
+    pub(super) fn fetch_and(self, value: T) -> T {
+        self.field(0).atomic(Update::And, value, Relaxed, Scope::Device)
     }
 
     /// A `fetch_add` that releases and acquires.

@@ -25,6 +25,8 @@ const MAX_SPANS: u32 = 8;
 /// The words in a cache line. The ticket counter has one to itself, and so has each entry: a store is slow to land in
 /// a line that others are polling.
 pub(super) const LINE_WORDS: u32 = 16;
+/// Of a longer total, only the last word is polled, or the tiles that wait would swamp the cache.
+const MAX_POLLED_WORDS: u32 = 4;
 const POLL_PAUSE_NANOSECONDS: u32 = 100;
 
 /// The entries that a board needs for `tiles`. See `Board::entry` for how the levels share them.
@@ -193,6 +195,17 @@ impl<T: Copy> Board<T> {
 
     /// Waits for each lane's entry, if it is wanted.
     fn wait_for(self, entry: Pointer<u64>, is_wanted: bool, model: T) -> Maybe<T> {
+        if count_words(model) > MAX_POLLED_WORDS {
+            let (last, mut is_late) = (entry.add(count_words(model) - 1), is_wanted);
+            repeat_while(|| {
+                is_late = is_late && (last.read() >> 33) as u32 != self.tile.ticket.epoch;
+                let is_any_late = ballot(is_late) != 0;
+                if is_any_late {
+                    sleep(POLL_PAUSE_NANOSECONDS);
+                }
+                is_any_late
+            });
+        }
         let posted = loop {
             let (mut is_late, mut is_present) = (false, false);
             let value = map_words(model, |_, index| {

@@ -4,9 +4,10 @@
 
 use impel_macros::kernel;
 
+use super::column::Column;
 use super::intrinsics::*;
 use super::maybe::{Items, Maybe};
-use super::tile::{Column, Tile};
+use super::tile::Tile;
 
 /// A thread's indices, each within its source if it is present.
 pub(super) type Indices = Registers<Maybe<u64>>;
@@ -33,10 +34,7 @@ pub(super) fn tabulate_at(indices: Indices, item_at: fn(u64) -> Item) -> Items {
 
 #[kernel]
 pub(super) fn read_at(indices: Indices, column: Column) -> Items {
-    look_up(indices, |index| {
-        let place = place_at(column, index);
-        if column.is_aligned { place.read_run(1)[0] } else { place.read() }
-    })
+    look_up(indices, |index| place_at(column, index).load(column.is_aligned))
 }
 
 #[kernel]

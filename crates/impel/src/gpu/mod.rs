@@ -10,6 +10,7 @@
 
 mod adjacent;
 mod block;
+mod column;
 mod combine;
 mod compact;
 mod count;

@@ -21,6 +21,9 @@ const MAX_COST: u32 = 1800;
 /// The same for kernels whose own work comes near that with the lightest operators.
 const MAX_COST_OF_HEAVY: u32 = 3200;
 
+/// Wide items raise those limits by their number of 8-byte words, up to this.
+const MAX_COST_FACTOR: usize = 6;
+
 /// The values that a pass's kernel is traced with. If the plan has a limit, the launch may have more blocks than the
 /// grid has tiles: see [`in_needed_blocks`](Self::in_needed_blocks).
 pub(super) struct Inputs {
@@ -50,6 +53,9 @@ impl<'a, 'p> Pass<'a, 'p> {
             let (mut shape, mut tiling) = (shape, shape.tiling());
             let is_heavy = name == "partition" || plan.nodes.iter().any(Node::is_keyed);
             let max_cost = if is_heavy { MAX_COST_OF_HEAVY } else { MAX_COST };
+            // Moving wide items between lanes costs much, and less for each the more a thread has.
+            let widest = plan.inputs().map(|column| column.ty).chain(plan.scans()).map(|ty| ty.size).max();
+            let max_cost = max_cost * widest.unwrap_or(0).div_ceil(8).clamp(1, MAX_COST_FACTOR) as u32;
             loop {
                 let program = build::<P>(gpu, plan, name, shape, tiling, &body)?;
                 let is_too_large = program.kernel.shared_bytes > gpu.target().max_shared_bytes;
@@ -70,6 +76,10 @@ impl<'a, 'p> Pass<'a, 'p> {
 
     pub(super) fn tiles(&self) -> u64 {
         (self.plan.len as u64).div_ceil(self.kernel.block_items.into())
+    }
+
+    pub(super) fn tile_items(&self) -> u32 {
+        self.kernel.block_items
     }
 
     pub(super) fn can_fault(&self) -> bool {

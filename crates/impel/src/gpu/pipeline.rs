@@ -6,6 +6,7 @@ use impel_ir::Access;
 use impel_ir::trace::{self, Flow, Value};
 
 use super::adjacent::{differences, heads, previous_by_looking_back, previous_by_rereading};
+use super::column::column;
 use super::intrinsics::*;
 use super::look_back::words_of;
 use super::look_up::{either, place_at, read_at, tabulate_at, within};
@@ -14,7 +15,6 @@ use super::maybe::maybe;
 use super::runs::{scan_runs, total_runs};
 use super::scan::scan;
 use super::stages::*;
-use super::tile::column;
 use super::trace_call;
 use crate::operator::Reader;
 use crate::plan::{self, Argument, Comparison, Node, Operator, Output, Plan, Type, extra_positions};
@@ -26,6 +26,7 @@ pub(super) struct Pipeline {
     outputs: Rc<[Output]>,
     /// Points to the first byte of the plan's arguments.
     arguments: Value,
+    input_access: Access,
     output_access: Access,
     /// The number of positions, if the device holds it.
     pub(super) limit: Option<Value>,
@@ -37,6 +38,7 @@ impl Pipeline {
             nodes: plan.nodes[..].into(),
             outputs: plan.outputs.as_slice().into(),
             arguments,
+            input_access: Access::Plain,
             output_access: Access::Plain,
             limit: super::limit::positions(plan, arguments),
         }
@@ -45,6 +47,11 @@ impl Pipeline {
     /// The same, with outputs that do not push out of the cache what has been fetched ahead.
     pub(super) fn streaming(self) -> Self {
         Self { output_access: Access::Streaming, ..self }
+    }
+
+    /// The same, with inputs of which only the parts that are looked at need be read.
+    pub(super) fn lazy(self) -> Self {
+        Self { input_access: Access::Lazy, ..self }
     }
 
     /// The outputs as a [`Table`](super::table::Table).
@@ -190,7 +197,7 @@ impl Pipeline {
             });
         columns
             .map(|(index, column)| {
-                trace_call!(read(self.tile_of(index, tile)?, self.column(column, Access::Plain)?))
+                trace_call!(read(self.tile_of(index, tile)?, self.column(column, self.input_access)?))
             })
             .collect()
     }
@@ -225,7 +232,7 @@ impl Pipeline {
                         move |index: &[Value]| Some(trace_call!(place_at(column, index[0]))?.field(0));
                     trace_call!(tabulate_at(indices, Value::closure(reference)))
                 }
-                Node::Read(column) => trace_call!(read(tile, self.column(column, Access::Plain)?)),
+                Node::Read(column) => trace_call!(read(tile, self.column(column, self.input_access)?)),
                 Node::Update(column) => {
                     let column = self.column(column, Access::Plain)?;
                     let copies = trace_call!(copy_in(tile, column))?.variable();

@@ -25,7 +25,7 @@ use crate::{Element, Result};
 /// many blocks to run.
 const BLOCKS_PER_MULTIPROCESSOR: u64 = 32;
 /// Totals of larger items would not fit shared memory, several tiles to a block.
-const MAX_BATCHED_BYTES: usize = 32;
+const MAX_BATCHED_BYTES: usize = 64;
 
 #[derive(Clone, Copy, Hash)]
 pub(crate) struct Reduction {

@@ -11,15 +11,21 @@ use rustc_hash::FxHashMap;
 use super::intrinsics::*;
 use super::launch::{self, Blocks};
 use super::maybe::{Combine, Maybe};
+use super::pass::{Inputs, Pass, scan_words};
 use super::pipeline::Pipeline;
-use super::tile::Tile;
+use super::tile::{Grid, Tile, Tiling, draw_ticket, tile};
 use super::tuning::Shape;
 use super::write::store_tiles;
-use super::{sliced, trace_call};
+use super::{column, sliced, trace_call};
 use crate::device::{self, Gpu};
 use crate::operator::Description;
 use crate::plan::{Argument, Column, Operator, Plan, Type};
 use crate::{Device, DeviceVec, Result, lock};
+
+/// It is faster to rewrite all the items than to store some, if they are smaller than this.
+const MIN_MASKED_BYTES: u64 = 4;
+/// Beyond this many items, clearing claims takes less time than giving them up.
+const MAX_LOCKED: usize = 1 << 20;
 
 /// Indices, each within the target if it is present, with their values.
 pub(super) type Pairs = Registers<Maybe<(u64, Item)>>;
@@ -60,9 +66,33 @@ pub(crate) fn scatter(
     let is_one_store = size.is_power_of_two()
         && size <= gpu.widest_atomic_store()
         && plan.arguments.word(target.address).is_multiple_of(size);
+    if matches!(manner, Manner::InStep) && size < MIN_MASKED_BYTES {
+        return store_tiles(
+            gpu,
+            &plan,
+            ("blend", target),
+            Shape::for_write(gpu.target(), &plan),
+            |pipeline| {
+                let column = pipeline.column(target, Access::Plain)?;
+                Some(Value::closure(move |arguments| trace_call!(blend(arguments[0], arguments[1], column))))
+            },
+        );
+    }
     let mut placer = Placer { target, manner, claims: None };
+    let shape = Shape::for_scatter(gpu.target(), &plan, target.ty);
     if matches!(manner, Manner::Whole) && !is_one_store {
-        let claims = DeviceVec::from_elem(device, 0u32, len.div_ceil(32).next_multiple_of(32))?;
+        let words = len.div_ceil(32).next_multiple_of(32);
+        let is_plain = plan.limit.is_none() && scan_words(&plan).is_none();
+        if is_plain && plan.len > 0 && plan.len.max(len) <= MAX_LOCKED {
+            return scatter_under_locks(
+                gpu,
+                &plan,
+                Placer { manner: Manner::Unique, ..placer },
+                shape,
+                words,
+            );
+        }
+        let claims = DeviceVec::from_elem(device, 0u32, words)?;
         plan.hold(claims.as_slice().lease(device::Access::Update));
         placer.claims = Some(plan.arguments.push(&claims.as_slice().address()));
     } else if !matches!(manner, Manner::InStep | Manner::Fold(_))
@@ -70,10 +100,29 @@ pub(crate) fn scatter(
     {
         return outcome;
     }
-    let shape = Shape::for_scatter(gpu.target(), &plan, target.ty);
     store_tiles(gpu, &plan, ("scatter", placer), shape, |pipeline| {
         let place = placer.traced(pipeline)?;
         Some(Value::closure(move |arguments| trace_call!(place_tile(arguments[0], arguments[1], place))))
+    })
+}
+
+/// Claims that are given up after each store leave their memory as it was, which saves the launch that clears it.
+fn scatter_under_locks(
+    gpu: Gpu<'_>,
+    plan: &Plan<'_>,
+    placer: Placer,
+    shape: Shape,
+    words: usize,
+) -> Result<()> {
+    let pass = Pass::new::<u64>(gpu, plan, ("locked_scatter", placer), shape, |inputs| {
+        let Inputs { pipeline, grid, tiling, parameters: locks } = inputs;
+        trace_call!(place_under_locks(grid, tiling, locks, pipeline.produce(), placer.traced(&pipeline)?))
+    })?;
+    let blocks = pass.blocks(1)?;
+    pass.submit(|batch| {
+        let locks = batch.zeroed(words * size_of::<u32>())?;
+        // SAFETY: every block has a tile, and each item of the target has a bit, which is cleared again.
+        unsafe { pass.launch(batch, blocks, None, &locks) }
     })
 }
 
@@ -135,7 +184,8 @@ impl Placer {
         });
         let claims = self.claims.map(|address| pipeline.argument(address));
         Some(Value::closure(move |pairs| {
-            let pairs = claims.map_or(Some(pairs[0]), |claims| trace_call!(claim(pairs[0], claims)))?;
+            let pairs =
+                claims.map_or(Some(pairs[0]), |claims| trace_call!(claim_for_good(pairs[0], claims)))?;
             trace_call!(store_present(pairs, store))
         }))
     }
@@ -158,17 +208,50 @@ pub(super) fn place_tile(tile: Tile, pairs: Pairs, place: fn(Pairs)) {
     place(registers(tile.count(), |k| pairs[k].only_if(tile.has(k))));
 }
 
-/// The pairs that are the first to claim their indices. Neighbouring indices have their bits in different words, or a
-/// warp's atomics would queue.
 #[kernel]
-fn claim(pairs: Pairs, claims: u64) -> Pairs {
+fn blend(tile: Tile, pairs: Pairs, target: column::Column) {
+    let old = target.load(tile);
+    target.store(
+        tile,
+        registers(tile.count(), |k| if pairs[k].is_present { pairs[k].value.1 } else { old[k] }),
+    );
+}
+
+#[kernel]
+fn place_under_locks(grid: Grid, tiling: Tiling, locks: u64, produce: fn(Tile) -> Pairs, place: fn(Pairs)) {
+    let tile = tile(grid, tiling, draw_ticket(grid, false), block() as u64);
+    let pairs = produce(tile);
+    let real = registers(tile.count(), |k| pairs[k].only_if(tile.has(k)));
+    let holders = claim(real, locks, |word, bit| word.fetch_or_acquiring(bit));
+    place(holders);
+    fence();
+    for k in unrolled(tile.count()) {
+        if holders[k].is_present {
+            let (word, bit) = bit_of(locks, holders[k].value.0);
+            word.fetch_and(!bit);
+        }
+    }
+}
+
+#[kernel]
+fn claim_for_good(pairs: Pairs, claims: u64) -> Pairs {
+    claim(pairs, claims, |word, bit| word.fetch_or(bit))
+}
+
+/// The pairs that find their bits clear when they `set` them.
+#[kernel]
+fn claim(pairs: Pairs, claims: u64, set: impl Fn(Pointer<u32>, u32) -> u32) -> Pairs {
     let taken = registers(pairs.count(), |k| {
-        let index = pairs[k].value.0;
-        let (word, bit) =
-            (global::<u32>(claims).add(index / 1024 * 32 + index % 32), 1 << (index as u32 / 32 % 32));
-        (if pairs[k].is_present { word.fetch_or(bit) } else { bit }, bit)
+        let (word, bit) = bit_of(claims, pairs[k].value.0);
+        (if pairs[k].is_present { set(word, bit) } else { bit }, bit)
     });
     registers(pairs.count(), |k| pairs[k].only_if(taken[k].0 & taken[k].1 == 0))
+}
+
+/// Neighbouring indices have their bits in different words, or a warp's atomics would queue.
+#[kernel]
+fn bit_of(claims: u64, index: u64) -> (Pointer<u32>, u32) {
+    (global::<u32>(claims).add(index / 1024 * 32 + index % 32), 1 << (index as u32 / 32 % 32))
 }
 
 #[kernel]

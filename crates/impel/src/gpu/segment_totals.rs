@@ -7,7 +7,7 @@
 use impel_ir::trace::Value;
 use impel_macros::kernel;
 
-use super::few_segments::{are_few, total_few};
+use super::few_segments::{shape_for_few, total_few};
 use super::intrinsics::*;
 use super::launch::Mailbox;
 use super::marks::Marks;
@@ -66,8 +66,8 @@ pub(crate) fn total_segments<'p>(gpu: Gpu<'_>, plan: &mut Plan<'p>, reduction: B
         return gpu.submit(&plan.uses(), |_| Ok(()));
     }
     let BySegment { ty, operator, cuts } = reduction;
-    if are_few(gpu, plan, ty, cuts) {
-        return total_few(gpu, plan, reduction);
+    if let Some(shape) = shape_for_few(gpu, plan, ty, cuts) {
+        return total_few(gpu, plan, reduction, shape);
     }
     let marks = cuts.describe(plan.len, plan);
     let (target, board_words, is_even) = (gpu.target(), scan_words(plan), cuts.is_even());

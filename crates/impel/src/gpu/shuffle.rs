@@ -53,6 +53,7 @@ pub(crate) fn shuffle(gpu: Gpu<'_>, device: &Device, mut plan: Plan<'_>, seed: u
     let parts = parts.min((gpu.max_blocks(gather.threads) / buckets).max(1) as usize) as u32;
     let mut shuffle = Shuffle { seed, len: len as u64, tiles: tiles as u32, parts, starts: 0, dealt: 0 };
 
+    let is_aligned = plan.outputs[0].column.is_aligned;
     let mut deal = None;
     if tiles > 0 {
         let threads = if gpu.target().architecture.starts_with("sm_90") { 512 } else { 256 };
@@ -65,11 +66,11 @@ pub(crate) fn shuffle(gpu: Gpu<'_>, device: &Device, mut plan: Plan<'_>, seed: u
         let is_staged = size.saturating_mul(TILE_LEN) <= gpu.target().max_shared_bytes - RUN_BYTES;
         let blocks = Blocks { threads, resident: 0, items: TILE_LEN };
         deal = Some(kernel(gpu, &plan, "shuffle_deal", blocks, |table, shuffle| {
-            trace_call!(deal_tile(shuffle, table?, Value::constant(is_staged)))
+            trace_call!(deal_tile(shuffle, table?, Value::constant((is_staged, is_aligned))))
         })?);
     }
     let gather = kernel(gpu, &plan, "shuffle_buckets", gather, |table, shuffle| {
-        trace_call!(permute_bucket(shuffle, table?, Value::constant(rows)))
+        trace_call!(permute_bucket(shuffle, table?, Value::constant((rows, is_aligned))))
     })?;
     gpu.submit(&plan.uses(), |batch| {
         shuffle.dealt = batch.scratch(copy_bytes(&plan))?;
@@ -161,7 +162,7 @@ fn count_draws(shuffle: Shuffle) {
 
 /// Items that would not fit shared memory are stood in for by their numbers.
 #[kernel]
-fn deal_tile(shuffle: Shuffle, table: Table, is_staged: bool) {
+fn deal_tile(shuffle: Shuffle, table: Table, (is_staged, is_aligned): (bool, bool)) {
     let (tile, buckets) =
         (table.skip(block() as u64 * TILE_LEN as u64), table.copy_at(shuffle.dealt, shuffle.len));
     if is_staged {
@@ -170,7 +171,9 @@ fn deal_tile(shuffle: Shuffle, table: Table, is_staged: bool) {
         deal_through(shuffle, |k| tile.add(k).read(), |slot, item| staged.add(slot).write(item), write);
     } else {
         let staged = shared(0u16, TILE_LEN);
-        let write = |slot, place| buckets.skip(place).write(tile.add(staged.add(slot).read() as u32).read());
+        let write = |slot, place| {
+            buckets.skip(place).store(tile.add(staged.add(slot).read() as u32).load(is_aligned), true)
+        };
         deal_through(shuffle, |k| k as u16, |slot, k| staged.add(slot).write(k), write);
     }
 }
@@ -231,7 +234,7 @@ fn deal_through<T: Copy>(
 
 /// Blocks start roughly in order, so only a few buckets are being read at a time.
 #[kernel]
-fn permute_bucket(shuffle: Shuffle, table: Table, rows: u32) {
+fn permute_bucket(shuffle: Shuffle, table: Table, (rows, is_aligned): (u32, bool)) {
     let (bucket, part) = (block() / shuffle.parts, block() % shuffle.parts);
     let (start, end) = if shuffle.tiles == 0 {
         (0, shuffle.len)
@@ -245,11 +248,12 @@ fn permute_bucket(shuffle: Shuffle, table: Table, rows: u32) {
         (bucket_order(shuffle.seed, bucket, len as usize), part as u64 * items + thread() as u64);
     while first < len {
         let place = |k| first + (k * threads()) as u64;
-        let values =
-            registers(rows, |k| from.skip(order.get_unchecked(place(k).min(len - 1) as usize) as u64).read());
+        let values = registers(rows, |k| {
+            from.skip(order.get_unchecked(place(k).min(len - 1) as usize) as u64).load(true)
+        });
         for k in unrolled(rows) {
             if place(k) < len {
-                to.add(place(k)).write(values[k]);
+                to.add(place(k)).store(values[k], is_aligned);
             }
         }
         first += shuffle.parts as u64 * items;

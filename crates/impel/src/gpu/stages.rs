@@ -2,9 +2,10 @@
 
 use impel_macros::kernel;
 
+use super::column::Column;
 use super::intrinsics::*;
 use super::maybe::{Items, Maybe, and_then, present};
-use super::tile::{Column, Tile};
+use super::tile::Tile;
 
 #[kernel]
 pub(super) fn shortened(tile: Tile, by: u32) -> Tile {
@@ -34,7 +35,7 @@ pub(super) fn store_part(column: Column, tile: Tile, items: Items, part: fn(Item
 
 #[kernel]
 pub(super) fn store_one(column: Column, position: u64, item: Item) {
-    column.edge.add(position).write(item);
+    column.edge.add(position).store(item, column.is_aligned);
 }
 
 #[kernel]

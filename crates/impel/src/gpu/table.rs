@@ -75,13 +75,23 @@ impl Table {
     }
 
     pub(super) fn read(self) -> Item {
-        join(registers(self.columns.count(), |k| self.columns[k].read()))
+        self.load(false)
     }
 
     pub(super) fn write(self, record: Item) {
+        self.store(record, false);
+    }
+
+    /// As `read`, in wide accesses if every column is aligned for them.
+    pub(super) fn load(self, is_aligned: bool) -> Item {
+        join(registers(self.columns.count(), |k| self.columns[k].load(is_aligned)))
+    }
+
+    /// The counterpart of `load`.
+    pub(super) fn store(self, record: Item, is_aligned: bool) {
         let fields = split(record, self.columns.count());
         for k in unrolled(self.columns.count()) {
-            self.columns[k].write(fields[k]);
+            self.columns[k].store(fields[k], is_aligned);
         }
     }
 

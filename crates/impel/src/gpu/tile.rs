@@ -1,4 +1,4 @@
-//! Which positions a thread has, and how it reads and writes them.
+//! Which positions a thread has.
 //!
 //! A tile is cut into one stretch a warp, a stretch into rows, and a row into one run a lane. A run is as long as
 //! a wide access, so a warp moves each row in one coalesced step.
@@ -45,14 +45,14 @@ pub(super) struct Tile {
     pub(super) ticket: Ticket,
     pub(super) run: u32,
     pub(super) rows: u32,
-    lead: u32,
+    pub(super) lead: u32,
     pub(super) is_full: bool,
     /// Whether later tiles write where this one reads, once they have looked back.
     pub(super) is_overwritten: bool,
     /// The position of the thread's first item.
-    first: u64,
+    pub(super) first: u64,
     /// How far the tile goes on from there.
-    reach: i32,
+    pub(super) reach: i32,
 }
 
 #[kernel]
@@ -143,6 +143,11 @@ impl Tile {
         Tile { run: self.count(), rows: 1, ..self.moved((lane() * (self.count() - self.run)) as i32) }
     }
 
+    /// The same stretch, in runs of one.
+    pub(super) fn striped(self) -> Self {
+        Tile { run: 1, rows: self.count(), ..self.moved(lane() as i32 * (1 - self.run as i32)) }
+    }
+
     /// If the cache is to fetch ahead, has one lane call `fetch` with a view of a later stretch, and its length.
     pub(super) fn look_ahead(self, fetch: impl Fn(Self, u32)) {
         if self.lead > 0 && lane() == 0 && self.first + (self.lead + self.stretch()) as u64 <= self.grid.len {
@@ -206,90 +211,5 @@ impl Tile {
     /// show it is given the padding past the end too.
     pub(super) fn guard(self, items: Items, is_harmless: bool) -> Items {
         registers(self.count(), |k| items[k].only_if(is_harmless || self.has(k)))
-    }
-}
-
-/// A slice that goes in step with the chain's positions.
-#[derive(Clone, Copy)]
-pub(super) struct Column {
-    /// Its start, or its end if it is reversed.
-    pub(super) edge: Pointer<Item>,
-    pub(super) is_reversed: bool,
-    pub(super) is_aligned: bool,
-}
-
-#[kernel]
-pub(super) fn column(edge: Pointer<Item>, is_reversed: bool, is_aligned: bool) -> Column {
-    Column { edge, is_reversed, is_aligned }
-}
-
-#[kernel]
-impl Column {
-    /// The lowest address among the thread's `count` items from `k` on.
-    fn at(self, tile: Tile, k: u32, count: u32) -> Pointer<Item> {
-        if self.is_reversed {
-            self.edge.add(-(tile.first as i64)).add(-((tile.distance(k) + count) as i64))
-        } else {
-            self.edge.add(tile.first).add(tile.distance(k))
-        }
-    }
-
-    /// Where in its run, in memory, the thread's item `k` is.
-    fn slot(self, tile: Tile, k: u32) -> u32 {
-        if self.is_reversed { tile.run - 1 - k % tile.run } else { k % tile.run }
-    }
-
-    /// Blocks that wait for each other leave the bus idle, and one slow load holds them all up. So each has the
-    /// cache fetch a later tile: the bus is then never short of work, and loads seldom reach it.
-    fn prefetch(self, tile: Tile) {
-        tile.look_ahead(|later, stretch| self.at(later, 0, stretch).prefetch(stretch));
-    }
-
-    pub(super) fn load(self, tile: Tile) -> Registers<Item> {
-        self.prefetch(tile);
-        if tile.is_full && self.is_aligned {
-            let runs = registers(tile.rows, |row| self.at(tile, row * tile.run, tile.run).read_run(tile.run));
-            registers(tile.count(), |k| runs[k / tile.run][self.slot(tile, k)])
-        } else {
-            // Padding repeats the last item, which takes no branches.
-            let (first, last) =
-                (self.at(tile, 0, 1), if is_surely(tile.is_full) { i32::MAX } else { tile.reach - 1 });
-            let direction = if self.is_reversed { -1 } else { 1 };
-            registers(tile.count(), |k| first.add((tile.distance(k) as i32).min(last) * direction).read())
-        }
-    }
-
-    pub(super) fn store(self, tile: Tile, items: Registers<Item>) {
-        if tile.is_full && self.is_aligned {
-            for row in unrolled(tile.rows) {
-                let run = registers(tile.run, |k| items[row * tile.run + self.slot(tile, k)]);
-                self.at(tile, row * tile.run, tile.run).write_run(run);
-            }
-        } else if tile.run == 1 || self.is_aligned {
-            for k in unrolled(tile.count()) {
-                let place = self.at(tile, k, 1);
-                if tile.has(k) {
-                    place.write(items[k]);
-                }
-            }
-        } else {
-            let striped =
-                Tile { run: 1, rows: tile.count(), ..tile.moved(lane() as i32 * (1 - tile.run as i32)) };
-            let items = self.stripe(tile, items);
-            self.store(striped, items);
-        }
-    }
-
-    /// Deals each row out again in runs of one, which coalesce however they are aligned.
-    fn stripe(self, tile: Tile, items: Registers<Item>) -> Registers<Item> {
-        let buffer = self.edge.shared(threads() * tile.run).add(warp() * warp_width() * tile.run);
-        registers(tile.count(), |k| {
-            if k % tile.run == 0 {
-                warp_barrier();
-                buffer.add(lane() * tile.run).write_run(registers(tile.run, |j| items[k + j]));
-                warp_barrier();
-            }
-            buffer.add(k % tile.run * warp_width() + lane()).read()
-        })
     }
 }

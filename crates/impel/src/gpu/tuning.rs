@@ -34,6 +34,10 @@ struct Row {
     /// These two are for any pass with such a stage in it.
     run_scan: Budget,
     run_totals: Budget,
+    /// These three are for [wide](WIDE_TOTAL_BYTES) totals.
+    wide_reduce: Budget,
+    wide_scan: Budget,
+    wide_keyed: Budget,
 }
 
 const fn budget(threads: u32, bytes: u32, resident_blocks: u32, lead_kilobytes: u32) -> Budget {
@@ -56,6 +60,9 @@ const TABLE: [Row; 4] = [
         long_segment_scan: budget(256, 128, 3, 4096),
         run_scan: budget(256, 128, 4, 4096),
         run_totals: budget(256, 256, 3, 4096),
+        wide_reduce: budget(256, 128, 0, 0),
+        wide_scan: budget(256, 256, 0, 4096),
+        wide_keyed: budget(128, 256, 0, 4096),
     },
     // CDNA has 64 KB of shared memory for a whole compute unit, so staged tiles must be small to share it.
     Row { prefix: "gfx9", write: budget(256, 64, 0, 0), scan: budget(256, 128, 0, 0), ..PORTABLE },
@@ -77,13 +84,23 @@ const PORTABLE: Row = Row {
     long_segment_scan: budget(256, 64, 0, 0),
     run_scan: budget(256, 64, 0, 0),
     run_totals: budget(256, 64, 0, 0),
+    wide_reduce: budget(256, 128, 0, 0),
+    wide_scan: budget(256, 128, 0, 0),
+    wide_keyed: budget(128, 128, 0, 0),
 };
 
 /// The widest access of a thread, in bytes.
 const WIDE_BYTES: usize = 16;
 /// A run is never longer than this many bytes, or its accesses would be too far apart to coalesce.
 const MAX_RUN_BYTES: usize = 48;
+/// Each row costs a shuffle for every word of a total at every step. So from this size on, a thread has one long run.
+pub(super) const WIDE_TOTAL_BYTES: usize = 32;
+/// Each of a look-up's items has an address of its own to keep.
+const MAX_LOOKED_UP: u32 = 16;
 const REGISTER_BYTES: usize = 4;
+const RESIDENT_THREADS: u32 = 2048;
+/// Segments with up to this mean length leave most of a usual block idle.
+const MAX_SHORT_MEAN: usize = 512;
 const MAX_ITEMS: u32 = 64;
 /// From this many items on, fewer tiles gain more than larger ones cost in latency.
 const LONG_PASS: usize = 1 << 23;
@@ -116,8 +133,17 @@ impl Shape {
         Ok(Self { threads, run: 1, rows: items, resident_blocks: 0, lead: 0, is_fixed: true })
     }
 
+    pub(super) fn tile_items(self) -> usize {
+        (self.threads * self.run * self.rows) as usize
+    }
+
     pub(super) fn threads(self) -> u32 {
         self.threads
+    }
+
+    /// How many times over so many blocks fill the GPU, at the least.
+    pub(super) fn turns(self, target: &Target, blocks: usize) -> usize {
+        blocks.div_ceil((target.multiprocessors * (RESIDENT_THREADS / self.threads)) as usize)
     }
 
     /// The next shape to try when each warp's share of large items overfills shared memory.
@@ -142,12 +168,7 @@ impl Shape {
         let columns = || plan.inputs().chain(plan.outputs.iter().map(|output| output.column));
         let written = plan.outputs.iter().map(|output| output.column.ty.size).sum();
         if plan.scans().next().is_some() {
-            return Self::fitted(
-                scan_budget(target, plan, row(target).scan),
-                plan,
-                longest_run(columns()),
-                written,
-            );
+            return Self::scanning(target, plan, row(target).scan, longest_run(columns()), written);
         }
         // With runs of one, accesses coalesce even if they are unaligned, or an operator makes them by index.
         let is_indexed = plan.has_look_up()
@@ -164,9 +185,10 @@ impl Shape {
     /// For a pass that ends in stores by index, of items of `ty`.
     pub(super) fn for_scatter(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
         match plan.scans().next() {
-            Some(_) => Self::fitted(
-                scan_budget(target, plan, row(target).scan),
+            Some(_) => Self::scanning(
+                target,
                 plan,
+                row(target).scan,
                 longest_run(plan.inputs()),
                 ty.size + REGISTER_BYTES,
             ),
@@ -180,14 +202,15 @@ impl Shape {
     }
 
     pub(super) fn for_reduce(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
-        let budget = if plan.scans().next().is_some() {
-            scan_budget(target, plan, row(target).scan)
-        } else {
-            row(target).reduce
-        };
         // Items are combined as they are made, so only large ones weigh on the registers.
         let weight = if plan.inputs().next().is_none() { ty.size.max(REGISTER_BYTES) } else { ty.size / 8 };
-        Self::fitted(budget, plan, longest_run(plan.inputs()), weight)
+        match plan.scans().next() {
+            Some(_) => Self::scanning(target, plan, row(target).scan, longest_run(plan.inputs()), weight),
+            None if ty.size >= WIDE_TOTAL_BYTES => {
+                Self::fitted(row(target).wide_reduce, plan, MAX_ITEMS, ty.size)
+            }
+            None => Self::fitted(row(target).reduce, plan, longest_run(plan.inputs()), weight),
+        }
     }
 
     /// For a pass that ends in an atomic for each item, by blocks of this shape.
@@ -198,38 +221,56 @@ impl Shape {
         resident_blocks: u32,
     ) -> Self {
         let budget = Budget { threads, resident_blocks, ..row(target).reduce };
-        Self::fitted(
-            budget,
-            plan,
-            longest_run(plan.inputs()),
-            if plan.inputs().next().is_some() { 2 } else { 8 },
-        )
+        let run = if plan.inputs().all(|column| column.is_aligned) { longest_run(plan.inputs()) } else { 1 };
+        Self::fitted(budget, plan, run, if plan.inputs().next().is_some() { 2 } else { 8 })
     }
 
     pub(super) fn for_compact(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
         let budget = match plan.scans().next() {
-            Some(_) => scan_budget(target, plan, row(target).scan_and_compact),
+            Some(_) => row(target).scan_and_compact,
             None if plan.len >= LONG_PASS => row(target).long_compact,
             None => row(target).compact,
         };
         // Each row of a keyed stage costs a scan across the warp, which outweighs loads that are further apart.
         let run = longest_run(plan.inputs()) << u32::from(plan.nodes.iter().any(Node::is_keyed));
-        Self::fitted(budget, plan, run.min(WIDE_BYTES as u32), ty.size.max(REGISTER_BYTES))
+        Self::scanning(target, plan, budget, run.min(WIDE_BYTES as u32), ty.size.max(REGISTER_BYTES))
     }
 
     /// A thread has at most 32 items, so that their heads are one word.
     pub(super) fn for_segment_totals(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
-        Self::fitted(
-            row(target).segment_totals,
-            plan,
-            longest_run(plan.inputs()),
-            ty.size.max(REGISTER_BYTES),
-        )
+        match ty.size {
+            WIDE_TOTAL_BYTES.. => Self::fitted(row(target).wide_keyed, plan, MAX_ITEMS, ty.size),
+            size => Self::fitted(
+                row(target).segment_totals,
+                plan,
+                longest_run(plan.inputs()),
+                size.max(REGISTER_BYTES),
+            ),
+        }
     }
 
-    /// No access is wide, so longer runs would spread each over more cache lines.
-    pub(super) fn for_few_segments(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
-        Self::fitted(row(target).few_segments, plan, 4, ty.size.max(REGISTER_BYTES))
+    /// The shapes for a block to each of `count` segments, the better first. No access is wide, so longer runs would
+    /// spread each over more cache lines.
+    pub(super) fn for_few_segments(target: &Target, plan: &Plan<'_>, ty: Type, count: usize) -> [Self; 2] {
+        let usual = Self::fitted(row(target).few_segments, plan, 4, ty.size.max(REGISTER_BYTES));
+        let small = Self { threads: if ty.size >= WIDE_TOTAL_BYTES { 128 } else { 64 }, ..usual };
+        let are_many_and_short =
+            count > 4 * target.multiprocessors as usize && plan.len / count <= MAX_SHORT_MEAN;
+        [if are_many_and_short { small } else { usual }, usual]
+    }
+
+    /// As [`fitted`](Self::fitted), with the `plain` budget unless the plan's scans have one of their own.
+    fn scanning(target: &Target, plan: &Plan<'_>, plain: Budget, run: u32, weight: usize) -> Self {
+        let (row, is_wide) = (row(target), plan.scans().any(|ty| ty.size >= WIDE_TOTAL_BYTES));
+        let budget = match plan.nodes.iter().rfind(|node| node.is_keyed()) {
+            None if is_wide => row.wide_scan,
+            None => plain,
+            Some(_) if is_wide => row.wide_keyed,
+            Some(Node::RunScan { .. }) if is_long_segment_scan(plan) => row.long_segment_scan,
+            Some(Node::RunScan { .. }) => row.run_scan,
+            Some(_) => row.run_totals,
+        };
+        Self::fitted(budget, plan, if is_wide { MAX_ITEMS } else { run }, weight)
     }
 
     /// As many items as the budget holds. Each takes `weight` bytes, or more if the plan's stages need that.
@@ -238,12 +279,15 @@ impl Shape {
         // A keyed stage holds a key beside each value.
         let has_keys = plan.nodes.iter().any(Node::is_keyed) && !is_long_segment_scan(plan);
         let least = if has_keys { 2 * REGISTER_BYTES } else { REGISTER_BYTES };
-        let scanned = plan.scans().map(|ty| ty.size.max(least));
+        // So does a scan of segments hold its heads.
+        let heads = if has_keys && has_segment_heads(plan) { REGISTER_BYTES } else { 0 };
+        let scanned = plan.scans().map(|ty| (ty.size + heads).max(least));
         let weight = scanned.fold(weight.max(loaded).max(1), usize::max);
         // A look-up's loads wait for its indices, so only half of a thread's are under way at a time.
         let bytes =
             if plan.has_look_up() { budget.bytes.max(2 * PORTABLE.write.bytes) } else { budget.bytes };
-        let items = 1 << (bytes / weight as u32).clamp(1, MAX_ITEMS).ilog2();
+        let most = if plan.has_look_up() { MAX_LOOKED_UP } else { MAX_ITEMS };
+        let items = 1 << (bytes / weight as u32).clamp(1, most).ilog2();
         let Budget { threads, resident_blocks, lead_bytes, .. } = budget;
         let lead = (lead_bytes / loaded.max(1) as u32).next_multiple_of(threads * items);
         Self {
@@ -261,18 +305,12 @@ fn row(target: &Target) -> &'static Row {
     TABLE.iter().find(|row| target.architecture.starts_with(row.prefix)).expect("the last row matches all")
 }
 
-/// The budget of the plan's last keyed stage, or else `plain`.
-fn scan_budget(target: &Target, plan: &Plan<'_>, plain: Budget) -> Budget {
-    match plan.nodes.iter().rfind(|node| node.is_keyed()) {
-        Some(Node::RunScan { .. }) if is_long_segment_scan(plan) => row(target).long_segment_scan,
-        Some(Node::RunScan { .. }) => row(target).run_scan,
-        Some(_) => row(target).run_totals,
-        None => plain,
-    }
+fn is_long_segment_scan(plan: &Plan<'_>) -> bool {
+    plan.len >= LONG_PASS && has_segment_heads(plan)
 }
 
-fn is_long_segment_scan(plan: &Plan<'_>) -> bool {
-    plan.len >= LONG_PASS && plan.nodes.iter().any(|node| matches!(node, Node::SegmentHeads { .. }))
+fn has_segment_heads(plan: &Plan<'_>) -> bool {
+    plan.nodes.iter().any(|node| matches!(node, Node::SegmentHeads { .. }))
 }
 
 /// The longest run that is not too long for any column, and whole wide accesses for the widest.

@@ -43,14 +43,17 @@ pub(super) fn store_tiles(
     let board_words = scan_words(plan);
     let is_strided = plan.limit.is_some() && board_words.is_none();
     let pass = Pass::new::<u64>(gpu, plan, name_and_variant, shape, |inputs| {
-        let Inputs { ref pipeline, grid, tiling, parameters: first_tile } = inputs;
-        let (is_ordered, produce, store) =
-            (Value::constant(board_words.is_some()), pipeline.produce(), store(pipeline)?);
+        let Inputs { ref pipeline, grid, tiling, parameters: first_block } = inputs;
+        let (produce, store) = (pipeline.produce(), store(pipeline)?);
         if is_strided {
             return trace_call!(write_strided(grid, tiling, produce, store));
         }
-        let write = || trace_call!(write_tiles(grid, tiling, is_ordered, first_tile, produce, store));
-        inputs.in_needed_blocks(None, &write, &|| Some(Value::unit()))
+        if board_words.is_none() {
+            return trace_call!(write_in_any_order(grid, tiling, first_block, produce, store));
+        }
+        inputs.in_needed_blocks(None, &|| trace_call!(write_in_order(grid, tiling, produce, store)), &|| {
+            Some(Value::unit())
+        })
     })?;
     if is_strided {
         let busy = BLOCKS_PER_MULTIPROCESSOR * u64::from(gpu.target().multiprocessors);
@@ -61,29 +64,47 @@ pub(super) fn store_tiles(
         // SAFETY: any number of blocks share out the plan's positions.
         return pass.submit(|batch| unsafe { pass.launch(batch, blocks as u32, None, &0u64) });
     }
-    // Tiles that do not depend on each other may take several launches.
-    let most = if board_words.is_some() { pass.blocks(1)? } else { pass.max_blocks() };
-    gpu.submit(&plan.uses(), |batch| {
-        (0..pass.tiles()).step_by(most as usize).try_for_each(|first_tile| {
-            let blocks = (pass.tiles() - first_tile).min(most.into()) as u32;
-            // SAFETY: every block has a tile of the plan's positions.
-            unsafe { pass.launch(batch, blocks, board_words, &first_tile) }
+    if board_words.is_some() {
+        let blocks = pass.blocks(1)?;
+        // SAFETY: every block has a tile of the plan's positions.
+        return pass.submit(|batch| unsafe { pass.launch(batch, blocks, board_words, &0u64) });
+    }
+    let (len, size) = (plan.len as u64, u64::from(pass.tile_items()));
+    let (all, most) = (len / size + (len % size).div_ceil(pass.threads().into()), pass.max_blocks());
+    pass.submit(|batch| {
+        (0..all).step_by(most as usize).try_for_each(|first_block| {
+            let blocks = (all - first_block).min(most.into()) as u32;
+            // SAFETY: every block has a full tile of the plan's positions, or a part of the rest.
+            unsafe { pass.launch(batch, blocks, None, &first_block) }
         })
     })
 }
 
 #[kernel]
-fn write_tiles(
+fn write_in_order(grid: Grid, tiling: Tiling, produce: fn(Tile) -> Items, store: fn(Tile, Items)) {
+    let ticket = draw_ticket(grid, true);
+    let tile = tile(grid, tiling, ticket, ticket.number as u64);
+    store(tile, produce(tile));
+}
+
+/// After the last full tile, each thread takes one item. So little guarded code has to be compiled, or run.
+#[kernel]
+fn write_in_any_order(
     grid: Grid,
     tiling: Tiling,
-    is_ordered: bool,
-    first_tile: u64,
+    first_block: u64,
     produce: fn(Tile) -> Items,
     store: fn(Tile, Items),
 ) {
-    let ticket = draw_ticket(grid, is_ordered);
-    let tile = tile(grid, tiling, ticket, first_tile + ticket.number as u64);
-    specialise(tile, !is_ordered, |tile| store(tile, produce(tile)));
+    let (ticket, number) = (draw_ticket(grid, false), first_block + block() as u64);
+    let full_tiles = grid.len / tiling.tile_items() as u64;
+    let write = |tile| store(tile, produce(tile));
+    if number < full_tiles {
+        write(Tile { is_full: true, ..tile(grid, tiling, ticket, number) });
+    } else {
+        let number = number - full_tiles + full_tiles * (tiling.run * tiling.rows) as u64;
+        write(Tile { is_full: false, ..tile(grid, Tiling { run: 1, rows: 1, lead: 0 }, ticket, number) });
+    }
 }
 
 /// Each block takes every so many tiles.

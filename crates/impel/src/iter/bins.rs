@@ -162,6 +162,10 @@ pub fn even<T: Number>(range: impl RangeBounds<T>, count: usize) -> Result<Even<
 fn ratio<T: Number>(count: usize, width: u128) -> (u64, u64, u64) {
     let digit_bits = if T::BITS_OF_KEY <= 32 { 32 } else { 64 };
     let first_rest = (count as u128 % width) << digit_bits;
+    if T::BITS_OF_KEY <= 16 {
+        // One digit is as wide as two offsets.
+        return ((count as u128 / width) as u64, first_rest.div_ceil(width) as u64, 0);
+    }
     let second_rest = (first_rest % width) << digit_bits;
     ((count as u128 / width) as u64, (first_rest / width) as u64, second_rest.div_ceil(width) as u64)
 }
@@ -183,14 +187,15 @@ impl<T: Number, M> Bins<T, M> for Even<T> {
     fn locate(&self) -> impl Op<T, (usize, bool)> {
         let Self { count, first, last, scale, ratio: (whole, high, low), .. } = *self;
         let (last_bin, narrow) = (LastBin { number: count - 1 }, (high as u32, low as u32));
+        let span = u32::cast_from(last).wrapping_sub(u32::cast_from(first));
         op!(|item: T| {
             let bin = if !T::IS_EXACT {
                 last_bin.or_below((f64::cast_from(item) - f64::cast_from(first)) * scale) as u64
             } else if T::BITS_OF_KEY <= 32 {
                 let offset = u32::cast_from(item).wrapping_sub(u32::cast_from(first)) as u64;
-                let carry = offset.wrapping_mul(narrow.1 as u64) >> 32;
+                let carry = if T::BITS_OF_KEY <= 16 { 0 } else { offset.wrapping_mul(narrow.1 as u64) >> 32 };
                 let part = offset.wrapping_mul(narrow.0 as u64).wrapping_add(carry) >> 32;
-                offset.wrapping_mul(whole).wrapping_add(part)
+                return (offset.wrapping_mul(whole).wrapping_add(part) as usize, offset as u32 <= span);
             } else {
                 let offset = u64::cast_from(item).wrapping_sub(u64::cast_from(first));
                 let carry = (offset as u128).wrapping_mul(low as u128) >> 64;

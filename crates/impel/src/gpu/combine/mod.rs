@@ -25,7 +25,7 @@ use crate::sorted::Operation;
 use crate::{Element, Result};
 
 /// Larger items stay where they are, and their positions are merged.
-const MAX_MOVED_BYTES: usize = 32;
+const MAX_MOVED_BYTES: usize = 64;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Combination {

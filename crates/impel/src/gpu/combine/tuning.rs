@@ -12,6 +12,7 @@ pub(super) const CUTTING_THREADS: u32 = 128;
 
 /// Up to this many items for each multiprocessor, latency matters more than throughput.
 const SMALL_SHARE: usize = 16 << 10;
+const LEAST_ITEMS: u32 = 3;
 /// Each of a thread's items has its own copy of the operators, which takes time to compile.
 const MOST_ITEMS_WITH_OPERATORS: u32 = 15;
 
@@ -31,7 +32,7 @@ pub(super) struct Tuning {
 }
 
 impl Tuning {
-    /// Only `sm_90` has been measured. The others keep within 32 KB of shared memory.
+    /// Only `sm_90` has been measured. The others keep within 32 KB of shared memory, unless the items are wide.
     pub(super) fn of(target: &Target, plan: &Plan<'_>, handle_bytes: usize, operation: Operation) -> Self {
         let is_small = plan.len <= SMALL_SHARE * target.multiprocessors as usize;
         let is_light =
@@ -44,6 +45,10 @@ impl Tuning {
             (false, _) => (23, 0, 0),
         };
         let items = words / handle_bytes.div_ceil(4) as u32;
+        // With one item each, threads would do nothing but look for it.
+        let has_room = handle_bytes as u32 * (LEAST_ITEMS + 1) * THREADS <= target.max_shared_bytes;
+        let (items, resident) =
+            if items < LEAST_ITEMS && has_room { (LEAST_ITEMS, 0) } else { (items.max(1), resident) };
         let items = (if is_light { items } else { items.min(MOST_ITEMS_WITH_OPERATORS) } - 1) | 1;
         let team = if is_small { target.warp_width } else { 4 };
         Self { items, resident, is_light, cuts_in_place: is_small, team, lead }

@@ -27,7 +27,7 @@ use impel_ir::trace::{Flow, Value};
 use self::buckets::answer_bucket;
 use self::group::{group_tiles, restore_tile};
 use self::lookup::{judge, search_directly};
-use self::tuning::{Crew, Grouping, Sizes};
+use self::tuning::{Crew, Grouping, MAX_SAMPLED_BYTES, Sizes};
 use super::launch::{self, Blocks};
 use super::pipeline::Pipeline;
 use super::{TwoChains, merge_path, trace_call};
@@ -220,7 +220,10 @@ impl Search {
 
     /// The traced form of a [`Lookup`](lookup::Lookup).
     fn traced(self, pipeline: &Pipeline, job: Value, crew: Crew, can_rerun: bool) -> Value {
-        let ([table, needle], store) = (self.inputs.readers(pipeline), pipeline.store_item());
+        // The start of a large key mostly decides a step.
+        let inputs =
+            if self.key.size > MAX_SAMPLED_BYTES { pipeline.clone().lazy() } else { pipeline.clone() };
+        let ([table, needle], store) = (self.inputs.readers(&inputs), pipeline.store_item());
         let (index, is) = (Value::zero(&(self.index.layout)()).ty(), |wanted| self.wanted == wanted);
         let (is_range, compare) = (is(Wanted::EqualRange), pipeline.operator(self.inputs.comparison.compare));
         let store = Value::closure(move |arguments| {

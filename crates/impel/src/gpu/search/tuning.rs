@@ -5,7 +5,7 @@ use crate::Element;
 use crate::device::Target;
 
 /// Larger keys are in no tree, and are never grouped.
-const MAX_SAMPLED_BYTES: usize = 16;
+pub(super) const MAX_SAMPLED_BYTES: usize = 16;
 /// From this many needles for each multiprocessor, the direct search has a large tree on each.
 const MEDIUM_SHARE: u64 = 4 << 10;
 /// From this many it has two, which hide each other's waits.

@@ -4,11 +4,12 @@ use impel_macros::{intrinsic, kernel};
 
 use super::{LISTED, MAX_SLICES, Slices};
 use crate::gpu::block::block_sum;
+use crate::gpu::column::Column;
 use crate::gpu::intrinsics::*;
 use crate::gpu::look_up::{Indices, read_at, within};
 use crate::gpu::maybe::{Items, Maybe, present};
 use crate::gpu::scatter::{Pairs, place_tile};
-use crate::gpu::tile::{Column, Grid, Tile, Tiling, draw_ticket, specialise, tile};
+use crate::gpu::tile::{Grid, Tile, Tiling, draw_ticket, specialise, tile};
 use crate::gpu::warp::{lane, warp};
 
 /// Stands for an index that is missing.

@@ -4,11 +4,11 @@ use impel_macros::kernel;
 
 use super::{ARRIVALS, LISTED, Slices, TICKETS};
 use crate::gpu::block::is_last_to_arrive;
+use crate::gpu::column::Column;
 use crate::gpu::intrinsics::*;
 use crate::gpu::look_up::{Indices, look_up, read_at};
 use crate::gpu::maybe::present;
 use crate::gpu::scatter::Pairs;
-use crate::gpu::tile::Column;
 use crate::gpu::warp::{lane, warp, warps};
 
 const PREFETCH_BYTES: u32 = 256;
