@@ -43,9 +43,9 @@ pub(super) fn find(
 }
 
 /// Words that are equal only for equal values.
-#[inline]
+#[inline(always)]
 pub(super) fn key_of(value: impl Hash) -> SmallVec<[u64; 64]> {
-    let mut key = Key::default();
+    let mut key = Key(SmallVec::new());
     value.hash(&mut key);
     key.0
 }
@@ -157,8 +157,16 @@ pub(super) fn write_second<T: Copy>(result: Mailbox, part: T) {
 }
 
 /// Keeps everything that is hashed into it, so equal keys mean equal values.
-#[derive(Default)]
 struct Key(SmallVec<[u64; 64]>);
+
+macro_rules! word_writers {
+    ($($method:ident: $ty:ty),*) => {$(
+        #[inline(always)]
+        fn $method(&mut self, value: $ty) {
+            self.0.push(value as u64);
+        }
+    )*};
+}
 
 impl Hasher for Key {
     #[inline]
@@ -169,6 +177,8 @@ impl Hasher for Key {
             self.0.push(u64::from_le_bytes(word));
         }
     }
+
+    word_writers!(write_u8: u8, write_u32: u32, write_u64: u64, write_usize: usize, write_isize: isize);
 
     fn finish(&self) -> u64 {
         unreachable!("the words themselves are the key")

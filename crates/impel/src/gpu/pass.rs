@@ -108,7 +108,7 @@ impl<'a, 'p> Pass<'a, 'p> {
 
     /// Puts `work` on the stream, in a batch that has the plan's uses.
     pub(super) fn submit<R>(&self, work: impl FnOnce(&mut Batch<'a, '_>) -> Result<R>) -> Result<R> {
-        self.gpu.submit(&self.plan.uses(), work)
+        self.plan.with_uses(|uses| self.gpu.submit(uses, work))
     }
 
     /// Launches the kernel, with boards for totals of `board_words` words between them.

@@ -53,3 +53,4 @@ mod tour;
 mod transfers;
 mod vector;
 mod views;
+mod wide_items;
