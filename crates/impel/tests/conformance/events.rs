@@ -171,9 +171,11 @@ fn what_others_put_on_a_stream_counts_as_writing_its_vectors() -> Result<()> {
         }
         // SAFETY: as above.
         dawdle(&unsafe { dev.with_raw_stream(theirs.as_raw()) }?, &mut state)?;
-        assert_eq!(theirs.is_done(), Ok(false), "dropping the handle does not wait");
+        let end = impel_driver::Event::new(theirs.gpu()).unwrap();
+        end.record(&theirs).unwrap();
+        assert_eq!(end.is_done(), Ok(false), "dropping the handle does not wait");
         state.read(0)?;
-        assert_eq!(theirs.is_done(), Ok(true));
+        assert_eq!(end.is_done(), Ok(true));
     }
     // SAFETY: null is a stream of every GPU.
     let on_cpu = unsafe { Device::cpu().with_raw_stream(std::ptr::null_mut()) };

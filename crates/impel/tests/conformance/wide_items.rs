@@ -29,7 +29,7 @@ fn compose_each(mut a: Functions, b: Functions) -> Functions {
 #[test]
 fn scans_and_reductions_keep_their_operands_in_order() -> Result<()> {
     let (input, op) = (items(LEN, functions), op!(|a, b| compose_each(a, b)));
-    let running = inclusive(input.clone(), compose_each);
+    let running = Vec::from_iter(inclusive(input.clone(), compose_each));
     for dev in devices() {
         let mut v = dev.upload(&input)?;
         assert_eq!(v.iter().reduce(&op)?.as_ref(), running.last());

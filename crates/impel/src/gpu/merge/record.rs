@@ -3,9 +3,8 @@
 use impel_ir::trace::Value;
 use impel_macros::kernel;
 
-use crate::gpu::intrinsics::*;
 use crate::gpu::merge_path::{Order, Record, pack};
-use crate::gpu::table::{Table, join, split};
+use crate::gpu::table::Table;
 use crate::plan::Plan;
 
 /// A table in global memory.
@@ -33,20 +32,10 @@ impl Rows {
     }
 
     pub(super) fn get(self, index: u32) -> Record {
-        let columns = self.table.add(index).columns;
-        let field = |k| if self.is_aligned { columns[k].read_run(1)[0] } else { columns[k].read() };
-        pack(join(registers(columns.count(), field)))
+        pack(self.table.add(index).load(self.is_aligned))
     }
 
     pub(super) fn set(self, index: u32, record: Record, order: Order) {
-        let columns = self.table.add(index).columns;
-        let fields = split(order.item(record), columns.count());
-        for k in unrolled(columns.count()) {
-            if self.is_aligned {
-                columns[k].write_run(registers(1, |_| fields[k]));
-            } else {
-                columns[k].write(fields[k]);
-            }
-        }
+        self.table.add(index).store(order.item(record), self.is_aligned);
     }
 }
