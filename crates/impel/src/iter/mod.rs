@@ -20,6 +20,7 @@ mod exact;
 mod extremes;
 mod filter;
 mod find;
+pub(crate) mod gpu_only;
 mod histogram;
 mod item_by_item;
 mod label;

@@ -56,6 +56,6 @@ fn on_gpu<T: Element>(
     }
     // SAFETY: only the first `len` are read, which the pass has written.
     unsafe { (items.assume_filled(most), starts.assume_filled(most)) };
-    let index = Index::of_prefix(starts.as_slice(), &len, room.items)?;
+    let index = Index::of_prefix(gpu, starts.as_slice(), &len, room.items)?;
     Ok((items, starts, index, total))
 }

@@ -6,9 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::occupied::HostIndex;
 use super::on_cpu;
 use crate::cpu::Chunk;
-use crate::device::{Access, GraphData, Listing, Use};
+use crate::device::{Access, Backend, Gpu, GraphData, Listing, Use};
 use crate::gpu::Marks;
-use crate::iter::{Cursor, Mode, Promised, RunKeys, range};
+use crate::iter::{Cursor, Mode, Promised, RunKeys, gpu_only, range};
 use crate::plan::{Node, Plan, Window};
 use crate::prelude::*;
 use crate::{OnDevice, Result};
@@ -32,37 +32,39 @@ impl Index {
         numbers: DeviceVec<usize>,
         items: usize,
     ) -> Result<Self> {
-        if starts.device().is_host() {
+        let Backend::Gpu(gpu) = starts.device().backend() else {
             let (heads, heads_before) = on_cpu::index(starts.device(), starts.host_items(), items)?;
             return Ok(Self { heads, heads_before, numbers, items });
-        }
-        Self::of_words(starts, starts.iter().map(op!(|start| start / 32)), numbers, items)
+        };
+        Self::of_words(gpu, starts, starts.iter().map(op!(|start| start / 32)), numbers, items)
     }
 
     /// The same for only the first `len` starts.
     pub(super) fn of_prefix(
+        gpu: Gpu<'_>,
         starts: DeviceSlice<'_, usize>,
         len: &DeviceValue<usize>,
         items: usize,
     ) -> Result<Self> {
         let words = starts.iter().map(op!(|start| start / 32)).prefix(len);
-        Self::of_words(starts, words, DeviceVec::new(starts.device()), items)
+        Self::of_words(gpu, starts, words, DeviceVec::new(starts.device()), items)
     }
 
     /// `in_words` yields the word of each start that counts.
     fn of_words(
+        gpu: Gpu<'_>,
         starts: DeviceSlice<'_, usize>,
         in_words: impl RunKeys<Item = usize>,
         numbers: DeviceVec<usize>,
         items: usize,
     ) -> Result<Self> {
         let end = op!(|word: usize| ((word == items / 32) as u32) << (items % 32));
-        let mut heads = starts.device().range(0..items / 32 + 2).map(end).collect()?;
+        let mut heads = gpu_only::collect(gpu, starts.device().range(0..items / 32 + 2).map(end))?;
         let (words, bits) = (heads.as_atomic(), starts.iter().map(op!(|start| 1u32 << (start % 32))));
         let gathered = in_words.runs().reduce(bits, op!(|a, b| a | b));
-        gathered.for_each(op!(|(word, bits)| _ = words[word].fetch_or(bits, Relaxed)))?;
+        gpu_only::for_each(gpu, gathered, op!(|(word, bits)| _ = words[word].fetch_or(bits, Relaxed)))?;
         let counts = heads.iter().map(op!(|word| word.count_ones() as usize));
-        let heads_before = counts.exclusive_scan(0, op!(|a, b| a.wrapping_add(b))).collect()?;
+        let heads_before = gpu_only::collect(gpu, counts.exclusive_scan(0, op!(|a, b| a.wrapping_add(b))))?;
         Ok(Self { heads, heads_before, numbers, items })
     }
 

@@ -139,6 +139,8 @@ impl Segments {
         Self::checked(offsets, items)
     }
 
+    /// This and its helpers are inline, so that only programs with segments compile their chains.
+    #[inline]
     fn checked(offsets: DeviceVec<usize>, items: usize) -> Result<Self> {
         let (dev, Some(last)) = (offsets.device(), offsets.len().checked_sub(1)) else {
             return Err(Error::NotSegments { what: "offset", position: 0, flaw: "is missing" });
@@ -265,6 +267,7 @@ impl fmt::Debug for Segments {
 }
 
 /// Gives how many segments have items, and the lengths of the shortest and the longest of those. There is an offset.
+#[inline]
 fn check(offsets: DeviceSlice<'_, usize>, items: usize) -> Result<(usize, usize, usize)> {
     let (dev, last) = (offsets.device(), offsets.len() - 1);
     if let Some(extent) = on_cpu::extent(dev, offsets.host_items(), items)? {

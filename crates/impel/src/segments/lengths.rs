@@ -11,6 +11,7 @@ pub(super) struct Lengths(Vec<(usize, usize)>);
 
 impl Lengths {
     /// It waits. The offsets have been checked.
+    #[inline]
     pub(super) fn of(offsets: DeviceSlice<'_, usize>, items: usize, longest: usize) -> Result<Self> {
         let lengths = offsets.iter().windows::<2>().map(op!(|[start, end]: [usize; 2]| end - start));
         let short = lengths.histogram::<usize>(bins::by_index(LONG.min(longest + 1)))?;

@@ -124,6 +124,7 @@ impl Segments {
     /// assert_eq!(segments.truncated(2)?.offsets().to_vec()?, [0, 1, 1, 3]);
     /// # Ok::<(), impel::Error>(())
     /// ```
+    #[inline]
     pub fn truncated(&self, k: usize) -> Result<Self> {
         Self::from_lengths(super::quota::kept_lengths(self.offsets(), k))
     }

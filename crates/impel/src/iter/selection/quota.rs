@@ -38,6 +38,8 @@ impl<'s> Quota<'s> {
         }
     }
 
+    /// It is inline, so that only programs which select compile its chain.
+    #[inline]
     fn listed(device: &Device, segments: &'s Segments, k: usize) -> Result<Self> {
         let lengths = kept_lengths(segments.offsets().on(device)?, k);
         let ends = lengths.inclusive_scan(op!(|a, b| a + b)).collect()?;
