@@ -18,11 +18,13 @@ pub(super) struct Column {
     pub(super) edge: Pointer<Item>,
     pub(super) is_reversed: bool,
     pub(super) is_aligned: bool,
+    /// Whether the block has shared memory to spare, to store in pieces.
+    has_room: bool,
 }
 
 #[kernel]
-pub(super) fn column(edge: Pointer<Item>, is_reversed: bool, is_aligned: bool) -> Column {
-    Column { edge, is_reversed, is_aligned }
+pub(super) fn column(edge: Pointer<Item>, is_reversed: bool, is_aligned: bool, has_room: bool) -> Column {
+    Column { edge, is_reversed, is_aligned, has_room }
 }
 
 #[kernel]
@@ -66,7 +68,7 @@ impl Column {
     pub(super) fn store(self, tile: Tile, items: Registers<Item>) {
         if tile.is_full && self.is_aligned {
             let run = |row| registers(tile.run, |k| items[row * tile.run + self.slot(tile, k)]);
-            if self.pieces(tile) > 1 {
+            if self.has_room && self.pieces(tile) > 1 {
                 return self.store_in_pieces(tile, run);
             }
             for row in unrolled(tile.rows) {
@@ -87,7 +89,8 @@ impl Column {
     /// The wide accesses that make up a run, or 0 if they do not fit it.
     fn pieces(self, tile: Tile) -> u32 {
         let bytes = tile.run * self.edge.item_bytes();
-        let fits = bytes % PIECE_BYTES == 0 && bytes <= MAX_PIECES * PIECE_BYTES && self.edge.moves_words();
+        let fits =
+            bytes.is_multiple_of(PIECE_BYTES) && bytes <= MAX_PIECES * PIECE_BYTES && self.edge.moves_words();
         if fits { bytes / PIECE_BYTES } else { 0 }
     }
 

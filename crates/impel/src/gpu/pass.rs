@@ -50,15 +50,21 @@ impl<'a, 'p> Pass<'a, 'p> {
         body: impl Fn(Inputs) -> Flow,
     ) -> Result<Self> {
         let kernel = launch::find(gpu, plan, (name, (variant, shape)), || {
-            let (mut shape, mut tiling) = (shape, shape.tiling());
+            let (mut shape, mut tiling, mut has_room) = (shape, shape.tiling(), true);
             let is_heavy = name == "partition" || plan.nodes.iter().any(Node::is_keyed);
             let max_cost = if is_heavy { MAX_COST_OF_HEAVY } else { MAX_COST };
             // Moving wide items between lanes costs much, and less for each the more a thread has.
             let widest = plan.inputs().map(|column| column.ty).chain(plan.scans()).map(|ty| ty.size).max();
             let max_cost = max_cost * widest.unwrap_or(0).div_ceil(8).clamp(1, MAX_COST_FACTOR) as u32;
             loop {
-                let program = build::<P>(gpu, plan, name, shape, tiling, &body)?;
+                let program = build::<P>(gpu, plan, name, shape, tiling, &|inputs| {
+                    body(Inputs { pipeline: inputs.pipeline.with_room(has_room), ..inputs })
+                })?;
                 let is_too_large = program.kernel.shared_bytes > gpu.target().max_shared_bytes;
+                if is_too_large && has_room {
+                    has_room = false;
+                    continue;
+                }
                 if is_too_large && let Some(smaller) = shape.with_fewer_threads() {
                     shape = smaller;
                     continue;

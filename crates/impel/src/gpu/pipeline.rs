@@ -28,6 +28,8 @@ pub(super) struct Pipeline {
     arguments: Value,
     input_access: Access,
     output_access: Access,
+    /// Whether stores may take shared memory that they can do without.
+    has_room: bool,
     /// The number of positions, if the device holds it.
     pub(super) limit: Option<Value>,
 }
@@ -40,6 +42,7 @@ impl Pipeline {
             arguments,
             input_access: Access::Plain,
             output_access: Access::Plain,
+            has_room: true,
             limit: super::limit::positions(plan, arguments),
         }
     }
@@ -52,6 +55,11 @@ impl Pipeline {
     /// The same, with inputs of which only the parts that are looked at need be read.
     pub(super) fn lazy(self) -> Self {
         Self { input_access: Access::Lazy, ..self }
+    }
+
+    /// The same, for a block that may have no shared memory to spare.
+    pub(super) fn with_room(self, has_room: bool) -> Self {
+        Self { has_room, ..self }
     }
 
     /// The outputs as a [`Table`](super::table::Table).
@@ -176,7 +184,9 @@ impl Pipeline {
         access: Access,
     ) -> Flow {
         let edge = trace::global(self.argument(address), (ty.layout)(), access);
-        trace_call!(column(pointer(edge), Value::constant(is_reversed), Value::constant(is_aligned)))
+        let [is_reversed, is_aligned, has_room] =
+            [is_reversed, is_aligned, self.has_room].map(Value::constant);
+        trace_call!(column(pointer(edge), is_reversed, is_aligned, has_room))
     }
 
     /// The pass's tile as the node at `index` sees it.

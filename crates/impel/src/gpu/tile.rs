@@ -97,11 +97,13 @@ pub(super) fn tile_between(grid: Grid, tiling: Tiling, start: u64, end: u64) -> 
     Tile { grid, first: start + alone.first, is_full: false, ..alone }
 }
 
-/// A tile in which the thread has nothing but this position, which is real.
+/// A tile in which the thread has nothing but this position, which is real. It is not full, since the other lanes do not
+/// have the positions beside it.
 #[kernel]
 pub(super) fn tile_of_one(position: u64) -> Tile {
     let (grid, ticket) = (Grid { len: u64::MAX, tagged: 0, entries: 0 }, Ticket { number: 0, epoch: 1 });
-    Tile { first: position, reach: 1, ..tile(grid, Tiling { run: 1, rows: 1, lead: 0 }, ticket, 0) }
+    let alone = tile(grid, Tiling { run: 1, rows: 1, lead: 0 }, ticket, 0);
+    Tile { first: position, reach: 1, is_full: false, ..alone }
 }
 
 /// Runs `body` on `tile`. With `is_specialised` it is traced twice, so that a full tile's code has no guards.

@@ -2,8 +2,8 @@
 
 use std::iter::zip;
 
-use impel::Result;
 use impel::prelude::*;
+use impel::{Result, bins};
 
 use crate::devices::devices;
 use crate::inputs::{Affine, affine, compose, items, scramble, word};
@@ -54,6 +54,41 @@ fn runs_and_chunks_are_totalled_in_order() -> Result<()> {
         }
         let (_, by_run) = dev.range(0..LEN).map(op!(|i| i / 700)).runs().reduce(&v, &op).unzip()?;
         assert_same(&by_run.to_vec()?, &totals(700));
+    }
+    Ok(())
+}
+
+/// Each lane has a share of the chunk, so they cannot swap pieces to store them.
+#[test]
+fn items_change_while_their_chunks_are_totalled() -> Result<()> {
+    let input = items(1000, functions);
+    let changed = Vec::from_iter(input.iter().map(|&item| compose_each(item, item)));
+    let totals = Vec::from_iter(changed.chunks(41).flat_map(|run| run.iter().copied().reduce(compose_each)));
+    for dev in devices() {
+        let mut v = dev.upload(&input)?;
+        let squares = v.iter_mut().map(op!(|item| {
+            *item = compose_each(*item, *item);
+            *item
+        }));
+        let found = squares.chunks(41).reduce_or(functions(0), op!(|a, b| compose_each(a, b))).collect()?;
+        assert_same(&found.to_vec()?, &totals);
+        assert_same(&v.to_vec()?, &changed);
+    }
+    Ok(())
+}
+
+/// The table takes all the shared memory of a small GPU.
+#[test]
+fn items_change_while_they_are_counted_in_many_bins() -> Result<()> {
+    const BINS: usize = 8200;
+    for dev in devices() {
+        let mut v = DeviceVec::from_elem(&dev, [(0u32, 0u32); 6], 32 * BINS)?;
+        let indices = v.iter_mut().enumerate().map(op!(|(position, item)| {
+            item[5].1 += 1;
+            position % BINS
+        }));
+        assert_same(&indices.histogram::<u32>(bins::by_index(BINS))?.to_vec()?, &[32; BINS]);
+        assert!(v.to_vec()?.iter().all(|item| item[5] == (0, 1)));
     }
     Ok(())
 }
