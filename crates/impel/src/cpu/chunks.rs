@@ -14,6 +14,8 @@ const MAX_BUFFER_BYTES: usize = 320 << 10;
 const WANTED_CHUNKS: usize = 64;
 /// Up to this many items, a pass whose cuts do not show is one chunk, and so never looks at the clock.
 const MAX_UNCUT_ITEMS: usize = 1 << 10;
+/// The same for a pass that only moves or adds its items.
+const MAX_LIGHT_BYTES: usize = 256 << 10;
 /// While a thread is alone, each of its chunks may be so many times as long as all that it has done.
 const GROWTH: usize = 15;
 
@@ -115,6 +117,14 @@ impl Chunks {
     #[inline]
     pub(super) fn merged_in_pairs(self) -> Self {
         Self { growth: 1, ..self.merged() }
+    }
+
+    /// For a pass that runs none of a user's code. Its items, of `item_bytes` each, then say if it is too short to time.
+    #[inline]
+    pub(crate) fn light(self, item_bytes: usize) -> Self {
+        let longest = self.each * self.mergeable;
+        let is_short = self.len <= longest && self.len * item_bytes <= MAX_LIGHT_BYTES;
+        if is_short { Self { each: longest, mergeable: 1, ..self } } else { self }
     }
 
     /// For a pass whose chunks are dear to start, and each buffer `item_bytes` for an item and nothing else.

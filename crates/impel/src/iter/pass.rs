@@ -96,13 +96,16 @@ fn write_planned<'a, M: Mode, C: Chain<M>>(
     if let Some(gpu) = gpu_of::<M>(chain.runner()) {
         return gpu::write(gpu, plan, shape);
     }
-    // SAFETY: the plan has both.
     on_host::<M, _>(
         chain.runner(),
         plan,
         None,
         #[inline(always)]
-        |chunks| unsafe { chain.write_on_host(chunks, sink, plan) },
+        |chunks| {
+            let chunks = if plan.nodes.has_stages { chunks } else { chunks.light(size_of::<C::Item>()) };
+            // SAFETY: the plan has both.
+            unsafe { chain.write_on_host(chunks, sink, plan) }
+        },
     )
 }
 

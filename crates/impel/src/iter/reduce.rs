@@ -21,7 +21,7 @@ pub(crate) struct Reduction<T, F> {
 
 /// `K` is the mode in which the items are known to be data.
 #[inline]
-fn reduce<M: Mode, K, C: Chain<M, Item = T>, T: Data<K>>(
+fn reduce<const IS_BUILT_IN: bool, M: Mode, K, C: Chain<M, Item = T>, T: Data<K>>(
     chain: &C,
     reduction: Reduction<T, impl Fn(T, T) -> T + Sync>,
     (op, describe): (&impl Sized, impl FnOnce() -> Result<Description>),
@@ -30,7 +30,10 @@ fn reduce<M: Mode, K, C: Chain<M, Item = T>, T: Data<K>>(
     describe_in(chain, &mut plan)?;
     let operator = plan.operator_of::<M>(op, describe)?;
     let Some(gpu) = gpu_of::<M>(chain.runner()) else {
-        return on_host::<M, _>(chain.runner(), &plan, None, |chunks| cpu::reduce(chunks, chain, &reduction));
+        return on_host::<M, _>(chain.runner(), &plan, None, |chunks| {
+            let is_light = IS_BUILT_IN && !plan.nodes.has_stages;
+            cpu::reduce(if is_light { chunks.light(size_of::<T>()) } else { chunks }, chain, &reduction)
+        });
     };
     let [identity, initial] =
         [reduction.identity, reduction.initial].map(|value| Some(value?.push(&mut plan.arguments)));
@@ -48,7 +51,7 @@ pub(super) fn reduce_with<M: Mode, T: Data<M>>(
 ) -> Result<Option<T>> {
     let combine = |a, b| M::value::<T>(op(M::argument::<T>(a), M::argument::<T>(b)));
     let reduction = Reduction { combine, identity: None, initial, is_exact: false };
-    reduce::<M, M, _, _>(chain, reduction, (&op, || M::describe::<T, T, T>(&op)))
+    reduce::<false, M, M, _, _>(chain, reduction, (&op, || M::describe::<T, T, T>(&op)))
 }
 
 fn operands(arguments: &[Value]) -> (Value, Value) {
@@ -60,7 +63,7 @@ pub(super) fn sum<M: Mode, T: Number>(chain: &impl Chain<M, Item = T>) -> Result
     let reduction =
         Reduction { combine: T::plus, identity: Some(T::EMPTY_SUM), initial: None, is_exact: T::IS_EXACT };
     let add = || OnDevice::describe::<T, T, T>(adding::<T>());
-    Ok(reduce::<M, OnDevice, _, _>(chain, reduction, (&(), add))?.unwrap_or(T::EMPTY_SUM))
+    Ok(reduce::<true, M, OnDevice, _, _>(chain, reduction, (&(), add))?.unwrap_or(T::EMPTY_SUM))
 }
 
 pub(super) fn product<M: Mode, T: Number>(chain: &impl Chain<M, Item = T>) -> Result<T> {
@@ -68,7 +71,7 @@ pub(super) fn product<M: Mode, T: Number>(chain: &impl Chain<M, Item = T>) -> Re
         Reduction { combine: T::times, identity: Some(T::ONE), initial: None, is_exact: T::IS_EXACT };
     let multiply =
         || Ok(Description::built_in(|_, arguments| Some(operands(arguments).0 * operands(arguments).1)));
-    Ok(reduce::<M, OnDevice, _, _>(chain, reduction, (&(), multiply))?.unwrap_or(T::ONE))
+    Ok(reduce::<true, M, OnDevice, _, _>(chain, reduction, (&(), multiply))?.unwrap_or(T::ONE))
 }
 
 #[inline]
@@ -87,7 +90,7 @@ pub(super) fn extreme<const IS_MAX: bool, M: Mode, K: Key>(
     let reduction =
         Reduction { combine: better::<IS_MAX, K>, identity: None, initial: None, is_exact: false };
     let choose = || OnDevice::describe::<K, K, K>(choosing::<IS_MAX, K>());
-    reduce::<M, OnDevice, _, _>(chain, reduction, (&(), choose))
+    reduce::<true, M, OnDevice, _, _>(chain, reduction, (&(), choose))
 }
 
 /// The least and the greatest, on the CPU. With no positions to track, a loop over integers vectorises whole.

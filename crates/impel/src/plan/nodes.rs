@@ -133,7 +133,7 @@ pub(crate) struct Nodes {
     /// The size of all that the stages hand on for an item, if any does.
     pub(crate) handed_on_bytes: Option<usize>,
     pub(super) extra_positions: usize,
-    /// Whether they do more than read one column.
+    /// Whether they do more than read one column, or repeat one value.
     pub(crate) has_stages: bool,
     /// Whether an item depends on more than the sources' at its position.
     pub(super) has_context: bool,
@@ -158,7 +158,7 @@ impl Nodes {
             self.handed_on_bytes = Some(self.handed_on_bytes.unwrap_or(0) + ty.size);
         }
         self.extra_positions += usize::from(matches!(node, Node::RunTotals { .. }));
-        self.has_stages |= !matches!(node, Node::Read(_));
+        self.has_stages |= !matches!(node, Node::Read(_) | Node::Repeat(_));
         self.has_context |= !node.is_pointwise();
         if !self.are_unlisted {
             self.list.push(node);
