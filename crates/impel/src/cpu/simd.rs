@@ -44,24 +44,19 @@ pub(crate) fn level() -> Level {
 /// `dispatch!(level, simd => body)` compiles the body for each level, with `simd` as its [`fearless_simd::Simd`].
 /// It suits code that is not generic over a user's types, and so is compiled once, here.
 macro_rules! dispatch {
-    (@baseline $simd:pat => $body:expr) => {
-        match $crate::cpu::simd::Level::baseline() {
-            #[cfg(target_arch = "x86_64")]
-            level => {
-                let simd = level.as_sse2().expect("x86-64 has SSE2");
-                $crate::cpu::simd::dispatch!(@with simd, $simd => $body)
-            }
-            #[cfg(not(target_arch = "x86_64"))]
-            level => fearless_simd::dispatch!(level, $simd => $body),
-        }
-    };
     ($level:expr, $simd:pat => $body:expr) => {
         match $level {
             #[cfg(target_arch = "x86_64")]
             $crate::cpu::simd::Level::Avx512(simd) => $crate::cpu::simd::dispatch!(@with simd, $simd => $body),
             #[cfg(target_arch = "x86_64")]
             $crate::cpu::simd::Level::Avx2(simd) => $crate::cpu::simd::dispatch!(@with simd, $simd => $body),
-            _ => $crate::cpu::simd::dispatch!(@baseline $simd => $body),
+            #[cfg(target_arch = "x86_64")]
+            _ => {
+                let simd = $crate::cpu::simd::Level::baseline().as_sse2().expect("x86-64 has SSE2");
+                $crate::cpu::simd::dispatch!(@with simd, $simd => $body)
+            }
+            #[cfg(not(target_arch = "x86_64"))]
+            level => fearless_simd::dispatch!(level, $simd => $body),
         }
     };
     (@with $token:ident, $simd:pat => $body:expr) => {{

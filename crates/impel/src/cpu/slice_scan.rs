@@ -9,8 +9,8 @@ use std::sync::{Mutex, OnceLock};
 use super::caches::{LINE_BYTES, MIN_STREAMED_BYTES};
 use super::clock::rough_nanos;
 use super::scan::{MIN_PAIRED, suits_vectors};
-use super::simd::{level, widened};
-use super::sliding::Course;
+use super::simd::{IS_WIDENED, level, widened};
+use super::sliding::{Course, suits_sliding};
 use super::spares::Spares;
 use super::tree::{in_a_row, is_integer};
 use super::{Chunk, Chunks, as_one_chunk, prefetch, read};
@@ -197,12 +197,41 @@ unsafe fn scan<T: Copy>(
         if before.is_none() {
             *to = total;
         }
-        if const { suits_vectors::<T>() } && is_integer::<T>() && len >= MIN_SLID_ITEMS {
+        if const { IS_WIDENED && suits_vectors::<T>() }
+            && is_integer::<T>()
+            && len >= MIN_SLID_ITEMS
+            && suits_sliding(level())
+        {
             let first = done + to.add(done).addr().wrapping_neg() % LINE_BYTES / size_of::<T>();
             let lines = (len - first) * size_of::<T>() / LINE_BYTES;
             total = course.skip(first).slide(level(), lines, in_a_row(done..first, total), combine);
             done = first + lines * LINE_BYTES / size_of::<T>();
         }
         in_a_row(done..len, total)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::prelude::*;
+
+    /// Other debug builds have only the baseline's loops, and so never slide.
+    #[test]
+    fn widened_loops_give_what_serial_ones_do_at_any_alignment() {
+        let items = Vec::from_iter((0..20_100u32).map(|index| index.wrapping_mul(0x9e37_79b9)));
+        for (skew, len) in (0..17).map(|skew| (skew, 255 + skew)).chain([(3, 20_001)]) {
+            let (mut found, from, mut total) = (items.clone(), &items[skew..][..len], 7u32);
+            let before = Vec::from_iter(from.iter().map(|&item| {
+                let after = total.wrapping_add(item);
+                std::mem::replace(&mut total, after)
+            }));
+            found[skew..][..len].par_mut().exclusive_scan_in_place(7, u32::wrapping_add).unwrap();
+            assert_eq!(found, [&items[..skew], &before, &items[skew + len..]].concat());
+
+            let even = Vec::from_iter(from.iter().copied().filter(|item| item % 2 == 0));
+            assert_eq!(from.par().filter(|item| item % 2 == 0).collect().unwrap(), even);
+            assert_eq!(from.par().max().unwrap(), from.iter().copied().max());
+            assert_eq!(from.par().position(|item| item == from[len - 2]).unwrap(), Some(len - 2));
+        }
     }
 }

@@ -9,7 +9,18 @@ use fearless_simd::u8x64;
 
 use super::caches::{Fence, LINE_BYTES, copy_past};
 use super::prefetch;
-use super::simd::{IS_WIDENED, Level, dispatch};
+use super::simd::{Level, dispatch};
+
+/// In narrower vectors, most operators are slower than in a row.
+const MIN_VECTOR_BYTES: usize = 32;
+
+#[inline(always)]
+pub(super) fn suits_sliding(level: Level) -> bool {
+    fn is_wide<S: Simd>(_: S) -> bool {
+        size_of::<S::u8s>() >= MIN_VECTOR_BYTES
+    }
+    dispatch!(level, simd => is_wide(simd))
+}
 
 /// The items of one vector.
 #[derive(Clone, Copy)]
@@ -42,7 +53,8 @@ impl<T: Copy> Course<T> {
         Self { from, to, upcoming: self.upcoming.wrapping_add(count), ..self }
     }
 
-    /// Scans so many `lines` of items after the total `before` them, and gives the total after them.
+    /// Scans so many `lines` of items after the total `before` them, and gives the total after them. The level must
+    /// [suit](suits_sliding).
     ///
     /// # Safety
     /// `T` is an integer of up to 8 bytes. Both slices have the lines, which are at least one, and are this call's alone.
@@ -74,11 +86,7 @@ impl<T: Copy> Course<T> {
                 (*totals.add(lane), previous) = (total, total);
             }
             let (_fence, rest, stretches) = (self.is_streamed.then(|| Fence), self.skip(lanes), &stretches);
-            let mut last = if IS_WIDENED {
-                dispatch!(level, simd => rest.go_on(simd, lines - 1, stretches, combine))
-            } else {
-                dispatch!(@baseline simd => rest.go_on(simd, lines - 1, stretches, combine))
-            };
+            let mut last = dispatch!(level, simd => rest.go_on(simd, lines - 1, stretches, combine));
             *last.items::<T>().add(lanes - 1)
         }
     }
@@ -96,6 +104,7 @@ impl<T: Copy> Course<T> {
         stretches: &[Line; 7],
         combine: &impl Fn(T, T) -> T,
     ) -> Line {
+        assert!(const { size_of::<S::u8s>() >= MIN_VECTOR_BYTES }, "the level does not suit");
         let lanes = LINE_BYTES / size_of::<T>();
         let mut earlier = [u8x64::load_array(simd, stretches[6].0); 7];
         for step in 0..6 {
@@ -145,7 +154,7 @@ unsafe fn by_lanes<S: Simd, T: Copy>(
     right: u8x64<S>,
     combine: &impl Fn(T, T) -> T,
 ) -> u8x64<S> {
-    let (mut left, mut right) = (Line(left.to_array()), Line(right.to_array()));
+    let (mut left, mut right) = (Line(whole(left).to_array()), Line(whole(right).to_array()));
     for lane in 0..LINE_BYTES / size_of::<T>() {
         // SAFETY: the lane is within the line, and any bits are an integer.
         unsafe {
@@ -153,7 +162,34 @@ unsafe fn by_lanes<S: Simd, T: Copy>(
                 combine(*left.items::<T>().add(lane), *right.items::<T>().add(lane))
         };
     }
-    u8x64::load_array(simd, right.0)
+    whole(u8x64::load_array(simd, right.0))
+}
+
+/// Hides where a vector comes from. With AVX2, the compiler would else follow wide lanes one by one.
+#[inline(always)]
+fn whole<S: Simd>(vector: u8x64<S>) -> u8x64<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Level::Avx2(_) = vector.simd.level() {
+        use std::arch::x86_64::__m256i;
+        use std::mem::transmute;
+
+        #[inline]
+        #[target_feature(enable = "avx")]
+        fn hide([mut low, mut high]: [__m256i; 2]) -> [__m256i; 2] {
+            // SAFETY: there is no instruction.
+            unsafe {
+                std::arch::asm!("/* {0} {1} */", inout(ymm_reg) low, inout(ymm_reg) high, options(pure, nomem, nostack, preserves_flags));
+            }
+            [low, high]
+        }
+
+        // SAFETY: the level has AVX, and both types are any 64 bytes.
+        let bytes = unsafe {
+            transmute::<[__m256i; 2], [u8; 64]>(hide(transmute::<[u8; 64], [__m256i; 2]>(vector.to_array())))
+        };
+        return u8x64::load_array(vector.simd, bytes);
+    }
+    vector
 }
 
 #[cfg(test)]
@@ -169,7 +205,10 @@ mod tests {
         let items = Vec::from_iter((0..len).map(|index| T::from((index * index % 251) as u8)));
         let mut totals = vec![before];
         items.iter().for_each(|&item| totals.push(combine(totals[totals.len() - 1], item)));
-        for ((name, level), form) in levels().flat_map(|level| (0..4).map(move |form| (level, form))) {
+        for ((name, level), form) in levels()
+            .filter(|level| suits_sliding(level.1))
+            .flat_map(|level| (0..4).map(move |form| (level, form)))
+        {
             let (is_inclusive, is_streamed) = (form % 2 == 1, form / 2 == 1);
             let mut found = [Line([0; LINE_BYTES]); LINES];
             let (from, to) = (items.as_ptr(), found.as_mut_ptr().cast::<T>());

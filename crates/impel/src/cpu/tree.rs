@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::Progress;
 use super::room::Slots;
+use super::wide::one_at_a_time;
 
 /// The items whose tree is built a level at a time, which vectorises.
 const LEAF: usize = 1024;
@@ -48,6 +49,7 @@ pub(super) fn in_a_row<T>(
 ) -> T {
     let mut total = item(positions.start);
     for position in positions.start + 1..positions.end {
+        one_at_a_time::<T>();
         total = (*combine)(total, item(position));
     }
     total

@@ -8,6 +8,8 @@ use std::mem::MaybeUninit;
 
 /// Smaller items are in registers anyway, and larger ones would not fit.
 const SIZES: std::ops::RangeInclusive<usize> = 12..=128;
+/// Up to this size, an item is moved in one vector.
+const MAX_NARROW_BYTES: usize = 32;
 
 /// `a` if the condition holds, and else `b`, with no branch.
 #[inline(always)]
@@ -46,4 +48,60 @@ pub(super) fn select<T: Copy>(condition: bool, a: T, b: T) -> T {
 #[inline(always)]
 pub(super) fn unpacked<T: Copy>(item: T) -> T {
     select(true, item, item)
+}
+
+/// As [`std::ptr::read`], but a wide item is in words from the start. Unlike [`unpacked`], this leaves a loop that
+/// stores it either way free of branches.
+///
+/// # Safety
+/// The same.
+#[inline(always)]
+pub(crate) unsafe fn read<T: Copy>(item: *const T) -> T {
+    // SAFETY: the caller's promise is passed on, and the words are as aligned as the item.
+    unsafe {
+        if const { suits_words::<T, u64>() } {
+            in_words::<T, u64>(item)
+        } else if const { suits_words::<T, u32>() } {
+            in_words::<T, u32>(item)
+        } else {
+            item.read()
+        }
+    }
+}
+
+/// In a loop that makes wide items, this keeps the compiler from taking several at once. To deal their fields out to
+/// the lanes of vectors, and back, takes longer than to work on the neighbouring fields of one.
+#[inline(always)]
+pub(super) fn one_at_a_time<T>() {
+    #[cfg(target_arch = "x86_64")]
+    if const { size_of::<T>() > MAX_NARROW_BYTES } {
+        // SAFETY: there is no instruction.
+        unsafe { std::arch::asm!("", options(nomem, nostack, preserves_flags)) };
+    }
+}
+
+const fn suits_words<T, W>() -> bool {
+    align_of::<T>() >= size_of::<W>()
+        && size_of::<T>() > MAX_NARROW_BYTES
+        && size_of::<T>() <= 16 * size_of::<W>()
+}
+
+/// # Safety
+/// As for [`read`], and the type [`suits_words`].
+#[inline(always)]
+unsafe fn in_words<T, W: Copy>(item: *const T) -> T {
+    let mut copy = MaybeUninit::<T>::uninit();
+    let (from, to) = (item.cast::<MaybeUninit<W>>(), copy.as_mut_ptr().cast::<MaybeUninit<W>>());
+    // A loop would be turned back into one move.
+    macro_rules! copy {
+        ($($word:literal)*) => {$(
+            if const { $word < size_of::<T>() / size_of::<W>() } {
+                // SAFETY: the word is within the item.
+                unsafe { *to.add($word) = *from.add($word) };
+            }
+        )*};
+    }
+    copy!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+    // SAFETY: those were all its words.
+    unsafe { copy.assume_init() }
 }

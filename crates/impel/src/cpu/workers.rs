@@ -18,7 +18,7 @@ use crate::operator::take_unwound_operator;
 use crate::{Error, Fault, Result};
 
 /// Waking other threads pays only for work that takes longer than this, and each should get so much of it.
-const WORTH_SHARING_NANOS: u64 = 25_000;
+const WORTH_SHARING_NANOS: u64 = 35_000;
 const SHARE_NANOS: u64 = 2_000;
 /// So many items nearly always take that long.
 const MIN_UNTIMED_ITEMS: usize = 1 << 21;

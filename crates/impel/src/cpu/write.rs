@@ -7,6 +7,7 @@ use super::Chunks;
 use super::caches::{Fence, LINE_BYTES, MIN_STREAMED_BYTES, copy_past};
 use super::room::Slots;
 use super::simd::widened_over;
+use super::wide::one_at_a_time;
 use crate::Result;
 use crate::iter::{Chain, Cursor, Sink, Take};
 use crate::operator::Mode;
@@ -93,6 +94,7 @@ unsafe fn fill<T>(slots: *mut T, len: usize, stream: Option<&Stream>, cursor: im
                 (batch.add(held.get()).cast(), ((BATCH_BYTES - held.get()) / size_of::<T>()).min(len - done))
             });
             for index in 0..count {
+                one_at_a_time::<T>();
                 out.add(index).write(cursor.item(done + index).expect("the chain has no gaps"));
             }
             done += count;
