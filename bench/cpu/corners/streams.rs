@@ -170,7 +170,8 @@ fn unzip<T: Item>(case: &Case) -> Outcome {
         (Vec::new(), Vec::new()),
         |to| items.par().map(split).unzip_into_vecs(to),
         |to| {
-            (to.0.clear(), to.1.clear());
+            to.0.clear();
+            to.1.clear();
             to.extend(items.iter().copied().map(split));
         },
         |to| items.par_iter().copied().map(split).unzip_into_vecs(&mut to.0, &mut to.1),

@@ -55,8 +55,8 @@ pub(crate) fn extremes<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync, co
                             );
                         let (mut best, mut has_news) = (found.unwrap_or([(start, *items); N]), false);
                         for index in 0..len {
-                            for end in 0..N {
-                                has_news |= displaces(end, best[end].1, *items.add(index));
+                            for (end, best) in best.iter().enumerate() {
+                                has_news |= displaces(end, best.1, *items.add(index));
                             }
                         }
                         if has_news {

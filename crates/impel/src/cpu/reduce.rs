@@ -100,9 +100,10 @@ fn total_of_several<T: Copy + Send + Sync>(
             scratch.allocate(count)?
         }
     };
-    // SAFETY: each chunk has a slot.
-    chunks
-        .for_each(&|chunk| unsafe { (totals + chunk.number).as_raw().write((total_of(chunk), chunk.len)) })?;
+    chunks.for_each(&|chunk| {
+        // SAFETY: each chunk has a slot.
+        unsafe { (totals + chunk.number).as_raw().write((total_of(chunk), chunk.len)) }
+    })?;
 
     let mut next = 0;
     let totals = std::iter::from_fn(|| {
