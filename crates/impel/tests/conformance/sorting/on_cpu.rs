@@ -41,6 +41,7 @@ fn each_level_sorts_every_short_length_and_every_distribution() {
         check(uniform(len).items(|key, _| key | 0u64.wrapping_sub(key & 1)), WHOLE, |n| n);
         check_pairs(uniform(len).items(|key, _| key & 0xc000_0000_0000_0003));
     }
+    check(uniform(900).items(|key, i| if i % 4 == 1 { key } else { 1 << 63 }), WHOLE, |n| n);
     for input in skewed(2001) {
         check(input.items(|key, _| key as u32), WHOLE, |n| n);
         check(input.items(|key, _| Reverse(key as i64)), WHOLE, |n| n);

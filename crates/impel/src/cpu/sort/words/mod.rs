@@ -63,14 +63,34 @@ pub(super) fn sort_with<S: Simd, W: Word>(
         quick::sort(simd, words, ranks);
     } else if let Some(ranks) = ranks {
         select_by(words, 0, ranks, W::cmp);
-    } else if words.len() >= MIN_RADIX_WORDS {
+    } else if const { has_short_networks::<S, W>() }
+        && words.len() >= MIN_RADIX_WORDS
+        && let Some(word) = quick::prevailing(words)
+    {
+        // A radix sort is at its slowest on copies of one word, each of which waits for the same count.
+        let middle = quick::single_out(simd, words, word);
+        for side in [0..middle.start, middle.end..words.len()] {
+            sort_by_narrow_vectors(simd, &mut words[side], spare);
+        }
+    } else {
+        sort_by_narrow_vectors(simd, words, spare);
+    }
+}
+
+#[inline(always)]
+fn sort_by_narrow_vectors<S: Simd, W: Word>(simd: S, words: &mut [W], spare: &mut [MaybeUninit<W>]) {
+    if words.len() >= MIN_RADIX_WORDS {
         radix::sort(simd, words, spare);
-    } else if const { W::Native::<S>::LEN == 4 && (S::u8s::LEN > 16 || cfg!(target_arch = "aarch64")) } {
-        // That leaves out SSE2, which cannot shuffle by a table.
+    } else if const { has_short_networks::<S, W>() } {
         network::sort(simd, words);
     } else {
         words.sort_unstable();
     }
+}
+
+/// Whether vectors have four lanes. That leaves out SSE2, which cannot shuffle by a table.
+const fn has_short_networks<S: Simd, W: Word>() -> bool {
+    W::Native::<S>::LEN == 4 && (S::u8s::LEN > 16 || cfg!(target_arch = "aarch64"))
 }
 
 /// The least of some words, and the greatest.

@@ -96,16 +96,17 @@ fn sort_part<S: Simd, W: Word>(simd: S, mut words: &mut [W], mut outlook: Outloo
 
 /// A word that most of them seem to be.
 #[inline(always)]
-fn prevailing<W: Word>(words: &[W]) -> Option<W> {
+pub(super) fn prevailing<W: Word>(words: &[W]) -> Option<W> {
     let step = words.len() / 5;
     let (a, b, c, d) = (words[step], words[2 * step], words[3 * step], words[4 * step]);
     let is_a = (a == b) & ((a == c) | (a == d));
     (is_a | (c == d) & ((c == a) | (c == b))).then_some(if is_a { a } else { c })
 }
 
-/// Puts all the copies of `word` in their places, with the lesser words before them, and says where those are.
+/// Puts all the copies of `word` in their places, with the lesser words before them, and says where those are. There
+/// are more words than a network sorts.
 #[inline(never)]
-fn single_out<S: Simd, W: Word>(simd: S, words: &mut [W], word: W) -> Range<usize> {
+pub(super) fn single_out<S: Simd, W: Word>(simd: S, words: &mut [W], word: W) -> Range<usize> {
     simd.vectorize(
         #[inline(always)]
         || {
