@@ -134,6 +134,14 @@ impl Chunks {
         Self { each: 1 << each.max(1).ilog2(), mergeable: 1, merged: 1, ..self }
     }
 
+    /// For a pass whose first items cost more than the rest. A short first chunk would make it seem worth sharing.
+    #[inline]
+    pub(super) fn slow_to_start(self) -> Self {
+        let wanted = (self.len / 8).min(2 * MIN_COARSE_ITEMS) >> self.each.trailing_zeros();
+        let bits = wanted.clamp(1, self.mergeable).ilog2();
+        Self { each: self.each << bits, mergeable: self.mergeable >> bits, ..self }
+    }
+
     /// For a pass that is known to be worth sharing, whose first chunk would keep the other threads waiting.
     pub(super) fn eager(self) -> Self {
         Self { is_eager: true, ..self }

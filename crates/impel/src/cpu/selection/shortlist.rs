@@ -4,6 +4,7 @@
 //! items stay in the order in which they came, so that takes no look at their positions.
 
 use std::ops::Range;
+use std::slice;
 
 use smallvec::SmallVec;
 
@@ -114,6 +115,16 @@ impl<C: Contest> Shortlist<C> {
             if self.len() < k + k / 2 + LANES {
                 return;
             }
+        }
+        if const { C::IS_BARE } {
+            // SAFETY: the items are laid out as their keys, and are only permuted.
+            select::<C::Key>(
+                unsafe { slice::from_raw_parts_mut(self.items.as_mut_ptr().cast(), self.len()) },
+                &[k - 1],
+            );
+            self.items.truncate(k);
+            self.bound = Some(contest.key(self.items[k - 1]));
+            return;
         }
         self.keys.clear();
         self.keys.extend(self.items.iter().map(|&item| contest.key(item)));

@@ -12,7 +12,7 @@ use std::sync::{Mutex, OnceLock};
 use super::podium::{self, PLACES};
 use super::shortlist::Shortlist;
 use super::sift::{STRETCH, sift, take_off};
-use crate::cpu::simd::widened;
+use crate::cpu::simd::widened_over;
 use crate::cpu::spares::Spares;
 use crate::cpu::{Chunk, Chunks, Progress, Sharing, ahead, as_one_chunk};
 use crate::iter::{Chain, Cursor, Quota};
@@ -49,7 +49,7 @@ pub(crate) fn top_k<M: Mode, C: Chain<M>, T: Contest<Item = C::Item>>(
     contest: &T,
 ) -> Result<usize> {
     let pass = Pass { chain, quota, contest, len: chunks.len };
-    match chunks.merged() {
+    match chunks.slow_to_start().merged() {
         _ if chunks.len == 0 => Ok(0),
         chunks if chunks.is_whole() => as_one_chunk(chunks.len, |chunk| {
             pass.run(chunk, &mut Shortlist::new(), &|_| unreachable!("every segment is whole"))
@@ -117,40 +117,22 @@ impl<C, T: Contest> Pass<'_, C, T> {
         let is_short = !T::IS_FOR_VECTORS || self.quota.cuts.longest(self.len) <= STRETCH;
         if const { size_of::<T::Item>() <= MAX_PODIUM_BYTES } && is_short && (1..=PLACES).contains(&k) {
             // SAFETY: the chunk is one of this pass.
-            let cursor = unsafe { chain.cursor(chunk) };
+            let (cursor, start) = (unsafe { chain.cursor(chunk) }, chunk.start);
             // SAFETY: each position of the chunk is in one piece.
-            let item_at = |position: usize| unsafe { cursor.item(position - chunk.start) };
+            let item_at = |position: usize| unsafe { cursor.item(position - start) };
             return self.each_piece(
                 chunk,
                 list,
                 retire,
                 #[inline(always)]
-                |list, positions, first| {
-                    let mut slots = [MaybeUninit::uninit(); _];
-                    let best = podium::fill(
-                        &mut slots,
-                        (positions, item_at),
-                        |item| contest.key(item),
-                        (k, list.bound),
-                    );
-                    if let Some(first) = first {
-                        for (index, &(item, position)) in (first..).zip(best.iter().rev()) {
-                            contest.award(index, item, position);
-                        }
-                        return Ok(best.len());
-                    }
-                    list.reserve(2 * k);
-                    best.iter().rev().for_each(|&(item, position)| list.push(item, position));
-                    if !best.is_empty() && list.len() >= k {
-                        list.tighten(contest, k, true);
-                    }
-                    Ok(0)
-                },
+                |list, positions, first| by_podium(list, (positions, item_at), (contest, k, first)),
             );
         }
-        widened(
+        widened_over(
+            chain,
             #[inline(always)]
-            || {
+            move |chain| {
+                let start = chunk.start;
                 // SAFETY: the chunk is one of this pass.
                 let (cursor, mut ahead) = (unsafe { chain.cursor(chunk) }, ahead!(chain, chunk));
                 self.each_piece(
@@ -158,40 +140,10 @@ impl<C, T: Contest> Pass<'_, C, T> {
                     list,
                     retire,
                     #[inline(always)]
-                    |list, mut positions, first| {
-                        list.reserve(list.limit(k).saturating_add(STRETCH).min(list.len() + positions.len()));
-                        // SAFETY: each position of the chunk is taken off one piece once.
-                        let item_at = |position: usize| unsafe { cursor.item(position - chunk.start) };
-                        while !positions.is_empty() {
-                            let limit = list.limit(k);
-                            if let Some(bound) = list.bound {
-                                // The bound is an earlier item's, so no tie with it can win.
-                                let passes = |item| contest.key(item).precedes(&bound);
-                                while list.len() < limit && !positions.is_empty() {
-                                    let stretch = (take_off(&mut positions, STRETCH), T::IS_FOR_VECTORS);
-                                    sift(
-                                        stretch,
-                                        item_at,
-                                        passes,
-                                        #[inline(always)]
-                                        |run, start| match *run {
-                                            [item] => list.push(item, start),
-                                            _ => list.extend(start..start + run.len(), |position| {
-                                                Some(run[position - start])
-                                            }),
-                                        },
-                                    );
-                                    ahead.advance(if T::IS_FOR_VECTORS { STRETCH } else { 0 });
-                                }
-                            } else {
-                                let early = take_off(&mut positions, limit - list.len());
-                                list.extend(early.clone(), item_at);
-                                ahead.advance(early.len().min(MAX_PREFETCHED));
-                            }
-                            if list.len() >= limit {
-                                list.tighten(contest, k, true);
-                            }
-                        }
+                    |list, positions, first| {
+                        // SAFETY: each position of the chunk is in one piece.
+                        let item_at = |position: usize| unsafe { cursor.item(position - start) };
+                        screen(list, (positions, item_at), (contest, k), &mut ahead);
                         let Some(first) = first else { return Ok(0) };
                         list.finish((contest, k, first), (chain.runner(), Sharing::None), true)
                     },
@@ -225,6 +177,68 @@ impl<C, T: Contest> Pass<'_, C, T> {
                 return Ok(count);
             }
             (segment, first) = (segment + 1, first + k.min(range.len()));
+        }
+    }
+}
+
+/// Awards the best items of a piece their places from `first` on and counts them, or with no `first` adds them to the list.
+#[inline(always)]
+fn by_podium<T: Contest>(
+    list: &mut Shortlist<T>,
+    piece: (Range<usize>, impl Fn(usize) -> Option<T::Item>),
+    (contest, k, first): (&T, usize, Option<usize>),
+) -> Result<usize> {
+    let mut slots = [MaybeUninit::uninit(); _];
+    let best = podium::fill(&mut slots, piece, |item| contest.key(item), (k, list.bound));
+    if let Some(first) = first {
+        for (index, &(item, position)) in (first..).zip(best.iter().rev()) {
+            contest.award(index, item, position);
+        }
+        return Ok(best.len());
+    }
+    list.reserve(2 * k);
+    best.iter().rev().for_each(|&(item, position)| list.push(item, position));
+    if !best.is_empty() && list.len() >= k {
+        list.tighten(contest, k, true);
+    }
+    Ok(0)
+}
+
+/// Adds to the list those items of a piece that its bound does not rule out. It asks for each item once.
+#[inline(always)]
+fn screen<T: Contest>(
+    list: &mut Shortlist<T>,
+    (mut positions, item_at): (Range<usize>, impl Fn(usize) -> Option<T::Item> + Copy),
+    (contest, k): (&T, usize),
+    ahead: &mut impl Progress,
+) {
+    list.reserve(list.limit(k).saturating_add(STRETCH).min(list.len() + positions.len()));
+    while !positions.is_empty() {
+        let limit = list.limit(k);
+        if let Some(bound) = list.bound {
+            // The bound is an earlier item's, so no tie with it can win.
+            let passes = |item| contest.key(item).precedes(&bound);
+            while list.len() < limit && !positions.is_empty() {
+                let stretch = (take_off(&mut positions, STRETCH), T::IS_FOR_VECTORS);
+                sift(
+                    stretch,
+                    item_at,
+                    passes,
+                    #[inline(always)]
+                    |run, at| match *run {
+                        [item] => list.push(item, at),
+                        _ => list.extend(at..at + run.len(), |position| Some(run[position - at])),
+                    },
+                );
+                ahead.advance(if T::IS_FOR_VECTORS { STRETCH } else { 0 });
+            }
+        } else {
+            let early = take_off(&mut positions, limit - list.len());
+            list.extend(early.clone(), item_at);
+            ahead.advance(early.len().min(MAX_PREFETCHED));
+        }
+        if list.len() >= limit {
+            list.tighten(contest, k, true);
         }
     }
 }

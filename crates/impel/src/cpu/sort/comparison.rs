@@ -69,6 +69,7 @@ impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> Order for ByCo
             move || {
                 slope.end_of_run(
                     range,
+                    R::PACKED_BYTES,
                     #[inline(always)]
                     |a, b| unsafe { self.precedes(rows.read(a), rows.read(b)) },
                 )
@@ -86,15 +87,17 @@ impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> Order for ByCo
         splitters.dedup_by(|later, earlier| !self.precedes(*earlier, *later));
         let (leaves, has_ties) = (splitters.len().next_power_of_two().max(2), splitters.len() < most);
         let splitter = |rank: usize| splitters[rank.min(splitters.len() - 1)];
+        assert!(range.len() >= TOGETHER);
         // Node `n` has children `2 * n` and `2 * n + 1`. Each leaf holds the least splitter that is not below it.
         let tree: Vec<_> = (0..2 * leaves).map(|node| splitter(rank_of(node, leaves))).collect();
 
         Split::new(buckets_of_cells(leaves, has_ties), move |start, cells| {
-            let (tree, last) = (&tree[..], start + cells.len() - 1);
+            let tree = &tree[..];
             // SAFETY: each step down doubles a node's number and may add one, and the leaves are last.
             let item_of = |node: usize| unsafe { *tree.get_unchecked(node) };
-            for (first, cells) in (start..).step_by(TOGETHER).zip(cells.chunks_mut(TOGETHER)) {
-                let items: [_; TOGETHER] = std::array::from_fn(|lane| at(last.min(first + lane)));
+            for (wanted, cells) in (start..).step_by(TOGETHER).zip(cells.chunks_mut(TOGETHER)) {
+                let first = wanted.min(range.end - TOGETHER);
+                let items: [_; TOGETHER] = std::array::from_fn(|lane| at(first + lane));
                 let mut nodes = [1; TOGETHER];
                 for _ in 0..leaves.ilog2() {
                     for lane in 0..TOGETHER {
@@ -102,13 +105,13 @@ impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> Order for ByCo
                         nodes[lane] = 2 * nodes[lane] + usize::from(is_above);
                     }
                 }
-                let found: [_; TOGETHER] = std::array::from_fn(|lane| {
-                    let is_tied = has_ties && !self.precedes(items[lane], item_of(nodes[lane]));
-                    2 * (nodes[lane] - leaves) as u16 + u16::from(is_tied)
-                });
+                let mut found = nodes.map(|node| 2 * node as u16);
+                for lane in 0..if has_ties { TOGETHER } else { 0 } {
+                    found[lane] += u16::from(!self.precedes(items[lane], item_of(nodes[lane])));
+                }
                 match cells.first_chunk_mut() {
                     Some(cells) => *cells = found,
-                    None => cells.copy_from_slice(&found[..cells.len()]),
+                    None => cells.copy_from_slice(&found[wanted - first..][..cells.len()]),
                 }
             }
         })
@@ -147,7 +150,8 @@ fn rank_of(node: usize, leaves: usize) -> usize {
     }
 }
 
-/// Each leaf has two cells. The second is for its splitter's equals, if those are to be kept apart.
+/// Each node has two cells. A leaf's second is for its splitter's equals, if those are to be kept apart.
 fn buckets_of_cells(leaves: usize, has_ties: bool) -> Vec<u16> {
-    (0..2 * leaves as u16).map(|cell| if has_ties { cell } else { cell / 2 }).collect()
+    let first = 2 * leaves as u16;
+    (0..2 * first).map(|cell| cell.saturating_sub(first) >> u32::from(!has_ties)).collect()
 }

@@ -82,6 +82,7 @@ impl<'a, R: Rows<'a>, K: Key, F: Fn(R::Item) -> K + Sync> Keys for KeysOf<R, F> 
             move || {
                 slope.end_of_run(
                     range,
+                    size_of::<K>(),
                     #[inline(always)]
                     |a, b| {
                         // SAFETY: the caller's promise is passed on.

@@ -143,12 +143,10 @@ unsafe fn insert_each<'r, R: Rows<'r>, K: Key>(rows: R, len: usize, key: impl Fn
     for next in 1..len {
         // SAFETY: every index is below `len`.
         unsafe {
-            let (row, mut slot) = (rows.read(next), next);
-            let own = key(row);
+            let (own, mut slot) = (key(rows.read(next)), next);
             while slot > 0 && own.precedes(&key(rows.read(slot - 1))) {
+                rows.swap(slot - 1, slot);
                 slot -= 1;
-                rows.write(slot + 1, rows.read(slot));
-                rows.write(slot, row);
             }
         }
     }

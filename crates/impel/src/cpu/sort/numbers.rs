@@ -186,8 +186,8 @@ impl<W: Word> Order for Numbers<W> {
         // SAFETY: the caller's promise is passed on.
         let at = move |index| unsafe { start.add(index).read() };
         dispatch!(level(), _ => match code.infinity {
-            None => slope.end_of_run(range, #[inline(always)] |a, b| at(a) ^ code.flipped < at(b) ^ code.flipped),
-            Some(_) => slope.end_of_run(range, #[inline(always)] |a, b| code.word(at(a)) < code.word(at(b))),
+            None => slope.end_of_run(range, size_of::<W>(), #[inline(always)] |a, b| at(a) ^ code.flipped < at(b) ^ code.flipped),
+            Some(_) => slope.end_of_run(range, size_of::<W>(), #[inline(always)] |a, b| code.word(at(a)) < code.word(at(b))),
         })
     }
 

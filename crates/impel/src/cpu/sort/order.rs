@@ -63,9 +63,15 @@ impl Slope {
     pub(super) const RISING: Self = Self { is_falling: false, is_strict: false };
     pub(super) const FALLING: Self = Self { is_falling: true, is_strict: false };
 
-    /// [`Order::end_of_run`], for an order that says whether the row at one index precedes that at another.
+    /// [`Order::end_of_run`], for an order that says whether the row at one index precedes that at another. Those
+    /// compare `key_bytes` each, which is a constant.
     #[inline(always)]
-    pub(super) fn end_of_run(self, range: Range<usize>, precedes: impl Fn(usize, usize) -> bool) -> usize {
+    pub(super) fn end_of_run(
+        self,
+        range: Range<usize>,
+        key_bytes: usize,
+        precedes: impl Fn(usize, usize) -> bool,
+    ) -> usize {
         /// So many rows are compared with no branch between them, by vector instructions if they can be.
         const STRIDE: usize = 32;
         let back = usize::from(self.is_falling != self.is_strict);
@@ -78,7 +84,7 @@ impl Slope {
                 next += 1;
             }
             // Rows that are out of order mostly show it at once, so strides come second.
-            while range.end - next >= STRIDE {
+            while key_bytes <= 8 && range.end - next >= STRIDE {
                 let mut holding = 0u32;
                 for index in next..next + STRIDE {
                     holding += u32::from(precedes(index - back, index - 1 + back));

@@ -22,6 +22,10 @@ pub trait Packed: Sink {
     /// # Safety
     /// The row is this thread's to write, and one has been packed at `from`.
     unsafe fn unpack(self, index: usize, from: *const u8);
+
+    /// # Safety
+    /// They are two rows, and this thread's to write.
+    unsafe fn swap(self, a: usize, b: usize);
 }
 
 impl<T: Data<M>, M: Mode> Packed for Column<'_, T, M> {
@@ -37,6 +41,12 @@ impl<T: Data<M>, M: Mode> Packed for Column<'_, T, M> {
     unsafe fn unpack(self, index: usize, from: *const u8) {
         // SAFETY: the caller's promise.
         unsafe { from.copy_to_nonoverlapping(self.host_pointer(0).add(index).cast(), size_of::<T>()) }
+    }
+
+    #[inline(always)]
+    unsafe fn swap(self, a: usize, b: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { std::ptr::swap_nonoverlapping(self.host_pointer(0).add(a), self.host_pointer(0).add(b), 1) }
     }
 }
 
@@ -56,6 +66,12 @@ macro_rules! packed_tuple {
                 let mut from = from.cast_mut();
                 // SAFETY: `pack` put them there.
                 unsafe { $(self.$index.unpack(index, advance(&mut from, $name::PACKED_BYTES));)* }
+            }
+
+            #[inline(always)]
+            unsafe fn swap(self, a: usize, b: usize) {
+                // SAFETY: the caller's promise is passed on.
+                unsafe { $(self.$index.swap(a, b);)* }
             }
         }
     };
@@ -129,11 +145,7 @@ impl<'a, R: Rows<'a>> Table for R {
         let rows = *self;
         for index in range {
             // SAFETY: the caller's promise.
-            unsafe {
-                let (near, far) = (rows.read(index), rows.read(sum - index));
-                rows.write(index, far);
-                rows.write(sum - index, near);
-            }
+            unsafe { rows.swap(index, sum - index) };
         }
     }
 }

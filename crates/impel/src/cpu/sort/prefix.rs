@@ -7,7 +7,9 @@ use super::order::{Order, Slope, Split, Traits, sample_positions};
 use super::survey::for_each_tie;
 use super::workspace::Workspace;
 
-const SAMPLES: usize = 32;
+const SAMPLES: usize = 12;
+/// Fewer rows are not worth a sample.
+const MIN_SAMPLED_ROWS: usize = 64;
 
 pub(super) struct ByPrefix<'a> {
     pub(super) prefix: ByKeys<'a>,
@@ -15,16 +17,18 @@ pub(super) struct ByPrefix<'a> {
 }
 
 impl ByPrefix<'_> {
-    /// Whether no prefix seems to be that of most of the rows.
+    /// Whether the rows seem to have more than a few prefixes. If not, comparing them soon runs out of work.
     ///
     /// # Safety
     /// As for [`Order`].
     unsafe fn is_telling(&self, range: &Range<usize>) -> bool {
-        // SAFETY: the caller's promise is passed on.
-        let key = |index| unsafe { self.prefix.keys.key(index) };
-        let mut sample = Vec::from_iter(sample_positions(range, SAMPLES).map(key));
-        sample.sort_unstable();
-        sample.windows(SAMPLES / 2).all(|half| half.first() != half.last())
+        let (mut sample, mut repeats) = ([0; SAMPLES], 0);
+        for (number, index) in sample_positions(range, SAMPLES).enumerate() {
+            // SAFETY: the caller's promise is passed on.
+            sample[number] = unsafe { self.prefix.keys.key(index) };
+            repeats += usize::from(sample[..number].contains(&sample[number]));
+        }
+        repeats < 2
     }
 }
 
@@ -46,6 +50,9 @@ impl Order for ByPrefix<'_> {
     unsafe fn sort_small(&self, range: Range<usize>, space: &mut Workspace) {
         // SAFETY: the caller's promise is passed on.
         unsafe {
+            if range.len() >= MIN_SAMPLED_ROWS && !self.is_telling(&range) {
+                return self.whole.sort_small(range, space);
+            }
             self.prefix.sort_small(range.clone(), space);
             for_each_tie(&self.prefix, range, false, |run| self.whole.sort_small(run, space));
         }

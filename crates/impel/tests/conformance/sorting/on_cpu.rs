@@ -84,7 +84,7 @@ fn wide_keys_that_differ_only_far_down_are_told_apart() {
 
 #[test]
 fn keys_of_more_than_128_bits_are_compared_where_their_starts_are_equal() {
-    for (len, starts) in [(15, 2), (3000, 40), (35_000, 1), (35_000, 9000)] {
+    for (len, starts) in [(15, 2), (3000, 400), (35_000, 1), (35_000, 9000)] {
         check_pairs(Vec::from_iter((0..len).map(|i| [7, random(i) % starts, random(len + i) % 50])));
     }
     let rows = uniform(300).items(|key, _| ([key as u8 % 3; 17], special_float(key >> 8)));
