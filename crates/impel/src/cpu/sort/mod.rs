@@ -143,10 +143,17 @@ unsafe fn insert_each<'r, R: Rows<'r>, K: Key>(rows: R, len: usize, key: impl Fn
     for next in 1..len {
         // SAFETY: every index is below `len`.
         unsafe {
-            let (own, mut slot) = (key(rows.read(next)), next);
+            let (row, mut slot) = (rows.read(next), next);
+            let own = key(row);
             while slot > 0 && own.precedes(&key(rows.read(slot - 1))) {
-                rows.swap(slot - 1, slot);
                 slot -= 1;
+                // A row of several columns that does not fit in registers is slow to put together and take apart.
+                if size_of::<R::Item>() > 32 && rows.as_host_slice().is_none() {
+                    rows.swap(slot, slot + 1);
+                } else {
+                    rows.write(slot + 1, rows.read(slot));
+                    rows.write(slot, row);
+                }
             }
         }
     }
