@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::slice;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use super::clock::rough_nanos;
 use super::far::{is_far, span, visit};
@@ -26,8 +26,8 @@ const CONTENDED_NANOS: usize = 4;
 const BY_REGION_NANOS: usize = 2;
 /// A target of up to this many bytes fits a core's own cache.
 const MAX_NEAR_BYTES: usize = 1 << 20;
-/// Fewer bytes of values are not worth a table for each chunk. A narrow value counts as four.
-const MIN_TABLED_BYTES: usize = 512 << 10;
+/// Fewer bytes of values are not worth a table for each chunk. A narrow value counts as eight.
+const MIN_TABLED_BYTES: usize = 1 << 20;
 
 /// Calls `place` with each index of `target` and its value, from any thread.
 #[inline]
@@ -115,21 +115,26 @@ fn alone_while_quicker(
     work: &(dyn Fn(Chunk<'_>) -> bool + Sync),
 ) -> Result<usize> {
     let (toll, threads) = ((item_nanos * chunks.each) as u64, rayon::current_num_threads() as u64);
-    let (done, last) = (AtomicUsize::new(chunks.count()), AtomicU64::new(0));
-    chunks.alone().until_break(&|chunk| {
-        // A look at the clock is dear, so only two chunks in eight are timed. One that is slow may have been interrupted.
-        let start = (chunk.number % 8 < 2).then(rough_nanos);
-        let goes_on = work(chunk);
-        let nanos = start.map(|start| rough_nanos().saturating_sub(start));
-        let pace = nanos.map_or(0, |nanos| nanos.min(last.swap(nanos, Relaxed)));
-        let rest = pace.saturating_mul((chunks.count() - chunk.next) as u64);
-        if goes_on && (threads == 1 || pace * threads <= toll || rest <= MIN_SHARED_NANOS) {
-            return ControlFlow::Continue(());
+    let (done, goes_on) = (AtomicUsize::new(0), AtomicBool::new(true));
+    let time_next = |chunks: Chunks| {
+        let start = rough_nanos();
+        let outcome = chunks.alone().after(done.load(Relaxed)).until_break(&|chunk| {
+            goes_on.store(work(chunk) && goes_on.load(Relaxed), Relaxed);
+            done.store(chunk.next, Relaxed);
+            ControlFlow::Break(())
+        });
+        outcome.map(|()| rough_nanos().saturating_sub(start))
+    };
+    loop {
+        // One slow chunk may only have been interrupted.
+        let pace = time_next(chunks)?.min(time_next(chunks)?);
+        let left = (chunks.count() - done.load(Relaxed)) as u64;
+        let is_slower = threads > 1 && pace * threads > toll && pace.saturating_mul(left) > MIN_SHARED_NANOS;
+        if left == 0 || is_slower || !goes_on.load(Relaxed) {
+            return Ok(done.into_inner());
         }
-        done.store(chunk.next, Relaxed);
-        ControlFlow::Break(())
-    })?;
-    Ok(done.into_inner())
+        time_next(chunks.merged())?;
+    }
 }
 
 /// Each chunk sorts its items by region, and then one thread takes each region through all the chunks. `sorted` has
@@ -186,7 +191,7 @@ fn by_region<M: Mode, T: Copy>(
 #[inline]
 pub(crate) fn suits_tables<T>(chunks: Chunks, len: usize) -> bool {
     chunks.sharing != Sharing::None
-        && chunks.len >= MIN_SHARED.max(MIN_TABLED_BYTES / size_of::<T>().max(4))
+        && chunks.len >= MIN_SHARED.max(MIN_TABLED_BYTES / size_of::<T>().max(8))
         && len <= chunks.each / 2
 }
 

@@ -1,6 +1,7 @@
 //! Walks along two sorted inputs, and puts what an operation keeps into slots.
 
 use std::array::from_fn;
+use std::hint::{black_box, select_unpredictable};
 
 use super::Inputs;
 use super::lanes::{LANES, Lane, end_of_run};
@@ -11,12 +12,6 @@ use crate::sorted::{Keeps, Order};
 
 /// Fewer steps are not worth a round of all the lanes.
 const MIN_STEPS: usize = 4;
-/// After so many steps, the lanes prefetch as many items of each input. With so many streams, the processor would be late.
-const PERIOD: usize = 16;
-/// Those items are this far ahead.
-const AHEAD_BYTES: usize = 2048;
-/// Shorter inputs are likely to be in the cache.
-const MIN_PREFETCHED_BYTES: usize = 1 << 20;
 
 /// A step takes the lesser of each input's next item. If they are equal, it takes both where `PAIRS` holds, as it
 /// does for a set operation, and else the first.
@@ -42,8 +37,6 @@ where
                 times(steps.wrapping_sub(j), FIRST).wrapping_add(times(steps.wrapping_sub(i), SECOND));
             unpaired.wrapping_add(times((i + j).wrapping_sub(steps), PAIRED))
         };
-        let (ahead, shorter) = (AHEAD_BYTES / size_of::<T>().max(1), self.first.len().min(self.second.len()));
-        let is_large = shorter.saturating_mul(size_of::<T>()) >= MIN_PREFETCHED_BYTES && shorter >= PERIOD;
         self.apart(move |this| {
             while let steps @ MIN_STEPS.. =
                 lanes.iter().fold(usize::MAX, |steps, lane| steps.min(lane.steps()))
@@ -51,23 +44,12 @@ where
                 let mut fronts: [_; LANES] = from_fn(|k| (lanes[k].i.start, lanes[k].j.start));
                 let origins: [_; LANES] =
                     from_fn(|k| lanes[k].slot.wrapping_sub(kept(fronts[k].0, fronts[k].1, 0)));
-                let mut step = 0;
-                while step < steps {
-                    let mut end = steps;
-                    if is_large {
-                        end = steps.min(step + PERIOD);
-                        for (i, j) in fronts {
-                            this.first.prefetch((i + ahead).min(this.first.len() - PERIOD), PERIOD);
-                            this.second.prefetch((j + ahead).min(this.second.len() - PERIOD), PERIOD);
-                        }
-                    }
-                    while step < end {
-                        for ((i, j), origin) in fronts.iter_mut().zip(origins) {
-                            let (item, on_i, on_j) = this.step::<PAIRS>(chunk, *i, *j, SECOND);
-                            put(origin.wrapping_add(kept(*i, *j, step)), item);
-                            (*i, *j) = (*i + usize::from(on_i), *j + usize::from(on_j));
-                        }
-                        step += 1;
+                for step in 0..steps {
+                    for ((i, j), origin) in fronts.iter_mut().zip(origins) {
+                        let slot = origin.wrapping_add(kept(*i, *j, step));
+                        let (on_i, on_j) =
+                            this.step::<PAIRS>(chunk, (*i, *j), SECOND, |item| put(slot, item));
+                        (*i, *j) = (*i + usize::from(on_i), *j + usize::from(on_j));
                     }
                 }
                 for (lane, ((i, j), origin)) in lanes.iter_mut().zip(fronts.into_iter().zip(origins)) {
@@ -116,8 +98,8 @@ where
                 }
                 (i.start, j.start) = (end_i, end_j);
                 loop {
-                    let (item, on_i, on_j) = this.step::<PAIRS>(chunk, i.start, j.start, true);
-                    put(slot, item);
+                    let (on_i, on_j) =
+                        this.step::<PAIRS>(chunk, (i.start, j.start), true, |item| put(slot, item));
                     slot += if PAIRS { kept[usize::from(on_i) + 2 * usize::from(on_j)] } else { 1 };
                     (i.start, j.start) = (i.start + usize::from(on_i), j.start + usize::from(on_j));
                     if is_lopsided || i.is_empty() || j.is_empty() {
@@ -128,22 +110,33 @@ where
         })
     }
 
-    /// The item of the step at `i` and `j`, and whether it moves on in each input. To put every item into the next slot,
-    /// kept or not, leaves no branch to mispredict.
+    /// Gives `put` the item of the step at `i` and `j`, and says whether the step moves on in each input. To put every
+    /// item into the next slot, kept or not, leaves no branch to mispredict.
     #[inline(always)]
     fn step<const PAIRS: bool>(
         self,
         chunk: Chunk<'_>,
-        i: usize,
-        j: usize,
+        (i, j): (usize, usize),
         keeps_second: bool,
-    ) -> (T, bool, bool) {
+        put: impl FnOnce(T),
+    ) -> (bool, bool) {
         let (first, second) = self.readers(chunk);
         let (a, b) = (first(i), second(j));
-        let is_b_less = self.is_less(b, a);
-        let item = if keeps_second { wide::select(is_b_less, b, a) } else { wide::unpacked(a) };
+        // A long key is compared with branches, which the compiler would carry on into all that follows.
+        let is_less =
+            |a, b| if size_of::<O::Key>() > 16 { black_box(self.is_less(a, b)) } else { self.is_less(a, b) };
+        let is_b_less = is_less(b, a);
         // A step must move on, even if each item is said to be less than the other.
-        (item, !is_b_less, is_b_less | (PAIRS && !self.is_less(a, b)))
+        let moves = (!is_b_less, is_b_less | (PAIRS && !is_less(a, b)));
+        let takes_b = is_b_less & keeps_second;
+        match (self.first.as_host_slice(), self.second.as_host_slice()) {
+            // SAFETY: the positions are inside the slices.
+            (Some(first), Some(second)) if size_of::<T>() > 16 => unsafe {
+                put(select_unpredictable(takes_b, second.add(j), first.add(i)).read());
+            },
+            _ => put(wide::select(takes_b, b, a)),
+        }
+        moves
     }
 
     /// Runs `work` in a function that has the chains and the order as its parameters. That tells the compiler that no
