@@ -7,7 +7,7 @@ use impel_ir::trace::{Value, select};
 
 use crate::gpu::Comparison;
 use crate::iter::{Data, Mode};
-use crate::key::trace_precedes;
+use crate::key::{Coding, trace_precedes};
 use crate::operator::Description;
 use crate::plan::Plan;
 use crate::{Key, OnDevice, Op, Op2, Result};
@@ -27,6 +27,10 @@ pub trait Order<T, M: Mode = OnDevice>: Sync {
     #[doc(hidden)]
     const RANK: Option<fn(Self::Key) -> u64> = None;
 
+    /// If the items are laid out as integers, the bits to invert for the order to be that of unsigned ones.
+    #[doc(hidden)]
+    const FLIPPED: Option<u64> = None;
+
     #[doc(hidden)]
     fn describe(&self, plan: &mut Plan<'_>) -> Result<Comparison>;
 }
@@ -39,6 +43,10 @@ pub struct DefaultOrder;
 impl<K: Key + Data<M>, M: Mode> Order<K, M> for DefaultOrder {
     type Key = K;
     const RANK: Option<fn(K) -> u64> = rank_of::<K>();
+    const FLIPPED: Option<u64> = match K::CODING {
+        Some(Coding { flipped, infinity: None, .. }) => Some(flipped),
+        _ => None,
+    };
 
     #[inline(always)]
     fn key(&self, item: K) -> K {

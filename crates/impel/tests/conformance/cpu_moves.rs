@@ -1,5 +1,8 @@
 //! The CPU's ways to merge, gather, scatter and rotate that only some types and sizes reach.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::fmt::Debug;
 use std::iter::zip;
 
 use impel::Result;
@@ -93,4 +96,25 @@ fn many_needles_in_a_short_table_are_placed_however_its_keys_are_spread() -> Res
         assert_same(&found, &Vec::from_iter(needles.into_iter().map(bounds)));
     }
     Ok(())
+}
+
+#[test]
+fn integers_that_do_not_repeat_are_combined_by_the_vector() -> Result<()> {
+    fn check<K: Key + Ord + Debug>(key: fn(u32) -> K) -> Result<()> {
+        for (len, values) in [(200, 150), (3100, 3000), (3100, 9000)] {
+            let [a, b] =
+                [1, 2].map(|seed| BTreeSet::from_iter(scattered(len, values, seed).into_iter().map(key)));
+            let [first, second] = [&a, &b].map(|set| Vec::from_iter(set.iter().copied()));
+            let (sorted, mut all) = (first.par().assume_sorted(), [&first[..], &second].concat());
+            all.sort();
+            assert_same(&sorted.merge(&second).collect()?, &all);
+            assert!(sorted.union(&second).collect()?.iter().eq(a.union(&b)));
+            assert!(sorted.intersection(&second).collect()?.iter().eq(a.intersection(&b)));
+            assert!(sorted.difference(&second).collect()?.iter().eq(a.difference(&b)));
+            assert!(sorted.symmetric_difference(&second).collect()?.iter().eq(a.symmetric_difference(&b)));
+        }
+        Ok(())
+    }
+    check(|n| n as i32 - 100)?;
+    check(|n| Reverse(u64::from(n) << 50))
 }

@@ -1,11 +1,13 @@
 //! Merge and the set operations. Each chunk of the merged positions finds its own part of both inputs.
 
+mod integers;
 mod lanes;
 mod walk;
 
 use std::array::from_fn;
 use std::marker::PhantomData;
 
+use self::integers::Integers;
 use self::lanes::{LANES, Lane};
 use super::caches::MIN_STREAMED_BYTES;
 use super::caches::{Fence, LINE_BYTES, copy_past};
@@ -13,7 +15,7 @@ use super::search::{bisect, item_at};
 use super::{Chunk, Chunks, Relay, Room, as_one_chunk};
 use crate::iter::{Data, Mode, Sink};
 use crate::sorted::path::balance;
-use crate::sorted::{Keeps, Order};
+use crate::sorted::{Keeps, Operation, Order};
 use crate::{IndexedChain, Result};
 
 /// A shorter chunk is not worth the cuts for its lanes.
@@ -61,6 +63,10 @@ where
         chunks.for_each(&|chunk| {
             let mut lanes = self.lanes(chunk, |cut| cut);
             if !lanes.iter().any(Lane::is_lopsided) {
+                if let Some(slots) = sink.as_host_slice() {
+                    // SAFETY: as above.
+                    unsafe { self.advance_by_vectors(Operation::Merge, &mut lanes, slots) };
+                }
                 self.interleave::<false, true, true, true>(chunk, &mut lanes, put);
             }
             lanes.into_iter().for_each(|lane| finish(chunk, lane));
@@ -90,13 +96,24 @@ where
         let (relay, is_streamed) =
             (Relay::new(0), chunks.len.saturating_mul(size_of::<T>()) >= MIN_STREAMED_BYTES);
         chunks.for_each(&|chunk| {
-            let ((slots, put), (first, second)) = (slots_for(chunk), self.readers(chunk));
+            let ((slots, put), (first, second)) = (slots_for::<T>(chunk), self.readers(chunk));
             let mut lanes = self.lanes(chunk, |cut| {
                 balance(cut, self.second.len(), first, second, |a, b| self.is_less(a, b))
             });
             let starts = lanes.each_ref().map(|lane| lane.slot);
+            let is_lopsided = lanes.iter().any(Lane::is_lopsided);
+            if !is_lopsided {
+                // SAFETY: the room starts with the chunk's first slot.
+                unsafe {
+                    self.advance_by_vectors(
+                        Operation::Set(keeps),
+                        &mut lanes,
+                        slots.at(0).wrapping_sub(chunk.start),
+                    )
+                };
+            }
             match (keeps.paired, keeps.second) {
-                _ if lanes.iter().any(Lane::is_lopsided) => {}
+                _ if is_lopsided => {}
                 (true, true) => self.interleave::<true, true, true, true>(chunk, &mut lanes, put),
                 (true, false) => self.interleave::<true, true, false, false>(chunk, &mut lanes, put),
                 (false, false) => self.interleave::<true, false, true, false>(chunk, &mut lanes, put),
@@ -112,6 +129,23 @@ where
             }
         })?;
         Ok(relay.total())
+    }
+
+    /// If the inputs are slices of integers in their own order, this may take new lanes most of their way.
+    ///
+    /// # Safety
+    /// Each lane's slots are at their numbers from `slots` on.
+    #[inline(always)]
+    unsafe fn advance_by_vectors(self, operation: Operation, lanes: &mut [Lane; LANES], slots: *mut T) {
+        if let (Some(flipped), Some(first), Some(second)) =
+            (O::FLIPPED, self.first.as_host_slice(), self.second.as_host_slice())
+            && align_of::<T>() == size_of::<T>()
+        {
+            let integers =
+                Integers { first: first.cast(), second: second.cast(), slots: slots.cast(), flipped };
+            // SAFETY: the order says that the items are integers, and the lanes are between cuts.
+            unsafe { integers.advance(size_of::<T>(), operation, lanes) };
+        }
     }
 
     /// What reads each input, at positions that are inside it.
