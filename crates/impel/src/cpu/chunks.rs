@@ -83,10 +83,12 @@ impl Chunks {
         }
     }
 
-    /// For a chain whose stages hand totals on from chunk to chunk. Its cuts show in the rounding, and so are fixed.
+    /// For a chain whose stages hand totals on from chunk to chunk. If those `may_round`, the cuts are fixed.
     #[inline]
-    pub(crate) fn relayed(self) -> Self {
-        Self { is_relayed: true, ..self.fixed() }
+    pub(crate) fn relayed(self, may_round: bool) -> Self {
+        let each = self.fixed().each;
+        let mergeable = if may_round { 1 } else { (self.each * self.mergeable) >> each.trailing_zeros() };
+        Self { is_relayed: true, each, mergeable, ..self }
     }
 
     /// For any other pass whose cuts show.

@@ -31,10 +31,10 @@ pub(crate) fn compact<M: Mode, C: Chain<M, Item: Data<M>>>(
             |chain| {
                 // SAFETY: the chunk is one of this pass, and the relay gives each chunk its own positions.
                 unsafe {
-                    let cursor = chain.cursor(chunk);
-                    if let Some(items) = cursor.packed() {
+                    if let Some(items) = chain.packed(chunk) {
                         return write(*sink, relay.pass(chunk, |before| before + items.len()), items);
                     }
+                    let cursor = chain.cursor(chunk);
                     let [kept] = sift(
                         chunk,
                         &mut ahead!(chain, chunk),

@@ -164,11 +164,28 @@ impl<V: Copy> Block<V> {
             #[inline(always)]
             |items| unsafe {
                 let (Self { totals, heads, len }, first) = (self, first);
-                for index in 0..len {
-                    let ((_, is_head), value) = items.item(first + index).expect("the chain has no gaps");
-                    (*totals.add(index), *heads.add(index)) = (value, is_head);
+                let item = |index| {
+                    items
+                        .item(first + index)
+                        .map(|((_, is_head), value)| (value, is_head))
+                        .expect("the chain has no gaps")
+                };
+                if const { suits_vectors::<V>() } {
+                    for index in 0..len {
+                        (*totals.add(index), *heads.add(index)) = item(index);
+                    }
+                    *totals.add(len) =
+                        Stretch::of_runs(totals, heads, len).scan(before, combine, &mut progress);
+                } else {
+                    // Only a block with no total before it comes here.
+                    let (mut total, is_head) = item(0);
+                    (*totals.add(1), *heads) = (total, is_head);
+                    for index in 1..len {
+                        let (value, is_head) = item(index);
+                        total = if is_head { value } else { combine(total, value) };
+                        (*totals.add(index + 1), *heads.add(index)) = (total, is_head);
+                    }
                 }
-                *totals.add(len) = Stretch::of_runs(totals, heads, len).scan(before, combine, &mut progress);
                 *totals.add(len)
             },
         )

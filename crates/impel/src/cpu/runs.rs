@@ -31,7 +31,7 @@ pub(crate) struct Parts<K, V> {
 }
 
 impl<K: Copy, V: Copy> Parts<K, V> {
-    /// Calls `item` once with each index below `len`. If a run's total depends on its length alone, `of_length` gives it.
+    /// Calls `item` with each index below `len`, in order. If a run's total depends on its length alone, `of_length` gives it.
     #[inline(always)]
     pub(crate) fn new(
         chunk: Chunk<'_>,

@@ -10,6 +10,20 @@ use crate::iter::{Cursor, ExactChain, Sink};
 use crate::operator::Mode;
 use crate::segments::Cuts;
 
+/// Up to so many items, a core learns where their segments end, if it meets them again.
+pub(super) const MAX_LEARNT_ITEMS: usize = 1 << 14;
+/// Shorter chunks do not repay a loop each.
+const MIN_LOOPED_CHUNK: usize = 8;
+
+/// Whether a core can tell where the loop for each segment will end, which makes even a short one fast.
+#[inline(always)]
+fn is_foreseen(cuts: Cuts<'_>, items: usize) -> bool {
+    match cuts {
+        Cuts::Every(each) => each >= MIN_LOOPED_CHUNK,
+        Cuts::At(_) => items <= MAX_LEARNT_ITEMS,
+    }
+}
+
 /// Writes the total of each segment that has items. The cuts fit the chain, and the sink has a slot for each segment.
 #[inline(always)]
 pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
@@ -21,7 +35,9 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
 ) -> Result<()> {
     let (relay, occupied) = (Relay::new(None::<T>), cuts.occupied(chunks.len));
     let extend = |total: Option<T>, more| total.map_or(more, |total| combine(total, more));
-    if is_integer::<T>() { chunks.merged() } else { chunks.relayed() }.for_each(&|chunk| {
+    let is_foreseen = is_foreseen(cuts, chunks.len);
+    let min_looped = if size_of::<T>() < size_of::<u64>() { MIN_LOOPED_ITEMS } else { MIN_LOOPED_ITEMS / 4 };
+    chunks.relayed(!is_integer::<T>()).merged().for_each(&|chunk| {
         // SAFETY: the chunk is one of this pass, and each of its positions is asked for once. Only the chunk where a
         // segment ends writes its slot of the sink.
         widened_over(
@@ -31,14 +47,10 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                 let (cursor, mut progress, sink, occupied) =
                     (chain.cursor(chunk), ahead!(chain, chunk), sink, occupied);
                 let item = |index| cursor.item(index).expect("the chain has no gaps");
-                let end = chunk.start + chunk.len;
-                // The segments that end in the chunk, and their items in it. Any after those are of one that goes on.
-                let ended =
-                    occupied.at(chunk.start)..if chunk.is_last { occupied.len() } else { occupied.at(end) };
-                let len = if ended.is_empty() { 0 } else { occupied.end(ended.end - 1) - chunk.start };
+                let (ended, len) = occupied.ending_in(chunk);
 
-                // The next chunk needs only those others, so they come first, and it need not wait for the rest.
-                let tail = chunk.at(chunk.start + len).within(end);
+                // The next chunk needs only the other items, so they come first, and it need not wait for the rest.
+                let tail = chunk.at(chunk.start + len).within(chunk.start + chunk.len);
                 let tail = (len < chunk.len).then(
                     #[inline(always)]
                     || total_of(len..chunk.len, item, combine, &mut ahead!(chain, tail)),
@@ -47,8 +59,9 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                     relay.pass(chunk, |earlier| tail.map(|tail| extend(earlier.filter(|_| len == 0), tail)));
 
                 if const { suits_vectors::<T>() }
+                    && !is_foreseen
                     && len >= MIN_BLOCKED_ITEMS
-                    && ended.len() * MIN_LOOPED_ITEMS > len
+                    && ended.len() * min_looped > len
                 {
                     // With the first flag clear, no part is empty.
                     let heads = occupied.heads(chunk);

@@ -173,7 +173,7 @@ impl<T: Copy, F: Fn(T, T) -> T> Pass<'_, T, F> {
 /// # Safety
 /// Both slices have `len` items, which are at least one, and are this call's alone.
 #[inline(always)]
-unsafe fn scan<T: Copy>(
+pub(super) unsafe fn scan<T: Copy>(
     course: &Course<T>,
     len: usize,
     before: Option<T>,

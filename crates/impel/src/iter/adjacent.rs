@@ -1,19 +1,24 @@
 //! The stage that holds each item against the one before it.
 
-use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, gpu_of, reads_in_step, same_source};
-use crate::cpu::{Chunk, Ranked, Relay};
+use std::cell::Cell;
+
+use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, Take, gpu_of, reads_in_step, same_source};
+use crate::cpu::{Chunk, Progress, Ranked, Relay, ahead};
 use crate::operator::Description;
 use crate::plan::{Comparison, Node, Plan, Window};
 use crate::{Op2, Result};
 
+/// The bytes that are set aside together, so that their results can take their places.
+const BATCH_BYTES: usize = 2048;
+
 /// See [`Neighbours::adjacent_difference`](super::Neighbours::adjacent_difference).
 #[must_use = "a chain does nothing until it is consumed"]
 pub struct Adjacent<C, P, T> {
-    base: C,
-    pairing: P,
+    pub(super) base: C,
+    pub(super) pairing: P,
     /// Whether the pass writes each result over the item that it came from.
     is_overwritten: bool,
-    relay: Relay<Option<T>>,
+    pub(super) relay: Relay<Option<T>>,
 }
 
 impl<C, P, T: Copy> Adjacent<C, P, T> {
@@ -23,6 +28,12 @@ impl<C, P, T: Copy> Adjacent<C, P, T> {
 
     pub(crate) fn overwritten(self) -> Self {
         Self { is_overwritten: true, ..self }
+    }
+
+    /// Hands on the chunk's last item, and gives the one before its first. To do so first holds up no other chunk.
+    #[inline(always)]
+    fn exchange(&self, chunk: Chunk<'_>, last: Option<T>) -> Option<T> {
+        self.relay.pass(chunk, |before| last.or(before).filter(|_| !chunk.is_last))
     }
 }
 
@@ -116,12 +127,12 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
             // SAFETY: each rank comes once, and the room has a slot for it and one more.
             _ => unsafe {
                 let room = chunk.room::<T>(items.len() + 1).at(0);
-                for rank in 0..items.len() {
-                    *room.add(rank + 1) = items.get(rank);
+                let last = items.len().checked_sub(1).map(|rank| items.get(rank));
+                let before = if slice.is_none() { self.exchange(chunk, last) } else { None };
+                for rank in 1..items.len() {
+                    *room.add(rank) = items.get(rank - 1);
                 }
-                let last = (items.len() > 0).then(|| *room.add(items.len()));
-                let hand_on = |before| last.or(before).filter(|_| !chunk.is_last);
-                let before = if slice.is_none() { self.relay.pass(chunk, hand_on) } else { None };
+                last.into_iter().for_each(|last| *room.add(items.len()) = last);
                 before.or(last).into_iter().for_each(|any| *room = any);
                 if before.is_none() {
                     rank_with_none_before = 0;
@@ -143,6 +154,56 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
                 }
             },
         )
+    }
+
+    #[inline(always)]
+    unsafe fn in_stretches(&self, chunk: Chunk<'_>, taker: &impl Take<Self::Item>) {
+        // SAFETY: the caller's promise is passed on. Each index comes once, and a batch fits its room.
+        unsafe {
+            if C::IS_FILTERED || self.base.as_host_slice().is_some() && !self.is_overwritten {
+                return taker.take(0, chunk.len, self.cursor(chunk));
+            }
+            let (items, end, mut progress) =
+                (self.base.cursor(chunk), chunk.len - 1, ahead!(self.base, chunk));
+            let item = |index| items.item(index).expect("the chain has no gaps");
+            let last = item(end);
+            let mut before = self.exchange(chunk, Some(last));
+            if const { size_of::<T>() > size_of::<u64>() } {
+                let (previous, has_none_before) = (Cell::new(before.unwrap_or(last)), before.is_none());
+                let pairs = Promised(
+                    #[inline(always)]
+                    |index| {
+                        let item = if index == end { last } else { item(index) };
+                        let before = previous.replace(item);
+                        Some(if index == 0 && has_none_before {
+                            self.pairing.pair(None, item)
+                        } else {
+                            self.pairing.pair(Some(before), item)
+                        })
+                    },
+                );
+                return taker.take(0, chunk.len, pairs);
+            }
+            let batch = BATCH_BYTES / size_of::<T>().max(1);
+            let room = chunk.room::<T>(batch + 1).at(0);
+            for first in (0..chunk.len).step_by(batch) {
+                let len = batch.min(chunk.len - first);
+                (*room, *room.add(len)) = (before.unwrap_or(last), last);
+                for index in 0..len.min(end - first) {
+                    *room.add(index + 1) = item(first + index);
+                }
+                progress.advance(batch);
+                let with_none_before = if before.replace(*room.add(len)).is_none() { 0 } else { u16::MAX };
+                let pairs = Promised(
+                    #[inline(always)]
+                    move |index| {
+                        let (before, item) = (*room.add(index), *room.add(index + 1));
+                        Some(self.pairing.pair((index as u16 != with_none_before).then_some(before), item))
+                    },
+                );
+                taker.take(first, len, pairs);
+            }
+        }
     }
 }
 

@@ -69,6 +69,17 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
         unsafe { taker.take(0, chunk.len, self.cursor(chunk)) }
     }
 
+    /// In place of a [`cursor`](Self::cursor), all the items that are not dropped, if the chain has a way of its own to
+    /// put them side by side.
+    ///
+    /// # Safety
+    /// The same, and the chunk has positions.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn packed(&self, _chunk: Chunk<'_>) -> Option<impl ExactSizeIterator<Item = Self::Item>> {
+        None::<std::iter::Empty<Self::Item>>
+    }
+
     /// Tells the CPU's cache that so many positions will soon be read.
     #[doc(hidden)]
     #[inline(always)]

@@ -21,6 +21,7 @@ mod extremes;
 mod filter;
 mod find;
 pub(crate) mod gpu_only;
+mod firsts;
 mod histogram;
 mod into_chain;
 mod item_by_item;
@@ -103,12 +104,6 @@ pub trait Cursor<T> {
     /// # Safety
     /// `index` is inside the chunk, and is not asked for twice.
     unsafe fn item(&self, index: usize) -> Option<T>;
-
-    /// All the items that are not dropped, if the cursor has them side by side.
-    #[inline(always)]
-    fn packed(&self) -> Option<impl ExactSizeIterator<Item = T>> {
-        None::<std::iter::Empty<T>>
-    }
 }
 
 /// Takes a chunk's items a stretch at a time.

@@ -1,7 +1,8 @@
 //! What chains make of items that are next to each other.
 
-use super::adjacent::{Difference, Heads};
-use super::{Adjacent, Chain, Data, Equate, IndexedChain, Labelled, Mode, Runs, Windows, kept};
+use super::adjacent::Difference;
+use super::firsts::firsts;
+use super::{Adjacent, Chain, Data, Equate, IndexedChain, Labelled, Mode, Runs, Windows};
 use crate::{OnDevice, Op, Op2, op};
 
 /// Stages that look at neighbouring items. Every chain of values has them, and after a filter an item's neighbour
@@ -71,7 +72,7 @@ pub trait Neighbours<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
         self,
         is_same: impl Op2<Self::Item, Self::Item, bool, M>,
     ) -> impl Chain<M, Item = Self::Item> {
-        kept(Adjacent::new(self, Heads(is_same)))
+        firsts(self, is_same, M::own::<(Self::Item, bool), Self::Item>(op!(|(item, _)| item)))
     }
 
     /// Keeps the first of each run of items for which `key` gives [equal](Equate) results.
@@ -89,8 +90,8 @@ pub trait Neighbours<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
     where
         (Self::Item, K): Data<M>,
     {
-        let firsts = kept(Adjacent::new(Labelled::new(self, key), Heads(K::equal_labels::<Self::Item>())));
-        firsts.map(M::own::<(Self::Item, K), Self::Item>(op!(|(item, _)| item)))
+        let item = M::own::<((Self::Item, K), bool), Self::Item>(op!(|((item, _), _)| item));
+        firsts(Labelled::new(self, key), K::equal_labels::<Self::Item>(), item)
     }
 
     /// Takes the items for keys, and each stretch of [equal](Equate) ones for a run. [`Runs`] can then reduce or scan

@@ -44,7 +44,7 @@ pub(crate) fn on_host<M: Mode, R>(
         _ => Sharing::None,
     };
     let chunks = Chunks::new(plan.len, buffered.unwrap_or(0), sharing);
-    let chunks = if relayed.is_some() { chunks.relayed() } else { chunks };
+    let chunks = if relayed.is_some() { chunks.relayed(plan.nodes.may_round) } else { chunks };
     if M::IS_HOST {
         return pass(chunks);
     }

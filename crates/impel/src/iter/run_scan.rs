@@ -1,16 +1,16 @@
 //! The stage that scans runs. It takes `((key, is_head), value)`, however the heads were found.
 
 use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, Take, same_source};
-use crate::cpu::{Chunk, Relay, Room, scan_runs};
+use crate::cpu::{Chunk, Relay, Room, is_integer, scan_runs};
 use crate::plan::{Node, Plan, Window};
 use crate::{Op2, Result};
 
 /// For each value, the total of its run up to it.
 pub(crate) struct RunScan<C, F, V> {
-    base: C,
-    op: F,
+    pub(crate) base: C,
+    pub(crate) op: F,
     /// Present if the scan is exclusive.
-    initial: Option<V>,
+    pub(crate) initial: Option<V>,
     relay: Relay<Option<V>>,
 }
 
@@ -35,6 +35,7 @@ where
         self.base.describe(window, plan)?;
         let operator = plan.operator_of::<M>(&self.op, || M::describe::<V, V, V>(&self.op))?;
         let initial = self.initial.map(|initial| initial.push(&mut plan.arguments));
+        plan.nodes.may_round |= !is_integer::<V>();
         plan.nodes.push(Node::RunScan { operator, ty: V::TYPE, initial });
         Ok(())
     }

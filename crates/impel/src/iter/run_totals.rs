@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 
 use super::{Chain, Cursor, Data, Mode, Promised, reads_in_step, same_source};
-use crate::cpu::{Ahead, BLOCK, Chunk, Parts, Ranked, Ranks, Relay, Room, count_heads};
+use crate::cpu::{Ahead, BLOCK, Chunk, Parts, Ranked, Ranks, Relay, Room, count_heads, is_integer};
 use crate::plan::{Node, Plan, Window};
 use crate::{Device, Error, Integer, OnDevice, Op2, Result};
 
@@ -49,12 +49,36 @@ where
     fn describe<'a>(&'a self, _: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.base.describe(Window::whole(self.base.positions()), plan)?;
         let operator = plan.operator_of::<M>(&self.op, || M::describe::<V, V, V>(&self.op))?;
+        plan.nodes.may_round |= !is_integer::<V>();
         plan.nodes.push(Node::RunTotals { operator, ty: <(K, V)>::TYPE });
         Ok(())
     }
 
     #[inline(always)]
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<(K, V)> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.ended_in::<M>(chunk) }
+    }
+
+    #[inline(always)]
+    unsafe fn packed(&self, chunk: Chunk<'_>) -> Option<impl ExactSizeIterator<Item = (K, V)>> {
+        // SAFETY: the caller's promise is passed on, and these parts have ended.
+        unsafe {
+            let runs = self.ended_in::<M>(chunk);
+            Some(runs.ended.clone().map(move |part| runs.run(part)))
+        }
+    }
+}
+
+impl<C, F, L: Fn(usize) -> Option<V>, K: Copy, V: Copy> RunTotals<C, F, L, K, V> {
+    /// # Safety
+    /// As for [`Chain::cursor`].
+    #[inline(always)]
+    unsafe fn ended_in<M: Mode>(&self, chunk: Chunk<'_>) -> EndedRuns<K, V, C, M>
+    where
+        C: Chain<M, Item = ((K, bool), V)>,
+        F: Op2<V, V, V, M>,
+    {
         let combine = |a, b| M::value::<V>((self.op)(M::argument(a), M::argument(b)));
         let inner = chunk.within(self.base.positions());
         // SAFETY: the chunks stay disjoint, and now lie within the base's positions.
@@ -91,7 +115,7 @@ where
                     .then(|| (*parts.keys.at(parts.last), *parts.totals.at(parts.last)))
             },
         );
-        EndedRuns::<K, V, C, M> {
+        EndedRuns {
             parts,
             ended,
             ranks: items.into_ranks(),
@@ -143,12 +167,6 @@ impl<K: Copy, V: Copy, C: Chain<M>, M: Mode> Cursor<(K, V)> for EndedRuns<K, V, 
             };
             self.ended.contains(&part).then(|| self.run(part))
         }
-    }
-
-    #[inline(always)]
-    fn packed(&self) -> Option<impl ExactSizeIterator<Item = (K, V)>> {
-        // SAFETY: these have ended.
-        Some(self.ended.clone().map(|part| unsafe { self.run(part) }))
     }
 }
 

@@ -132,6 +132,8 @@ pub(crate) struct Nodes {
     pub(super) are_unlisted: bool,
     /// The size of all that the stages hand on for an item, if any does.
     pub(crate) handed_on_bytes: Option<usize>,
+    /// Whether what they hand on may be rounded, so that the CPU's cuts would show.
+    pub(crate) may_round: bool,
     pub(super) extra_positions: usize,
     /// Whether they do more than read one column, or repeat one value.
     pub(crate) has_stages: bool,
@@ -146,6 +148,7 @@ impl Nodes {
             list: SmallVec::new(),
             are_unlisted: false,
             handed_on_bytes: None,
+            may_round: false,
             extra_positions: 0,
             has_stages: false,
             has_context: false,
@@ -157,6 +160,7 @@ impl Nodes {
         if let Some(ty) = node.handed_on() {
             self.handed_on_bytes = Some(self.handed_on_bytes.unwrap_or(0) + ty.size);
         }
+        self.may_round |= matches!(node, Node::Scan { .. });
         self.extra_positions += usize::from(matches!(node, Node::RunTotals { .. }));
         self.has_stages |= !matches!(node, Node::Read(_) | Node::Repeat(_));
         self.has_context |= !node.is_pointwise();

@@ -74,11 +74,19 @@ impl<M: Mode, T: Data<M>, D: Compact<T, M> + ?Sized> SegmentedMut<'_, D, T, M> {
 
     /// The items move last, so that they are intact if anything else fails.
     fn keep(self, mask: DeviceVec<bool>) -> Result<Segments> {
-        let ones = Segmented::new(mask.iter().map(op!(|is_kept| is_kept as usize)), self.cuts);
-        let segments = Segments::from_lengths(ones.sum())?;
+        let segments = segments_of_kept(&mask, self.cuts)?;
         self.data.retain_where(Stored::<_, M>::new(mask))?;
         Ok(segments)
     }
+}
+
+fn segments_of_kept(mask: &DeviceVec<bool>, cuts: Cuts<'_>) -> Result<Segments> {
+    // The narrower the counts, the more of them the CPU adds at once.
+    if mask.device().is_host() && cuts.longest(mask.len()) <= usize::from(u16::MAX) {
+        let ones = Segmented::new(mask.iter().map(op!(|is_kept| is_kept as u16)), cuts);
+        return Segments::from_lengths(ones.sum());
+    }
+    Segments::from_lengths(Segmented::new(mask.iter().map(op!(|is_kept| is_kept as usize)), cuts).sum())
 }
 
 /// Whether each key begins a run or a segment.

@@ -1,5 +1,6 @@
 //! The segments that have items, as a pass on the CPU walks them.
 
+use std::ops::Range;
 use std::slice;
 
 use super::Cuts;
@@ -55,14 +56,19 @@ impl<'s> Cuts<'s> {
 impl Occupied<'_> {
     /// The ordinal of the segment that holds a position.
     #[inline(always)]
-    pub(crate) fn at(&self, position: usize) -> usize {
+    fn at(&self, position: usize) -> usize {
         position.checked_div(self.each).unwrap_or_else(|| self.index.ordinal_at(position))
     }
 
-    /// How many there are. There are items.
+    /// The segments that end in a chunk, and how many of its items they have. The rest are of one that goes on.
     #[inline(always)]
-    pub(crate) fn len(&self) -> usize {
-        self.at(self.items - 1) + 1
+    pub(crate) fn ending_in(&self, chunk: Chunk<'_>) -> (Range<usize>, usize) {
+        let first = if chunk.start == 0 { 0 } else { self.at(chunk.start) };
+        if chunk.is_last {
+            return (first..self.at(self.items - 1) + 1, chunk.len);
+        }
+        let open = self.at(chunk.start + chunk.len);
+        (first..open, if open == first { 0 } else { self.end(open - 1) - chunk.start })
     }
 
     /// A segment's number among all of them.

@@ -2,20 +2,69 @@
 
 use super::heads::WithHeads;
 use super::{Cuts, Segmented, SegmentedMut};
-use crate::iter::{self, Data, Mode, RunScan, Sink};
+use crate::cpu::{self, Chunk, Chunks};
+use crate::iter::{self, Cursor, Data, Mode, RunScan, Sink, same_source};
 use crate::plan::{Part, Plan, Window};
 use crate::slice::Table;
 use crate::{Chain, ExactChain, IndexedChain, Op2, Result, Sort};
 
 /// `items` are in the order of the scan.
-fn scan<M: Mode, T: Data<M>>(
-    items: impl ExactChain<M, Item = T>,
+#[inline(always)]
+fn scan<M: Mode, T: Data<M>, C: ExactChain<M, Item = T>, F: Op2<T, T, T, M>>(
+    items: C,
     (cuts, is_reversed): (Cuts<'_>, bool),
     initial: Option<T>,
-    op: impl Op2<T, T, T, M>,
-) -> impl ExactChain<M, Item = T> {
-    RunScan::new(WithHeads { items, cuts, is_reversed }, initial, op)
+    op: F,
+) -> SegmentScan<'_, C, F, T> {
+    SegmentScan {
+        runs: RunScan::new(WithHeads { items, cuts, is_reversed }, initial, op),
+        is_in_place: false,
+    }
 }
+
+/// A scan of runs that knows where they lie.
+struct SegmentScan<'s, C, F, T> {
+    runs: RunScan<WithHeads<'s, C>, F, T>,
+    /// Whether each item is read from the place that its total will go to.
+    is_in_place: bool,
+}
+
+impl<M: Mode, T: Data<M>, C: ExactChain<M, Item = T>, F: Op2<T, T, T, M>> Chain<M>
+    for SegmentScan<'_, C, F, T>
+{
+    type Item = T;
+    const IS_FILTERED: bool = false;
+
+    same_source!(runs);
+
+    #[inline(always)]
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        self.runs.describe(window, plan)
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<T> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.runs.cursor(chunk) }
+    }
+
+    #[inline(always)]
+    unsafe fn write_on_host(&self, chunks: Chunks, sink: impl Sink<Item = T>, plan: &Plan<'_>) -> Result<()> {
+        let RunScan { base: WithHeads { ref items, cuts, .. }, ref op, initial, .. } = self.runs;
+        let to = sink.as_host_slice().filter(|_| cpu::suits_segment_loops::<T>(cuts, items.len()));
+        let from = if self.is_in_place { to.map(<*mut T>::cast_const) } else { items.as_host_slice() };
+        let combine = |a, b| M::value::<T>(op(M::argument(a), M::argument(b)));
+        // SAFETY: the caller's promise is passed on. The sink is borrowed apart from the items, or is their very slice.
+        unsafe {
+            match from.zip(to) {
+                Some(slices) => cpu::scan_segments(chunks, slices, cuts, (&combine, initial)),
+                None => self.runs.write_on_host(chunks, sink, plan),
+            }
+        }
+    }
+}
+
+impl<M: Mode, C, F, T> ExactChain<M> for SegmentScan<'_, C, F, T> where Self: Chain<M> {}
 
 /// Each scan does to every segment what its namesake in [`Chain`] does to the whole, and is as lazy.
 impl<M: Mode, T: Data<M>, C: ExactChain<M, Item = T>> Segmented<'_, C, M> {
@@ -106,9 +155,11 @@ impl<M: Mode, T: Data<M>, D: Sort<T, M> + ?Sized> SegmentedMut<'_, D, T, M> {
         SegmentedRev(self)
     }
 
+    #[inline(always)]
     fn scan_forwards(self, initial: Option<T>, op: impl Op2<T, T, T, M>) -> Result<()> {
         let rows = self.data.rows();
-        iter::write(&scan(Table::<_, M>::new(rows)?, (self.cuts, false), initial, op), rows, None)
+        let totals = scan(Table::<_, M>::new(rows)?, (self.cuts, false), initial, op);
+        iter::write(&SegmentScan { is_in_place: true, ..totals }, rows, None)
     }
 
     fn scan_backwards(self, initial: Option<T>, op: impl Op2<T, T, T, M>) -> Result<()> {

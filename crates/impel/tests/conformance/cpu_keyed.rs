@@ -9,7 +9,7 @@ use crate::inputs::{affine, compose, items, scramble, word};
 use crate::reference::{assert_same, exclusive, inclusive};
 
 /// On both sides of a block and a chunk, and long enough for chunks of several blocks.
-const LENGTHS: [usize; 6] = [191, 192, 1024, 1025, 2191, 140_003];
+const LENGTHS: [usize; 7] = [1, 191, 193, 1024, 1025, 2191, 140_003];
 
 /// Holds each algorithm over runs and segments against serial code, for runs from 1 item to several chunks.
 fn check_runs<V: Copy + Send + Sync + PartialEq + Debug>(
@@ -44,6 +44,17 @@ fn check_runs<V: Copy + Send + Sync + PartialEq + Debug>(
         assert_same(&reduced().map(|run| run).collect()?, &totals);
         let lengths = keys.par().runs().lengths::<usize>().collect()?;
         assert_same(&lengths, &Vec::from_iter(runs.iter().map(|(key, run)| (*key, run.len()))));
+
+        let rows = Vec::from_iter(keys.iter().copied().zip(values.iter().copied()));
+        let firsts = Vec::from_iter(runs.iter().map(|(key, run)| (*key, run[0])));
+        assert_same(&rows.par().dedup_by_key(|(key, _)| key).collect()?, &firsts);
+        let mut found = keys.clone();
+        let left = found.par_mut().dedup_by_key(|key| key)?;
+        assert_same(&found[..left], &Vec::from_iter(runs.iter().map(|run| run.0)));
+        let mut found = values.clone();
+        found.par_mut().adjacent_difference_in_place(op)?;
+        let differences = values.windows(2).map(|pair| op(pair[1], pair[0]));
+        assert_same(&found, &Vec::from_iter([values[0]].into_iter().chain(differences)));
 
         let lengths = Vec::from_iter(runs.iter().flat_map(|(_, run)| [run.len(), 0]));
         let segments = Segments::from_lengths(&Device::cpu().upload(&lengths)?)?;

@@ -47,11 +47,14 @@ fn count_in_parallel(bytes: &[u8], sharing: Sharing, counts: &mut [u64; 256]) ->
         count(bytes, counts);
         return Ok(());
     }
-    let tables =
-        in_own_tables(Chunks::singly(bytes.len().div_ceil(PIECE), sharing), 256, &|chunk, table| {
+    let tables = in_own_tables(
+        Chunks::singly(bytes.len().div_ceil(PIECE), sharing).in_any_order(),
+        256,
+        &|chunk, table| {
             let piece = &bytes[chunk.start * PIECE..bytes.len().min((chunk.start + chunk.len) * PIECE)];
             count(piece, &mut table.as_chunks_mut().0[0]);
-        })?;
+        },
+    )?;
     tables.iter().for_each(|table| zip(&mut *counts, table).for_each(|(count, more)| *count += more));
     Ok(())
 }

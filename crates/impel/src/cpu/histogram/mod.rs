@@ -74,7 +74,7 @@ pub(crate) unsafe fn tally<const IS_COUNT: bool, M: Mode, I, T, W: Number, C: Nu
             }
         }
     };
-    let tally = Tally { chunks: chunks.merged(), read: &read };
+    let tally = Tally { chunks: chunks.merged().in_any_order(), read: &read };
     if const { IS_COUNT } {
         tally.count(totals)
     } else if const { C::IS_EXACT } {

@@ -1,0 +1,83 @@
+//! The stage that keeps the first item of each run.
+
+use std::cell::Cell;
+
+use super::adjacent::{Heads, Pairing};
+use super::{Adjacent, Chain, Cursor, Data, Filter, Map, Mode, reads_in_step, same_source};
+use crate::cpu::{Chunk, Parts, ahead};
+use crate::plan::{Plan, Window};
+use crate::{Op, Op2, Result, op};
+
+/// What `pick` takes from each item that heads a run, and from its flag.
+pub(super) fn firsts<M: Mode, U: Data<M>, T: Data<M>>(
+    items: impl Chain<M, Item = U>,
+    is_same: impl Op2<U, U, bool, M>,
+    pick: impl Op<(U, bool), T, M>,
+) -> impl Chain<M, Item = T> {
+    let is_head = M::own::<(U, bool), bool>(op!(|(_, is_head)| is_head));
+    Firsts(Adjacent::new(items, Heads(is_same)).filter(is_head).map(pick))
+}
+
+struct Firsts<H, A, P, T>(Map<Filter<H, A>, P, T>);
+
+impl<M: Mode, U: Data<M>, T: Data<M>, C, F, A, P> Chain<M> for Firsts<Adjacent<C, Heads<F>, U>, A, P, T>
+where
+    C: Chain<M, Item = U>,
+    F: Op2<U, U, bool, M>,
+    A: Op<(U, bool), bool, M>,
+    P: Op<(U, bool), T, M>,
+{
+    type Item = T;
+    const IS_FILTERED: bool = true;
+
+    same_source!(0);
+    reads_in_step!(0);
+
+    #[inline(always)]
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        self.0.describe(window, plan)
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<T> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.0.cursor(chunk) }
+    }
+
+    /// A cursor would store each item, to have it before the next. That is dear if it is wide or has a key beside it.
+    /// Here it stays in registers, and only the chunk's first item waits for the one before it.
+    #[inline(always)]
+    unsafe fn packed(&self, chunk: Chunk<'_>) -> Option<impl ExactSizeIterator<Item = T>> {
+        if const { C::IS_FILTERED || size_of::<U>() == size_of::<T>() && size_of::<T>() <= size_of::<u64>() }
+        {
+            return None;
+        }
+        let Adjacent { base, pairing, relay, .. } = &self.0.base.base;
+        let judge = |previous, item| {
+            let (item, is_head) = Pairing::<U, M>::pair(pairing, previous, item);
+            (M::value::<T>((self.0.op)(M::argument((item, is_head)))), is_head)
+        };
+        // SAFETY: the caller's promise is passed on, and each index comes once. Each part is given its first item.
+        unsafe {
+            let items = base.cursor(chunk);
+            let item = |index| items.item(index).expect("the chain has no gaps");
+            let first = item(0);
+            let previous = Cell::new(first);
+            let parts = Parts::new(
+                chunk,
+                chunk.len - 1,
+                #[inline(always)]
+                |index| {
+                    let item = item(index + 1);
+                    (judge(Some(previous.replace(item)), item), 0u8)
+                },
+                (&|_, _| 0, |_| Some(0)),
+                &mut ahead!(base, chunk),
+            );
+            let (first, is_head) =
+                judge(relay.pass(chunk, |_| (!chunk.is_last).then(|| previous.get())), first);
+            *parts.keys.at(0) = first;
+            Some((usize::from(!is_head)..parts.last + 1).map(move |part| *parts.keys.at(part)))
+        }
+    }
+}
