@@ -5,6 +5,10 @@ use std::ops::Range;
 /// How many positions ahead of the work the requests are.
 const DISTANCE: usize = 2048;
 
+/// So many bytes together are of a stream that is about to be read, and are fetched into the nearest cache.
+#[cfg(target_arch = "x86_64")]
+const MIN_NEAR_BYTES: usize = 256;
+
 /// Something to be told how far the work has got. A burst of requests would stall the core, so it is told often.
 pub(crate) trait Progress {
     /// The work has taken as long as `positions` more are worth.
@@ -59,9 +63,16 @@ pub(crate) use ahead;
 pub(crate) fn prefetch<T>(start: *const T, len: usize) {
     #[cfg(target_arch = "x86_64")]
     for line in 0..(len * size_of::<T>()).div_ceil(64) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        let address = start.cast::<i8>().wrapping_add(64 * line);
         // SAFETY: every x86-64 has the instruction, and it never faults.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(start.cast::<i8>().wrapping_add(64 * line)) };
+        unsafe {
+            if len * size_of::<T>() >= MIN_NEAR_BYTES {
+                _mm_prefetch::<_MM_HINT_T0>(address)
+            } else {
+                _mm_prefetch::<_MM_HINT_T1>(address)
+            }
+        };
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = (start, len);

@@ -64,10 +64,7 @@ impl Chunks {
     /// Cuts `len` items, for each of which a chunk may buffer `item_bytes`.
     #[inline]
     pub(crate) fn new(len: usize, item_bytes: usize, sharing: Sharing) -> Self {
-        let longest = match item_bytes {
-            bytes if bytes <= MAX_BUFFER_BYTES / MAX_CHUNK_ITEMS => MAX_CHUNK_ITEMS,
-            bytes => 1 << (MAX_BUFFER_BYTES / bytes).max(1).ilog2(),
-        };
+        let longest = Self::longest(item_bytes);
         let bits = (len / WANTED_CHUNKS).max(MIN_CHUNK_ITEMS).min(longest).ilog2();
         Self {
             len,
@@ -83,12 +80,28 @@ impl Chunks {
         }
     }
 
+    #[inline]
+    fn longest(item_bytes: usize) -> usize {
+        match item_bytes {
+            bytes if bytes <= MAX_BUFFER_BYTES / MAX_CHUNK_ITEMS => MAX_CHUNK_ITEMS,
+            bytes => 1 << (MAX_BUFFER_BYTES / bytes).max(1).ilog2(),
+        }
+    }
+
     /// For a chain whose stages hand totals on from chunk to chunk. If those `may_round`, the cuts are fixed.
     #[inline]
     pub(crate) fn relayed(self, may_round: bool) -> Self {
         let each = self.fixed().each;
         let mergeable = if may_round { 1 } else { (self.each * self.mergeable) >> each.trailing_zeros() };
         Self { is_relayed: true, each, mergeable, ..self }
+    }
+
+    /// For a pass whose chunks each buffer `item_bytes` for an item, and wait for no other.
+    #[inline]
+    pub(super) fn buffering(self, item_bytes: usize) -> Self {
+        let longest = Self::longest(item_bytes).min(self.each * self.mergeable);
+        let each = self.each.min(longest);
+        Self { each, mergeable: longest >> each.trailing_zeros(), ..self }
     }
 
     /// For any other pass whose cuts show.

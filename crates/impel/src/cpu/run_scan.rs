@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::slice;
 
 use super::flags::first_set;
-use super::runs::MIN_BLOCKED_ITEMS;
+use super::runs::{MIN_BLOCKED_ITEMS, each_index};
 use super::scan::{BLOCK, Stretch, suits_vectors};
 use super::simd::widened_over;
 use super::{Ahead, Chunk, Relay, Room};
@@ -171,9 +171,12 @@ impl<V: Copy> Block<V> {
                         .expect("the chain has no gaps")
                 };
                 if const { suits_vectors::<V>() } {
-                    for index in 0..len {
-                        (*totals.add(index), *heads.add(index)) = item(index);
-                    }
+                    each_index(
+                        first,
+                        len,
+                        #[inline(always)]
+                        |index| (*totals.add(index), *heads.add(index)) = item(index),
+                    );
                     *totals.add(len) =
                         Stretch::of_runs(totals, heads, len).scan(before, combine, &mut progress);
                 } else {

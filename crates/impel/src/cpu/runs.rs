@@ -1,5 +1,6 @@
 //! The totals of the runs that end in a chunk.
 
+use std::hint::assert_unchecked;
 use std::ops::Range;
 use std::slice;
 
@@ -101,14 +102,19 @@ impl<K: Copy, V: Copy> Parts<K, V> {
                     } else {
                         progress.advance(BATCH / 4)
                     }
-                    for index in batch..len.min(batch + BATCH) {
-                        let ((key, is_head), value) = item(first + index);
-                        (*keys.add(index), *heads.add(index)) = (key, is_head);
-                        if !is_count {
-                            *values.add(index) = value;
-                        }
-                        count += u16::from(is_head);
-                    }
+                    each_index(
+                        first + batch,
+                        BATCH.min(len - batch),
+                        #[inline(always)]
+                        |index| {
+                            let ((key, is_head), value) = item(first + batch + index);
+                            (*keys.add(batch + index), *heads.add(batch + index)) = (key, is_head);
+                            if !is_count {
+                                *values.add(batch + index) = value;
+                            }
+                            count += u16::from(is_head);
+                        },
+                    );
                 }
                 let (flags, count) = (slice::from_raw_parts(heads, len), usize::from(count));
                 is_looped = is_count || is_integer::<V>() && count <= len / MIN_LOOPED_ITEMS + 1;
@@ -173,6 +179,22 @@ impl<K: Copy, V: Copy> Parts<K, V> {
                 *totals = combine(open, *totals);
             }
         }
+    }
+}
+
+/// Visits each index below `len`, which is not 0, of a stretch that is at `first` in its chunk.
+///
+/// Only a chunk's first item may have none before it. To visit that one apart spares the loop the test.
+#[inline(always)]
+pub(super) fn each_index(first: usize, len: usize, mut visit: impl FnMut(usize)) {
+    assert!(first < 1 << 16 && len < 1 << 16);
+    if first == 0 {
+        visit(0);
+    }
+    for index in usize::from(first == 0)..len {
+        // SAFETY: they are not both 0, and are too small to wrap.
+        unsafe { assert_unchecked((first + index) as u32 != 0) };
+        visit(index);
     }
 }
 

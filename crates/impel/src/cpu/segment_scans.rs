@@ -19,10 +19,9 @@ const AHEAD_BYTES: usize = 4096;
 /// Whether [`scan_segments`] is the faster way for so many items.
 #[inline(always)]
 pub(crate) fn suits_segment_loops<T>(cuts: Cuts<'_>, items: usize) -> bool {
+    let is_learnt = items <= MAX_LEARNT_ITEMS && size_of::<T>() == size_of::<u64>();
     let are_long = || items / MIN_LOOPED_ITEMS >= cuts.count(items);
-    !suits_vectors::<T>()
-        || items < MIN_BLOCKED_ITEMS
-        || is_integer::<T>() && (items <= MAX_LEARNT_ITEMS || are_long())
+    !suits_vectors::<T>() || items < MIN_BLOCKED_ITEMS || is_integer::<T>() && (is_learnt || are_long())
 }
 
 /// The scan is exclusive if it has an `initial` value.

@@ -1,10 +1,11 @@
-//! Totals each segment of a chain. Chunks are cut by items, and a segment that spans several is handed on.
+//! Totals each segment of a chain. Chunks are cut by items, and a segment that spans several is joined afterwards.
 
-use super::runs::{MIN_BLOCKED_ITEMS, MIN_LOOPED_ITEMS};
+use super::reduce::total_by_chunks;
+use super::runs::MIN_LOOPED_ITEMS;
 use super::scan::suits_vectors;
 use super::simd::widened_over;
 use super::tree::{is_integer, total_of};
-use super::{Chunks, Parts, Relay, ahead};
+use super::{Chunk, Chunks, Parts, ahead};
 use crate::Result;
 use crate::iter::{Cursor, ExactChain, Sink};
 use crate::operator::Mode;
@@ -33,13 +34,11 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
     combine: &(impl Fn(T, T) -> T + Sync),
     sink: impl Sink<Item = T>,
 ) -> Result<()> {
-    let (relay, occupied) = (Relay::new(None::<T>), cuts.occupied(chunks.len));
-    let extend = |total: Option<T>, more| total.map_or(more, |total| combine(total, more));
-    let is_foreseen = is_foreseen(cuts, chunks.len);
+    let (occupied, is_foreseen) = (cuts.occupied(chunks.len), is_foreseen(cuts, chunks.len));
     let min_looped = if size_of::<T>() < size_of::<u64>() { MIN_LOOPED_ITEMS } else { MIN_LOOPED_ITEMS / 4 };
-    chunks.relayed(!is_integer::<T>()).merged().for_each(&|chunk| {
-        // SAFETY: the chunk is one of this pass, and each of its positions is asked for once. Only the chunk where a
-        // segment ends writes its slot of the sink.
+    let ends_of = |chunk: Chunk<'_>| {
+        // SAFETY: the chunk is one of this pass, and each of its positions is asked for once. A segment that starts and
+        // ends in it has its slot of the sink written nowhere else.
         widened_over(
             chain,
             #[inline(always)]
@@ -48,52 +47,70 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                     (chain.cursor(chunk), ahead!(chain, chunk), sink, occupied);
                 let item = |index| cursor.item(index).expect("the chain has no gaps");
                 let (ended, len) = occupied.ending_in(chunk);
-
-                // The next chunk needs only the other items, so they come first, and it need not wait for the rest.
-                let tail = chunk.at(chunk.start + len).within(chunk.start + chunk.len);
-                let tail = (len < chunk.len).then(
-                    #[inline(always)]
-                    || total_of(len..chunk.len, item, combine, &mut ahead!(chain, tail)),
-                );
-                let mut earlier =
-                    relay.pass(chunk, |earlier| tail.map(|tail| extend(earlier.filter(|_| len == 0), tail)));
-
-                if const { suits_vectors::<T>() }
+                let totals = if const { suits_vectors::<T>() }
                     && !is_foreseen
-                    && len >= MIN_BLOCKED_ITEMS
-                    && ended.len() * min_looped > len
+                    && ended.len() * min_looped > chunk.len
                 {
                     // With the first flag clear, no part is empty.
                     let heads = occupied.heads(chunk);
                     *heads.at(0) = false;
-                    let Parts { totals, .. } = Parts::new(
+                    Parts::new(
                         chunk,
-                        len,
+                        chunk.len,
                         #[inline(always)]
                         |index| (((), *heads.at(index)), item(index)),
                         (combine, |_| None),
                         &mut progress,
-                    );
-                    *totals.at(0) = extend(earlier, *totals.at(0));
-                    if occupied.is_all() {
-                        (0..ended.len()).for_each(|part| sink.write(ended.start + part, *totals.at(part)));
-                    } else {
-                        (0..ended.len()).for_each(|part| {
-                            sink.write(occupied.number(ended.start + part), *totals.at(part))
-                        });
+                    )
+                    .totals
+                } else {
+                    let parts = ended.len() + usize::from(len < chunk.len);
+                    let (totals, mut start) = (chunk.room::<T>(parts), 0);
+                    for part in 0..parts {
+                        let end = chunk.len.min(occupied.end(ended.start + part) - chunk.start);
+                        (*totals.at(part), start) = (total_of(start..end, item, combine, &mut progress), end);
                     }
-                    return;
+                    totals
+                };
+                if occupied.is_all() {
+                    (1..ended.len()).for_each(|part| sink.write(ended.start + part, *totals.at(part)));
+                } else {
+                    (1..ended.len())
+                        .for_each(|part| sink.write(occupied.number(ended.start + part), *totals.at(part)));
                 }
-                let mut start = 0;
-                for ordinal in ended {
-                    let items = start..occupied.end(ordinal) - chunk.start;
-                    start = items.end;
-                    sink.write(
-                        occupied.number(ordinal),
-                        extend(earlier.take(), total_of(items, item, combine, &mut progress)),
-                    );
-                }
+                let first = (len > 0).then(|| (occupied.number(ended.start), *totals.at(0)));
+                Some(Ends { first, open: (len < chunk.len).then(|| *totals.at(ended.len())) })
             },
         )
-    })
+    };
+    let join = |earlier: Ends<T>, later: Ends<T>| {
+        let extend = |more| earlier.open.map_or(more, |open| combine(open, more));
+        let Some((number, total)) = later.first else {
+            return Ends { open: later.open.map(extend), ..earlier };
+        };
+        let met = (number, extend(total));
+        if earlier.first.is_some() {
+            // SAFETY: only here do the segment's two ends meet.
+            unsafe { sink.write(met.0, met.1) };
+        }
+        Ends { first: earlier.first.or(Some(met)), open: later.open }
+    };
+    let chunks = chunks.buffering(size_of::<T>());
+    let chunks = if is_integer::<T>() { chunks.merged() } else { chunks.fixed() };
+    if let Some(Ends { first: Some((number, total)), .. }) =
+        total_by_chunks(chunks, chain.runner(), ends_of, &join)?
+    {
+        // SAFETY: the pass has ended.
+        unsafe { sink.write(number, total) };
+    }
+    Ok(())
+}
+
+/// The totals that a stretch of items cannot write, as their segments may reach beyond it. It has one at least.
+#[derive(Clone, Copy)]
+struct Ends<T> {
+    /// That of the first segment to end in it, with that segment's number.
+    first: Option<(usize, T)>,
+    /// That of a segment that goes on after it.
+    open: Option<T>,
 }

@@ -116,12 +116,12 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
         let slice = self.base.as_host_slice().filter(|_| !self.is_overwritten);
         // Narrow items are read with no branch, so even the first needs something before it.
         let is_wide = || size_of::<T>() > size_of::<u64>();
-        let mut rank_with_none_before = u32::MAX;
+        let mut has_one_before = true;
         // Each item's rank has the item before it, and the next has the item.
         let shifted = match slice {
             Some(slice) if chunk.start > 0 => slice.wrapping_add(chunk.start - 1),
             Some(slice) if is_wide() => {
-                rank_with_none_before = 0;
+                has_one_before = false;
                 slice.wrapping_sub(1)
             }
             // SAFETY: each rank comes once, and the room has a slot for it and one more.
@@ -134,9 +134,7 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
                 }
                 last.into_iter().for_each(|last| *room.add(items.len()) = last);
                 before.or(last).into_iter().for_each(|any| *room = any);
-                if before.is_none() {
-                    rank_with_none_before = 0;
-                }
+                has_one_before = before.is_some();
                 room.cast_const()
             },
         };
@@ -148,7 +146,7 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
                 unsafe {
                     let rank = ranks.of(index, C::IS_FILTERED)?;
                     let (is_first, item) =
-                        (rank as u32 == rank_with_none_before, *shifted.wrapping_add(rank + 1));
+                        (rank as u32 | u32::from(has_one_before) == 0, *shifted.wrapping_add(rank + 1));
                     let before = if is_wide() && is_first { item } else { *shifted.wrapping_add(rank) };
                     Some(self.pairing.pair((!is_first).then_some(before), item))
                 }

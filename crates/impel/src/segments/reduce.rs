@@ -167,7 +167,7 @@ impl<M: Mode, T: Data<M>, C: ExactChain<M, Item = T>, F: Op2<T, T, T, M>> Reduct
             None => iter::on_host::<M, _>(
                 dev,
                 plan,
-                Some(size_of::<T>()),
+                None,
                 #[inline(always)]
                 |chunks| {
                     let combine = |a, b| M::value::<T>(op(M::argument::<T>(a), M::argument::<T>(b)));
