@@ -41,6 +41,8 @@ pub const CASES: &[Entry] = at_each_width![
     quartiles,
 ];
 
+type Peer<'a, T> = &'a dyn Fn(&mut [T]);
+
 const CHUNK: usize = 37;
 
 fn random<T: Item>(case: &Case) -> Skewed<T> {
@@ -94,7 +96,7 @@ fn race<T: Item>(
     case: &Case,
     items: Skewed<T>,
     ours: &dyn Fn(&mut [T]) -> impel::Result<()>,
-    [serial, parallel]: [&dyn Fn(&mut [T]); 2],
+    [serial, parallel]: [Peer<'_, T>; 2],
 ) -> Outcome {
     let (mut found, mut expected) = (items.clone(), items.clone());
     let reset = |data: &mut [T]| data.copy_from_slice(&items);
@@ -178,7 +180,7 @@ fn sort_unstable_by_key<T: Item>(case: &Case) -> Outcome {
 }
 
 fn sort_descending<T: Item>(case: &Case) -> Outcome {
-    let peers: [&dyn Fn(&mut [T]); 2] = [&|v| v.sort_unstable_by(order), &|v| v.par_sort_unstable_by(order)];
+    let peers: [Peer<'_, T>; 2] = [&|v| v.sort_unstable_by(order), &|v| v.par_sort_unstable_by(order)];
     race(case, random(case), &|v| v.par_mut().sort_unstable_by_key(Reverse), peers)
 }
 

@@ -65,13 +65,15 @@ impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> Order for ByCo
         let rows = self.rows;
         widened(
             #[inline(always)]
-            // SAFETY: the caller's promise is passed on.
             move || {
                 slope.end_of_run(
                     range,
                     R::PACKED_BYTES,
                     #[inline(always)]
-                    |a, b| unsafe { self.precedes(rows.read(a), rows.read(b)) },
+                    |a, b| {
+                        // SAFETY: the caller's promise is passed on.
+                        unsafe { self.precedes(rows.read(a), rows.read(b)) }
+                    },
                 )
             },
         )
