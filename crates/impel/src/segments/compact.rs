@@ -80,6 +80,7 @@ impl<M: Mode, T: Data<M>, D: Compact<T, M> + ?Sized> SegmentedMut<'_, D, T, M> {
     }
 }
 
+#[inline]
 fn segments_of_kept(mask: &DeviceVec<bool>, cuts: Cuts<'_>) -> Result<Segments> {
     // The narrower the counts, the more of them the CPU adds at once.
     if mask.device().is_host() && cuts.longest(mask.len()) <= usize::from(u16::MAX) {
