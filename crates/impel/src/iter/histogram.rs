@@ -103,14 +103,16 @@ fn tally<
         plan.check_device::<M>(device)?;
         sink.describe(count, Part::default(), plan)?;
         let locate = |items: &[T], found: &mut _| bins.locate_all(items, found);
-        // SAFETY: the bins take only keys, and give each a number. The sink is new, and in the host's memory.
         pass::on_host::<M, _>(
             device,
             plan,
             None,
             #[inline(always)]
-            |chunks| unsafe {
-                cpu::tally::<IS_COUNT, M, I, T, W, C>(chunks, &items, split, &locate, slots_of(sink))
+            |chunks| {
+                // SAFETY: the bins take only keys, and give each a number. The sink is new, and in the host's memory.
+                unsafe {
+                    cpu::tally::<IS_COUNT, M, I, T, W, C>(chunks, &items, split, &locate, slots_of(sink))
+                }
             },
         )?;
     }
