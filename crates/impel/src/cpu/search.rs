@@ -35,8 +35,8 @@ pub(crate) unsafe fn search<M: Mode, C: IndexedChain<M>, O: Order<C::Item, M>, Q
 ) -> Result<()> {
     let len = table.len();
     let guide = match O::RANK {
-        // SAFETY: the guide asks for the table's own positions.
         Some(rank) if Guide::suits(len, chunks.len) => Some(as_one_chunk(len, |chunk| {
+            // SAFETY: the guide asks for the table's own positions.
             Guide::new(len, &|position| rank(order.key(unsafe { item_at(table, chunk, position) })))
         })?),
         _ => None,

@@ -127,14 +127,13 @@ fn update_on_host<M: Mode, T: Data<M>>(
     pass: impl FnOnce(&mut [T]) -> Result<()>,
 ) -> Result<()> {
     let items = items.0;
-    // SAFETY: the chain stood for an exclusive borrow of these items.
-    let pass = || {
-        pass(if items.len == 0 {
-            &mut []
-        } else {
-            unsafe { std::slice::from_raw_parts_mut(items.host_pointer(0), items.len) }
-        })
+    let slice: &mut [T] = match items.len {
+        // An empty slice of foreign memory may have no address.
+        0 => &mut [],
+        // SAFETY: the chain stood for an exclusive borrow of these items.
+        len => unsafe { std::slice::from_raw_parts_mut(items.host_pointer(0), len) },
     };
+    let pass = move || pass(slice);
     if M::IS_HOST {
         pass()
     } else {
