@@ -21,6 +21,7 @@ mod words;
 mod workspace;
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 
 use super::Sharing;
 use super::workers::caught;
@@ -128,10 +129,10 @@ impl<'a> Job<'a> {
     }
 }
 
-/// [`key_cmp`](crate::key_cmp), for callers that ask only whether it is less, and so can drop the rest.
+/// [`key_cmp`](crate::key_cmp) with no branch on the answer, which would slow `std`'s partitions threefold.
 #[inline(always)]
 fn compare_keys<K: Key>(a: &K, b: &K) -> Ordering {
-    if a.precedes(b) { Ordering::Less } else { b.precedes(a).cmp(&false) }
+    select_unpredictable(a.precedes(b), Ordering::Less, b.precedes(a).cmp(&false))
 }
 
 /// An insertion sort, which leaves a permutation at every step.
