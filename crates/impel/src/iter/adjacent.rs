@@ -1,7 +1,5 @@
 //! The stage that holds each item against the one before it.
 
-use std::cell::Cell;
-
 use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, Take, gpu_of, reads_in_step, same_source};
 use crate::cpu::{Chunk, Progress, Ranked, Relay, ahead};
 use crate::operator::Description;
@@ -166,23 +164,7 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
             let item = |index| items.item(index).expect("the chain has no gaps");
             let last = item(end);
             let mut before = self.exchange(chunk, Some(last));
-            if const { size_of::<T>() > size_of::<u64>() } {
-                let (previous, has_none_before) = (Cell::new(before.unwrap_or(last)), before.is_none());
-                let pairs = Promised(
-                    #[inline(always)]
-                    |index| {
-                        let item = if index == end { last } else { item(index) };
-                        let before = previous.replace(item);
-                        Some(if index == 0 && has_none_before {
-                            self.pairing.pair(None, item)
-                        } else {
-                            self.pairing.pair(Some(before), item)
-                        })
-                    },
-                );
-                return taker.take(0, chunk.len, pairs);
-            }
-            let batch = BATCH_BYTES / size_of::<T>().max(1);
+            let batch = BATCH_BYTES.div_ceil(size_of::<T>().max(1));
             let room = chunk.room::<T>(batch + 1).at(0);
             for first in (0..chunk.len).step_by(batch) {
                 let len = batch.min(chunk.len - first);

@@ -8,24 +8,25 @@ use crate::cpu::{Chunk, Parts, ahead};
 use crate::plan::{Plan, Window};
 use crate::{Op, Op2, Result, op};
 
-/// What `pick` takes from each item that heads a run, and from its flag.
+/// What `pick` takes from each item that heads a run, given its flag too. `part` takes the same, for the CPU.
 pub(super) fn firsts<M: Mode, U: Data<M>, T: Data<M>>(
     items: impl Chain<M, Item = U>,
     is_same: impl Op2<U, U, bool, M>,
-    pick: impl Op<(U, bool), T, M>,
+    (pick, part): (impl Op<(U, bool), T, M>, impl Fn(U) -> T + Sync),
 ) -> impl Chain<M, Item = T> {
     let is_head = M::own::<(U, bool), bool>(op!(|(_, is_head)| is_head));
-    Firsts(Adjacent::new(items, Heads(is_same)).filter(is_head).map(pick))
+    Firsts(Adjacent::new(items, Heads(is_same)).filter(is_head).map(pick), part)
 }
 
-struct Firsts<H, A, P, T>(Map<Filter<H, A>, P, T>);
+struct Firsts<H, A, P, G, T>(Map<Filter<H, A>, P, T>, G);
 
-impl<M: Mode, U: Data<M>, T: Data<M>, C, F, A, P> Chain<M> for Firsts<Adjacent<C, Heads<F>, U>, A, P, T>
+impl<M: Mode, U: Data<M>, T: Data<M>, C, F, A, P, G> Chain<M> for Firsts<Adjacent<C, Heads<F>, U>, A, P, G, T>
 where
     C: Chain<M, Item = U>,
     F: Op2<U, U, bool, M>,
     A: Op<(U, bool), bool, M>,
     P: Op<(U, bool), T, M>,
+    G: Fn(U) -> T + Sync,
 {
     type Item = T;
     const IS_FILTERED: bool = true;
@@ -55,7 +56,7 @@ where
         let Adjacent { base, pairing, relay, .. } = &self.0.base.base;
         let judge = |previous, item| {
             let (item, is_head) = Pairing::<U, M>::pair(pairing, previous, item);
-            (M::value::<T>((self.0.op)(M::argument((item, is_head)))), is_head)
+            (self.1(item), is_head)
         };
         // SAFETY: the caller's promise is passed on, and each index comes once. Each part is given its first item.
         unsafe {
@@ -63,19 +64,29 @@ where
             let item = |index| items.item(index).expect("the chain has no gaps");
             let first = item(0);
             let previous = Cell::new(first);
+            // Wide items are compared the fastest where they lie.
+            let slice = base.as_host_slice().map(|slice| slice.add(chunk.start));
             let parts = Parts::new(
                 chunk,
                 chunk.len - 1,
                 #[inline(always)]
                 |index| {
+                    if let Some(slice) = slice {
+                        let (_, is_head) = judge(Some(*slice.add(index)), *slice.add(index + 1));
+                        return ((self.1(*slice.add(index + 1)), is_head), 0u8);
+                    }
                     let item = item(index + 1);
                     (judge(Some(previous.replace(item)), item), 0u8)
                 },
                 (&|_, _| 0, |_| Some(0)),
                 &mut ahead!(base, chunk),
             );
-            let (first, is_head) =
-                judge(relay.pass(chunk, |_| (!chunk.is_last).then(|| previous.get())), first);
+            let (first, is_head) = judge(
+                relay.pass(chunk, |_| {
+                    (!chunk.is_last).then(|| slice.map_or(previous.get(), |slice| *slice.add(chunk.len - 1)))
+                }),
+                first,
+            );
             *parts.keys.at(0) = first;
             Some((usize::from(!is_head)..parts.last + 1).map(move |part| *parts.keys.at(part)))
         }

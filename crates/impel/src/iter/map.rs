@@ -12,7 +12,7 @@ use crate::operator::Description;
 #[derive(Clone, Copy)]
 pub struct Map<C, F, R> {
     pub(super) base: C,
-    pub(super) op: F,
+    op: F,
     result: PhantomData<fn() -> R>,
 }
 

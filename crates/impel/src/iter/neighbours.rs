@@ -72,7 +72,8 @@ pub trait Neighbours<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
         self,
         is_same: impl Op2<Self::Item, Self::Item, bool, M>,
     ) -> impl Chain<M, Item = Self::Item> {
-        firsts(self, is_same, M::own::<(Self::Item, bool), Self::Item>(op!(|(item, _)| item)))
+        let item = M::own::<(Self::Item, bool), Self::Item>(op!(|(item, _)| item));
+        firsts(self, is_same, (item, |item| item))
     }
 
     /// Keeps the first of each run of items for which `key` gives [equal](Equate) results.
@@ -91,7 +92,7 @@ pub trait Neighbours<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
         (Self::Item, K): Data<M>,
     {
         let item = M::own::<((Self::Item, K), bool), Self::Item>(op!(|((item, _), _)| item));
-        firsts(Labelled::new(self, key), K::equal_labels::<Self::Item>(), item)
+        firsts(Labelled::new(self, key), K::equal_labels::<Self::Item>(), (item, |(item, _)| item))
     }
 
     /// Takes the items for keys, and each stretch of [equal](Equate) ones for a run. [`Runs`] can then reduce or scan

@@ -48,6 +48,7 @@ fn check_runs<V: Copy + Send + Sync + PartialEq + Debug>(
         let rows = Vec::from_iter(keys.iter().copied().zip(values.iter().copied()));
         let firsts = Vec::from_iter(runs.iter().map(|(key, run)| (*key, run[0])));
         assert_same(&rows.par().dedup_by_key(|(key, _)| key).collect()?, &firsts);
+        assert_same(&rows.par().dedup_by(|a, b| a.0 == b.0).collect()?, &firsts);
         let mut found = keys.clone();
         let left = found.par_mut().dedup_by_key(|key| key)?;
         assert_same(&found[..left], &Vec::from_iter(runs.iter().map(|run| run.0)));
