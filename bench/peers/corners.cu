@@ -241,7 +241,7 @@ template <class T> void histogram(const Case& c) {
   });
 }
 
-const Family family(Calls{31, 5}, {
+const Family family(Calls{101, 5}, {
     AT_EACH_WIDTH("fill", fill),
     AT_EACH_WIDTH("transform", transform),
     AT_EACH_WIDTH("transform in place", transform_in_place),

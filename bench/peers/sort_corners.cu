@@ -223,7 +223,7 @@ void prefix(const Case& c) {
   c.digest(items.to, c.n);
 }
 
-const Family family(Calls{15, 3}, {
+const Family family(Calls{31, 3}, {
     AT_EACH_WIDTH("sort", sort),
     AT_EACH_WIDTH("sort by comparator", by_comparator),
     AT_EACH_WIDTH("sort pairs with values of", pairs),
