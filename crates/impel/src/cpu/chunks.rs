@@ -1,5 +1,6 @@
 //! Cuts a pass into chunks.
 
+use super::pace::Site;
 use crate::Device;
 use crate::device::Backend;
 
@@ -14,8 +15,10 @@ const MAX_BUFFER_BYTES: usize = 320 << 10;
 const WANTED_CHUNKS: usize = 64;
 /// Up to this many items, a pass whose cuts do not show is one chunk, and so never looks at the clock.
 const MAX_UNCUT_ITEMS: usize = 1 << 10;
-/// The same for a pass that only moves or adds its items.
+/// Up to this size, so is a pass that only moves or adds its items.
 const MAX_LIGHT_BYTES: usize = 256 << 10;
+/// Below this many items, slow ones need finer chunks than quick ones.
+const MAX_PACED_ITEMS: usize = 1 << 14;
 /// While a thread is alone, each of its chunks may be so many times as long as all that it has done.
 const GROWTH: usize = 15;
 
@@ -58,6 +61,8 @@ pub struct Chunks {
     merged: usize,
     growth: usize,
     pub(super) is_eager: bool,
+    /// The chain that this pass is to time.
+    pub(super) on_trial: Option<Site>,
 }
 
 impl Chunks {
@@ -72,6 +77,7 @@ impl Chunks {
             sharing,
             done: 0,
             is_eager: false,
+            on_trial: None,
             is_ordered: true,
             is_relayed: false,
             mergeable: longest >> bits,
@@ -121,7 +127,7 @@ impl Chunks {
     #[inline]
     pub(crate) fn merged(self) -> Self {
         match self.each * self.mergeable {
-            longest if self.len <= longest.min(MAX_UNCUT_ITEMS) => {
+            longest if self.len <= longest.min(MAX_UNCUT_ITEMS) && self.on_trial.is_none() => {
                 Self { each: longest, mergeable: 1, ..self }
             }
             _ => Self { merged: self.mergeable, ..self },
@@ -140,6 +146,24 @@ impl Chunks {
         let longest = self.each * self.mergeable;
         let is_short = self.len <= longest && self.len * item_bytes <= MAX_LIGHT_BYTES;
         if is_short { Self { each: longest, mergeable: 1, ..self } } else { self }
+    }
+
+    /// For a pass that runs the closures of this chain, which may be so slow that even a few items are worth sharing.
+    #[inline(always)]
+    pub(crate) fn paced<C>(self, _: &C) -> Self {
+        let is_in_doubt =
+            (3..MAX_PACED_ITEMS).contains(&self.len) && !self.is_relayed && self.sharing != Sharing::None;
+        if is_in_doubt && !Site::of::<C>().is_trusted(self.len) {
+            self.on_trial(Site::of::<C>())
+        } else {
+            self
+        }
+    }
+
+    #[cold]
+    fn on_trial(self, site: Site) -> Self {
+        let each = self.len.div_ceil(2 * WANTED_CHUNKS).next_power_of_two().min(self.each);
+        Self { each, mergeable: self.mergeable * (self.each / each), on_trial: Some(site), ..self }
     }
 
     /// For a pass whose chunks are dear to start, and each buffer `item_bytes` for an item and nothing else.

@@ -15,6 +15,7 @@ mod flags;
 mod guide;
 mod histogram;
 mod merge;
+mod pace;
 mod pick;
 mod ranked;
 mod reduce;

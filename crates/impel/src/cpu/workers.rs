@@ -20,6 +20,8 @@ use crate::{Error, Fault, Result};
 /// Waking other threads pays only for work that takes longer than this, and each should get so much of it.
 const WORTH_SHARING_NANOS: u64 = 35_000;
 const SHARE_NANOS: u64 = 2_000;
+/// A chunk of one quick item may take this long, if nothing is in the cache.
+const COLD_NANOS: u64 = 5_000;
 /// So many items nearly always take that long.
 const MIN_UNTIMED_ITEMS: usize = 1 << 21;
 /// The least that a cautious thread waits to join a pass before it gives up.
@@ -97,32 +99,37 @@ impl Pass<'_> {
         if is_long {
             pass.share(chunks.done, usize::MAX, MIN_PATIENCE);
         } else {
-            pass.start_alone();
+            let has_shared = pass.start_alone();
+            chunks.on_trial.inspect(|site| site.note(chunks.len, !has_shared));
         }
         pass.fault.into_inner().map_or(Ok(()), |fault| Err(Error::Fault(fault)))
     }
 
-    fn start_alone(&self) {
+    /// Says whether it came to share the pass.
+    fn start_alone(&self) -> bool {
         let (first, count) = (self.chunks.done, self.chunks.count());
         let start = (self.chunks.sharing != Sharing::None && count > 2).then(rough_nanos);
         let (mut done, mut next_look) = (first, first + 1);
         while done < count {
             // A look at the clock costs as much as a short chunk, so the looks grow rarer.
             if let Some(start) = start.filter(|_| done >= next_look && done < count - 1) {
-                let pace = rough_nanos().saturating_sub(start) >> (done - first).ilog2();
+                let elapsed = rough_nanos().saturating_sub(start);
+                let pace = elapsed >> (done - first).ilog2();
                 let rest = pace.saturating_mul((count - done) as u64);
-                if rest > WORTH_SHARING_NANOS {
+                if rest > WORTH_SHARING_NANOS && (self.chunks.on_trial.is_none() || elapsed > COLD_NANOS) {
                     let threads = (rest / SHARE_NANOS).try_into().unwrap_or(usize::MAX);
-                    return self.share(done, threads, MIN_PATIENCE.max(4 * Duration::from_nanos(pace)));
+                    self.share(done, threads, MIN_PATIENCE.max(4 * Duration::from_nanos(pace)));
+                    return true;
                 }
                 next_look = done + 7 * (done - first);
             }
             let next = count.min(done + self.chunks.stride(done - first, start.is_some()));
             if !self.run_as_one(done..next, Team(None)) {
-                return;
+                break;
             }
             done = next;
         }
+        false
     }
 
     /// Says whether to go on.

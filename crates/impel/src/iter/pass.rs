@@ -102,7 +102,8 @@ fn write_planned<'a, M: Mode, C: Chain<M>>(
         None,
         #[inline(always)]
         |chunks| {
-            let chunks = if plan.nodes.has_stages { chunks } else { chunks.light(size_of::<C::Item>()) };
+            let chunks =
+                if plan.nodes.has_stages { chunks.paced(chain) } else { chunks.light(size_of::<C::Item>()) };
             // SAFETY: the plan has both.
             unsafe { chain.write_on_host(chunks, sink, plan) }
         },
@@ -121,7 +122,7 @@ pub(crate) fn compact<'a, M: Mode, C: Chain<M, Item: Data<M>>>(
     match gpu_of::<M>(chain.runner()) {
         Some(gpu) => gpu::compact(gpu, plan, C::Item::TYPE, sink.room()),
         None => on_host::<M, _>(chain.runner(), plan, Some(size_of::<C::Item>()), |chunks| {
-            cpu::compact(chunks, chain, &sink)
+            cpu::compact(chunks.paced(chain), chain, &sink)
         }),
     }
 }
@@ -176,7 +177,7 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
     let counts = match gpu_of::<M>(chain.runner()) {
         Some(gpu) => gpu::partition(gpu, &plan, T::TYPE, first_outputs, rooms),
         None => on_host::<M, _>(chain.runner(), &plan, Some(2 * size_of::<T>()), |chunks| {
-            cpu::partition(chunks, chain, &sinks)
+            cpu::partition(chunks.paced(chain), chain, &sinks)
         }),
     }?;
     Ok((check_room(counts[0], rooms[0])?, check_room(counts[1], rooms[1])?))

@@ -17,7 +17,7 @@ pub(super) fn first<M: Mode, K, T: Data<K>>(chain: &impl Chain<M, Item = T>) -> 
     describe_in(chain, &mut plan)?;
     match gpu_of::<M>(chain.runner()) {
         Some(gpu) => Ok(on_gpu::<K, T, 1>(gpu, &plan, Wanted::First)?.map(|[first]| first)),
-        None => on_host::<M, _>(chain.runner(), &plan, None, |chunks| cpu::first(chunks, chain)),
+        None => on_host::<M, _>(chain.runner(), &plan, None, |chunks| cpu::first(chunks.paced(chain), chain)),
     }
 }
 
@@ -59,7 +59,9 @@ pub(super) fn extremes<M: Mode, T: Data<M>, E: Ends<N>, const N: usize>(
     let displaces = move |end: usize, best, later| {
         if E::ARE_GREATEST[end] { precedes(best, later) } else { precedes(later, best) }
     };
-    on_host::<M, _>(chain.runner(), &plan, None, |chunks| cpu::extremes(chunks, chain, &displaces))
+    on_host::<M, _>(chain.runner(), &plan, None, |chunks| {
+        cpu::extremes(chunks.paced(chain), chain, &displaces)
+    })
 }
 
 fn on_gpu<M, T: Data<M>, const N: usize>(

@@ -32,7 +32,11 @@ fn reduce<const IS_BUILT_IN: bool, M: Mode, K, C: Chain<M, Item = T>, T: Data<K>
     let Some(gpu) = gpu_of::<M>(chain.runner()) else {
         return on_host::<M, _>(chain.runner(), &plan, None, |chunks| {
             let is_light = IS_BUILT_IN && !plan.nodes.has_stages;
-            cpu::reduce(if is_light { chunks.light(size_of::<T>()) } else { chunks }, chain, &reduction)
+            cpu::reduce(
+                if is_light { chunks.light(size_of::<T>()) } else { chunks.paced(chain) },
+                chain,
+                &reduction,
+            )
         });
     };
     let [identity, initial] =

@@ -105,3 +105,21 @@ fn the_first_of_equal_extremes_is_found_in_any_batch() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_few_slow_items_are_shared_even_after_many_quick_passes() -> Result<()> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
+    let threads_taken = |pause| {
+        let thread_bit = |_| {
+            std::thread::sleep(std::time::Duration::from_millis(pause));
+            1u32 << rayon::current_thread_index().unwrap()
+        };
+        [(); 40].par().map(thread_bit).reduce(|a, b| a | b).map(|bits| bits.unwrap().count_ones())
+    };
+    pool.install(|| {
+        assert!(threads_taken(5)? > 1);
+        (0..3).try_for_each(|_| threads_taken(0).map(drop))?;
+        assert!((0..4).any(|_| threads_taken(5).unwrap() > 1));
+        Ok(())
+    })
+}
