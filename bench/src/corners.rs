@@ -49,6 +49,8 @@ pub const CASES: &[Entry] = &at_each_width![
 /// How many items the inputs and the output skip at the start of their vectors.
 const SKEWS: [(&str, usize, usize); 2] = [("", 0, 0), (" unaligned", 1, 3)];
 
+type Inputs<'a, T> = [DeviceSlice<'a, T>; 2];
+
 /// What the inputs hold.
 #[derive(Clone, Copy)]
 enum Input {
@@ -74,7 +76,7 @@ impl Input {
     fn each_skew<T: Item>(
         self,
         case: &Case,
-        run: &mut dyn FnMut(&Case, [DeviceSlice<T>; 2], DeviceSliceMut<T>) -> Result<()>,
+        run: &mut dyn FnMut(&Case, Inputs<T>, DeviceSliceMut<T>) -> Result<()>,
     ) -> Outcome {
         let n = case.n;
         let inputs = [self.generate(case, n + 1, 1)?, self.generate(case, n + 1, 2)?];
@@ -90,7 +92,7 @@ impl Input {
     fn writing<T: Item>(
         self,
         case: &Case,
-        call: &mut dyn FnMut([DeviceSlice<T>; 2], &mut DeviceSliceMut<T>) -> Result<usize>,
+        call: &mut dyn FnMut(Inputs<T>, &mut DeviceSliceMut<T>) -> Result<usize>,
     ) -> Outcome {
         self.each_skew(case, &mut |case, inputs, mut output| {
             let mut len = 0;
