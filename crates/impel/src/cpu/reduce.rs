@@ -93,7 +93,7 @@ fn total_of_several<T: Copy + Send + Sync>(
     let totals: DevicePtr<(Option<T>, usize)> = match chunks.count() {
         ..=FEW_CHUNKS if const { size_of::<T>() <= FEW_BYTES } => {
             few = Slots::<_, FEW_CHUNKS>::new();
-            DevicePtr::of_host(few.start())
+            DevicePtr::from_raw(few.start())
         }
         count => {
             scratch = HostScratch::new(device);

@@ -17,7 +17,7 @@ const MIN_SIDE_BYTES: usize = 16 * STRIP_BYTES;
 /// Moves the first `count` items to the end. They have a size.
 pub(crate) fn rotate<T: Copy + Send + Sync>(mut items: &mut [T], mut count: usize) -> Result<()> {
     loop {
-        let (len, start) = (items.len(), DevicePtr::of_host(items.as_mut_ptr()));
+        let (len, start) = (items.len(), DevicePtr::from_raw(items.as_mut_ptr()));
         let (side, goes_up) = (count.min(len - count), count <= len - count);
         // Where so many items start, that are so far from the end that the side comes from.
         let at = move |distance: usize, count: usize| {

@@ -37,7 +37,7 @@ pub(crate) unsafe fn scan_segments<T: Copy + Send + Sync>(
     (combine, initial): (&(impl Fn(T, T) -> T + Sync), Option<T>),
 ) -> Result<()> {
     let (relay, occupied) = (Relay::new(None::<T>), cuts.occupied(chunks.len));
-    let (from, to) = (DevicePtr::of_host(from), DevicePtr::of_host(to));
+    let (from, to) = (DevicePtr::from_raw(from), DevicePtr::from_raw(to));
     chunks.merged().for_each(&|chunk| {
         let (from, to) = ((from + chunk.start).as_raw().cast_const(), (to + chunk.start).as_raw());
         let (occupied, (ended, len)) = (occupied, occupied.ending_in(chunk));

@@ -38,7 +38,7 @@ fn permute<T: Copy + Send + Sync>(
     mut scratch: HostScratch<'_>,
     sharing: Sharing,
 ) -> Result<()> {
-    let (len, items) = (items.len(), DevicePtr::of_host(items.as_mut_ptr()));
+    let (len, items) = (items.len(), DevicePtr::from_raw(items.as_mut_ptr()));
     let dealt = scratch.allocate::<T>(len)?;
     if len <= MAX_UNDEALT {
         // SAFETY: chunks are disjoint, and the scratch is as long as the items.

@@ -65,8 +65,8 @@ unsafe fn scan_chunks<T: Copy + Send + Sync>(
 ) -> Result<()> {
     let pass = Pass {
         chunks,
-        from: DevicePtr::of_host(from),
-        to: DevicePtr::of_host(to),
+        from: DevicePtr::from_raw(from),
+        to: DevicePtr::from_raw(to),
         initial,
         combine,
         posts: (0..chunks.count()).map(|_| OnceLock::new()).collect(),

@@ -39,7 +39,7 @@ impl<T> Column<'_, T, OnHost> {
     pub(crate) fn of_host(start: *const T, len: usize) -> Self {
         let usage =
             Use { device: Device::static_cpu(), allocation: None, access: Access::Read, is_whole: false };
-        Self { usage, start: DevicePtr::of_host(start), len, mode: PhantomData }
+        Self { usage, start: DevicePtr::from_raw(start), len, mode: PhantomData }
     }
 }
 

@@ -56,11 +56,6 @@ impl<T> DevicePtr<T> {
         Self { address, item: PhantomData }
     }
 
-    #[inline]
-    pub(crate) fn of_host(pointer: *const T) -> Self {
-        Self::from_address(pointer.expose_provenance() as u64)
-    }
-
     /// The address, in bytes.
     ///
     /// ```
@@ -77,6 +72,7 @@ impl<T> DevicePtr<T> {
     /// assert_eq!(impel::DevicePtr::from_raw(&items[0]) + 1, impel::DevicePtr::from_raw(&items[1]));
     /// ```
     #[doc(alias = "device_pointer_cast")]
+    #[inline]
     pub fn from_raw(pointer: *const T) -> Self {
         Self::from_address(pointer.expose_provenance() as u64)
     }

@@ -147,7 +147,7 @@ fn add_by_region<M: Mode, W: Number, A: Number>(
     sums: &mut [MaybeUninit<A>],
 ) -> Result<()> {
     let (bins, sums) =
-        (sums.len(), DevicePtr::of_host(add_up::<A, A, A>(&[], sums, chunks.sharing)?.as_mut_ptr()));
+        (sums.len(), DevicePtr::from_raw(add_up::<A, A, A>(&[], sums, chunks.sharing)?.as_mut_ptr()));
     in_order(chunks, pairs, Column::of_host(sums.as_raw(), bins), move |bin, weight| {
         // SAFETY: the bin is in bounds, and no other thread has it.
         let sum = unsafe { &mut *(sums + bin).as_raw() };

@@ -176,7 +176,7 @@ pub(super) fn add_up<'t, E: Number, A: Number, C: Number>(
     totals: &'t mut [MaybeUninit<C>],
     sharing: Sharing,
 ) -> Result<&'t mut [C]> {
-    let (out, bins) = (DevicePtr::of_host(totals.as_mut_ptr().cast::<C>()), totals.len());
+    let (out, bins) = (DevicePtr::from_raw(totals.as_mut_ptr().cast::<C>()), totals.len());
     Chunks::new(bins, size_of::<A>(), sharing).merged().for_each(&|Chunk { start, len, .. }| {
         let mut block = [MaybeUninit::uninit(); BLOCK];
         for first in (start..start + len).step_by(BLOCK) {
