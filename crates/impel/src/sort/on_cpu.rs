@@ -92,11 +92,12 @@ impl Host<'_> {
         // SAFETY: the index is a row's, and nothing writes the rows meanwhile.
         let key_at = move |index| key(unsafe { rows.read(index) });
         let len = self.job.len;
-        let start =
-            match len * size_of::<K>() <= size_of::<FewKeys>() && align_of::<K>() <= align_of::<FewKeys>() {
-                true => few.as_mut_ptr().cast::<K>(),
-                false => scratch.allocate::<K>(len)?.as_raw(),
-            };
+        // Rows of no size can be so many that their keys' bytes overflow.
+        let are_few = len.saturating_mul(size_of::<K>()) <= size_of::<FewKeys>();
+        let start = match are_few && align_of::<K>() <= align_of::<FewKeys>() {
+            true => few.as_mut_ptr().cast::<K>(),
+            false => scratch.allocate::<K>(len)?.as_raw(),
+        };
         let keys = Column::of_host(start, len);
         self.fill(keys, key_at)?;
         if const { size_of::<R::Item>() <= MAX_ROW_BYTES } {

@@ -118,3 +118,9 @@ fn a_panic_at_any_stage_loses_no_item_of_an_ordinary_slice() {
         assert_same(&sorted(&v), &sorted(&items));
     }
 }
+
+#[test]
+fn keys_whose_bytes_overflow_are_out_of_memory() {
+    let outcome = [(); 1 << 61].par_mut().sort_by_key(|()| 1u64);
+    assert!(matches!(outcome, Err(Error::OutOfMemory { .. })), "{outcome:?}");
+}
