@@ -3,7 +3,7 @@
 use std::mem;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use super::Device;
 use super::faults::Run;
@@ -110,13 +110,14 @@ impl Visit {
 
 impl History {
     /// The history of memory that `device`'s allocator has just given out.
+    #[inline(always)]
     pub(crate) fn new(device: &Device) -> Self {
         // Earlier work on the stream may still be using this memory for something else.
         let visit = device.placement().stream.as_ref().map(|stream| {
             let ticket = stream.timeline.latest();
             Visit { timeline: stream.timeline.clone(), written: ticket, used: ticket, captured: None }
         });
-        let record = Record { visits: Vec::from_iter(visit), ..Record::default() };
+        let record = Record { visits: visit.map_or_else(Vec::new, |visit| vec![visit]), ..Record::default() };
         Self { record: Mutex::new(record), summary: Summary::default(), era: Era(LATEST_ERA.load(Relaxed)) }
     }
 
@@ -166,8 +167,8 @@ impl History {
         keepsake
     }
 
-    pub(super) fn keepsake(&self) -> Option<Arc<Keepsake>> {
-        lock(&self.record).keepsake.upgrade()
+    pub(super) fn keepsake(&mut self) -> Option<Arc<Keepsake>> {
+        self.record.get_mut().unwrap_or_else(PoisonError::into_inner).keepsake.upgrade()
     }
 
     /// The fault that is known to poison the contents.

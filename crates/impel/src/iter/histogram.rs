@@ -93,7 +93,7 @@ fn tally<
     bins: &impl Bins<T, M>,
 ) -> Result<V> {
     let (device, count) = (items.runner(), bins.count());
-    let mut totals = V::empty(device);
+    let mut totals = V::for_slots(device, count)?;
     if gpu_of::<M>(device).is_some() || cpu::is_tallied_by_region(items.positions(), count, IS_COUNT) {
         tally_located(items.map(locate()), totals.slots(count)?, IS_COUNT)?;
     } else {

@@ -191,7 +191,10 @@ pub(crate) fn check_room(count: usize, room: usize) -> Result<usize> {
 pub(super) fn collect<M: Mode, C: Chain<M, Item: Data<M>>, V: Collection<C::Item, M>>(
     chain: &C,
 ) -> Result<V> {
-    let mut vec = V::empty(chain.runner());
+    // Room for a long chain is not taken until the chain has been checked.
+    let is_short =
+        !C::IS_FILTERED && chain.positions().saturating_mul(size_of::<C::Item>()) <= NEGLIGIBLE_BYTES;
+    let mut vec = V::for_slots(chain.runner(), if is_short { chain.positions() } else { 0 })?;
     let len = fill(chain, &mut vec)?;
     trimmed(vec, len)
 }

@@ -59,6 +59,7 @@ impl Allocation {
         Ok(Self::at(device, address, Block::Allocated(address, layout, memory), memory))
     }
 
+    #[inline(always)]
     pub(super) fn at(device: &Device, address: u64, block: Block, memory: Memory) -> Self {
         Self { device: device.clone(), history: History::new(device), address, memory, block }
     }
