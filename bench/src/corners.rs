@@ -50,6 +50,8 @@ pub const CASES: &[Entry] = &at_each_width![
 const SKEWS: [(&str, usize, usize); 2] = [("", 0, 0), (" unaligned", 1, 3)];
 
 type Inputs<'a, T> = [DeviceSlice<'a, T>; 2];
+type Run<'f, T> = dyn FnMut(&Case, Inputs<T>, DeviceSliceMut<T>) -> Result<()> + 'f;
+type Write<'f, T> = dyn FnMut(Inputs<T>, &mut DeviceSliceMut<T>) -> Result<usize> + 'f;
 
 /// What the inputs hold.
 #[derive(Clone, Copy)]
@@ -73,11 +75,7 @@ impl Input {
     }
 
     /// Calls `run` for each skew, with two inputs of the case's size, and an output of twice that.
-    fn each_skew<T: Item>(
-        self,
-        case: &Case,
-        run: &mut dyn FnMut(&Case, Inputs<T>, DeviceSliceMut<T>) -> Result<()>,
-    ) -> Outcome {
+    fn each_skew<T: Item>(self, case: &Case, run: &mut Run<T>) -> Outcome {
         let n = case.n;
         let inputs = [self.generate(case, n + 1, 1)?, self.generate(case, n + 1, 2)?];
         let mut output = DeviceVec::from_elem(case.dev, T::default(), 2 * n + 3)?;
@@ -89,11 +87,7 @@ impl Input {
     }
 
     /// Times a call that says how many items of the output it has written.
-    fn writing<T: Item>(
-        self,
-        case: &Case,
-        call: &mut dyn FnMut(Inputs<T>, &mut DeviceSliceMut<T>) -> Result<usize>,
-    ) -> Outcome {
+    fn writing<T: Item>(self, case: &Case, call: &mut Write<T>) -> Outcome {
         self.each_skew(case, &mut |case, inputs, mut output| {
             let mut len = 0;
             case.time(|| call(inputs, &mut output).map(|written| len = written))?;

@@ -28,6 +28,11 @@ pub(crate) struct Target {
 }
 
 impl Target {
+    /// Whether it takes the tuning that was measured, on an H100.
+    pub(crate) fn is_hopper(&self) -> bool {
+        self.architecture.starts_with("sm_90")
+    }
+
     /// The same card, with another architecture's tuning and no more than its shared memory.
     pub(super) fn tuned_as(self, other: &Architecture) -> Self {
         let max_shared_bytes = self.max_shared_bytes.min(other.max_shared_bytes);

@@ -108,7 +108,7 @@ pub(crate) fn histogram(gpu: Gpu<'_>, plan: &Plan<'_>, tally: Tally, bins: usize
 
 /// Whether lanes that add 1 to the same word of shared memory take one step together.
 fn counts_repeats_itself(target: &Target) -> bool {
-    target.architecture.starts_with("sm_90")
+    target.is_hopper()
 }
 
 /// What is known of a block's table while tracing.

@@ -29,7 +29,8 @@ pub(crate) fn partition(
     if plan.len == 0 {
         return gpu.submit(&plan.uses(), |_| Ok([0; 2]));
     }
-    let (manner, shape) = (Manner::new(plan, &plan.nodes, ty), Shape::for_compact(gpu.target(), plan, ty));
+    let (manner, shape) =
+        (Manner::new(plan, &plan.nodes, ty), Shape::for_compact(gpu.target(), plan, ty).heavy());
     let pass = Pass::new::<(Parameters, u64)>(
         gpu,
         plan,

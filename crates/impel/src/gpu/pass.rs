@@ -51,7 +51,7 @@ impl<'a, 'p> Pass<'a, 'p> {
     ) -> Result<Self> {
         let kernel = launch::find(gpu, plan, (name, (variant, shape)), || {
             let (mut shape, mut tiling, mut has_room) = (shape, shape.tiling(), true);
-            let is_heavy = name == "partition" || plan.nodes.iter().any(Node::is_keyed);
+            let is_heavy = shape.is_heavy() || plan.nodes.iter().any(Node::is_keyed);
             let max_cost = if is_heavy { MAX_COST_OF_HEAVY } else { MAX_COST };
             // Moving wide items between lanes costs much, and less for each the more a thread has.
             let widest = plan.inputs().map(|column| column.ty).chain(plan.scans()).map(|ty| ty.size).max();

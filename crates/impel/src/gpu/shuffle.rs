@@ -56,7 +56,7 @@ pub(crate) fn shuffle(gpu: Gpu<'_>, device: &Device, mut plan: Plan<'_>, seed: u
     let is_aligned = plan.outputs[0].column.is_aligned;
     let mut deal = None;
     if tiles > 0 {
-        let threads = if gpu.target().architecture.starts_with("sm_90") { 512 } else { 256 };
+        let threads = if gpu.target().is_hopper() { 512 } else { 256 };
         if tiles > gpu.max_blocks(threads) as usize {
             return Err(Error::Unsupported(format!("a shuffle of {len} items, which needs too many blocks")));
         }

@@ -114,6 +114,7 @@ pub struct Shape {
     resident_blocks: u32,
     lead: u32,
     is_fixed: bool,
+    is_heavy: bool,
 }
 
 impl Shape {
@@ -130,7 +131,15 @@ impl Shape {
                 "a shape of {threads} threads with {items} items; {limits}"
             )));
         }
-        Ok(Self { threads, run: 1, rows: items, resident_blocks: 0, lead: 0, is_fixed: true })
+        Ok(Self {
+            threads,
+            run: 1,
+            rows: items,
+            resident_blocks: 0,
+            lead: 0,
+            is_fixed: true,
+            is_heavy: false,
+        })
     }
 
     pub(super) fn tile_items(self) -> usize {
@@ -162,6 +171,15 @@ impl Shape {
     /// Whether the user chose it.
     pub(super) fn is_fixed(self) -> bool {
         self.is_fixed
+    }
+
+    /// For a kernel that has much code of its own, whatever its operators.
+    pub(super) fn heavy(self) -> Self {
+        Self { is_heavy: true, ..self }
+    }
+
+    pub(super) fn is_heavy(self) -> bool {
+        self.is_heavy
     }
 
     pub(super) fn for_write(target: &Target, plan: &Plan<'_>) -> Self {
@@ -198,7 +216,15 @@ impl Shape {
 
     /// Tiles of exactly this many items, whatever they cost.
     pub(super) fn exactly(Blocks { threads, resident, items }: Blocks, lead: u32) -> Self {
-        Self { threads, run: 1, rows: items / threads, resident_blocks: resident, lead, is_fixed: true }
+        Self {
+            threads,
+            run: 1,
+            rows: items / threads,
+            resident_blocks: resident,
+            lead,
+            is_fixed: true,
+            is_heavy: false,
+        }
     }
 
     pub(super) fn for_reduce(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
@@ -297,6 +323,7 @@ impl Shape {
             resident_blocks,
             lead,
             is_fixed: false,
+            is_heavy: false,
         }
     }
 }

@@ -22,7 +22,7 @@ impl<'s> Cuts<'s> {
     #[inline(always)]
     pub(crate) fn check(self, device: &Device, len: usize) -> Result<()> {
         match self {
-            Self::Every(0) => Err(Error::Unsupported("chunks of no items".into())),
+            Self::Every(0) => Err(Error::InvalidArgument("chunks of no items".into())),
             Self::Every(_) => Ok(()),
             Self::At(segments) => {
                 device.check_same(segments.device())?;

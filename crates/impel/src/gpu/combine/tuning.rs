@@ -37,8 +37,7 @@ impl Tuning {
         let is_small = plan.len <= SMALL_SHARE * target.multiprocessors as usize;
         let is_light =
             !plan.has_captured_slices() && plan.nodes.iter().all(|node| !matches!(node, Node::Map(_)));
-        let (words, resident, lead) = match (target.architecture.starts_with("sm_90") && is_light, operation)
-        {
+        let (words, resident, lead) = match (target.is_hopper() && is_light, operation) {
             _ if is_small => (11, 0, 0),
             (true, Operation::Merge) => (35, 4, 128),
             (true, Operation::Set(_)) => (31, 5, 128),

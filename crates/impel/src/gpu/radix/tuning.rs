@@ -45,7 +45,7 @@ pub(super) fn is_cached(target: &Target, len: usize) -> bool {
 /// Two rounds cut a power of two records into parts that fall a little either side of another, so a thread's rows
 /// are one more than a power of two. Longer tiles write longer runs, and are limited by registers.
 pub(super) fn top_down(target: &Target, plan: &Plan<'_>, may_be_stable: bool) -> Blocks {
-    let (threads, resident, rows) = match (target.architecture.starts_with("sm_90"), words(plan)) {
+    let (threads, resident, rows) = match (target.is_hopper(), words(plan)) {
         (true, ..=2) if is_large(target, plan) && !may_be_stable => (512, 1, 33),
         (true, ..=1) => (512, 2, 17),
         (true, ..=3) => (512, 1, 17),
@@ -71,7 +71,7 @@ pub(super) struct Sweeps {
 /// There are none where the sort from the top is better whatever the keys are.
 pub(super) fn bottom_up(target: &Target, plan: &Plan<'_>, key_bits: u32) -> Option<Sweeps> {
     let (share, digits) = (plan.len / target.multiprocessors as usize, digits(key_bits));
-    let shape = if target.architecture.starts_with("sm_90") {
+    let shape = if target.is_hopper() {
         let most_rows = [48, 32, 20, 16][words(plan).min(4) - 1] / words(plan).div_ceil(4) as u32;
         let rows = if share <= 512 * SHORT_ROWS as usize { most_rows.min(SHORT_ROWS) } else { most_rows };
         Blocks { threads: 512, resident: 1, items: 512 * rows }
@@ -106,7 +106,7 @@ pub(super) fn contest_for(share: usize, words: usize, digits: u32) -> Contest {
 
 /// The blocks that sort segments. A tile has no more records than cells.
 pub(super) fn windows(target: &Target, plan: &Plan<'_>) -> Blocks {
-    let (threads, resident, rows) = match (target.architecture.starts_with("sm_90"), words(plan)) {
+    let (threads, resident, rows) = match (target.is_hopper(), words(plan)) {
         (true, ..=1) => (512, 2, 16),
         (true, ..=2) => (512, 2, 12),
         (true, ..=4) => (512, 2, 8),

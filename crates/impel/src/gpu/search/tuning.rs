@@ -112,7 +112,7 @@ impl Sizes {
     pub(super) fn of(target: &Target, search: Search) -> Self {
         let ([table_len, needle_count], key_bytes) =
             (search.inputs.lens.map(|len| len as u64), search.key.size);
-        let row = match target.architecture.starts_with("sm_90") {
+        let row = match target.is_hopper() {
             true if table_len.saturating_mul(key_bytes as u64) >= LARGE_TABLE_BYTES => SM_90_LARGE_TABLE,
             true => SM_90,
             false => PORTABLE,

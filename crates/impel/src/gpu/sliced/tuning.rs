@@ -46,7 +46,7 @@ impl Tuning {
         let is_worth_it = table_bytes >= MIN_TABLE_BYTES * multiprocessors
             && len >= table_bytes / MAX_BYTES_BETWEEN_INDICES;
         let is_possible = matches!(size, 1 | 2 | 4 | 8) && table_len < u32::MAX.into();
-        let is_measured = target.architecture.starts_with("sm_90") && target.max_shared_bytes >= SHARED_BYTES;
+        let is_measured = target.is_hopper() && target.max_shared_bytes >= SHARED_BYTES;
         if !(is_worth_it && is_possible && is_measured) {
             return None;
         }

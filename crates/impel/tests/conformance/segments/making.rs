@@ -73,7 +73,7 @@ fn segments_that_do_not_fit_are_refused_before_anything_moves() -> Result<()> {
     for dev in devices() {
         let (mut v, segments) = (dev.upload(&[3u32, 2, 1])?, Segments::from_lengths(&dev.upload(&[2, 2])?)?);
         assert_eq!(v.segments_mut(&segments).sort(), Err(Error::LengthMismatch { left: 3, right: 4 }));
-        assert!(matches!(v.chunks_mut(0).sort(), Err(Error::Unsupported(_))));
+        assert!(matches!(v.chunks_mut(0).sort(), Err(Error::InvalidArgument(_))));
         if !crate::devices::is_host(&dev) {
             let elsewhere = Segments::from_lengths(&Device::cpu().upload(&[3])?)?;
             assert!(matches!(v.segments_mut(&elsewhere).sort(), Err(Error::DeviceMismatch { .. })));

@@ -103,7 +103,7 @@ fn a_misfit_writes_nothing_and_a_fault_is_reported() -> Result<()> {
             v.iter().chunks(2).sum().write_to(&mut sums),
             Err(Error::LengthMismatch { left: 2, right: 3 })
         );
-        assert!(matches!(v.iter().chunks(0).sum().sum(), Err(Error::Unsupported(_))));
+        assert!(matches!(v.iter().chunks(0).sum().sum(), Err(Error::InvalidArgument(_))));
         assert_eq!(sums.to_vec()?, [9; 3]);
 
         for len in [4, 9000] {
