@@ -1,14 +1,16 @@
 //! Writes the items that pass a chain's filters side by side.
 //!
-//! A chunk writes only once it and all those before it have been read, so the output may be where the input is.
+//! A chunk writes only once it and all those before it have been read, so the output may be where the input is. One
+//! that runs alone may write each item as soon as it has read it, which overtakes no other.
 
+use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 use std::slice;
 
 use super::flags::{is_packed_by_vector, pack};
 use super::room::Slots;
 use super::simd::widened_over;
-use super::{Chunk, Chunks, Progress, Relay, Room, ahead};
+use super::{Chunk, Chunks, Progress, Relay, ahead};
 use crate::Result;
 use crate::iter::{Chain, Cursor, Sink};
 use crate::operator::{Data, Mode};
@@ -37,6 +39,7 @@ pub(crate) fn compact<M: Mode, C: Chain<M, Item: Data<M>>>(
                     let cursor = chain.cursor(chunk);
                     let [kept] = sift(
                         chunk,
+                        [Kept::new(chunk, *sink, || relay.peek(chunk))],
                         &mut ahead!(chain, chunk),
                         #[inline(always)]
                         |index| {
@@ -44,7 +47,7 @@ pub(crate) fn compact<M: Mode, C: Chain<M, Item: Data<M>>>(
                             (slot_of(item), [item.is_some()])
                         },
                     );
-                    write(*sink, relay.pass(chunk, |before| before + kept.len), kept.items());
+                    kept.write(*sink, relay.pass(chunk, |before| before + kept.len));
                 }
             },
         )
@@ -70,6 +73,10 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
                     let cursor = chain.cursor(chunk);
                     let [passed, failed] = sift(
                         chunk,
+                        [
+                            Kept::new(chunk, sinks.0, || Some(relay.peek(chunk)?[0])),
+                            Kept::new(chunk, sinks.1, || Some(relay.peek(chunk)?[1])),
+                        ],
                         &mut ahead!(chain, chunk),
                         #[inline(always)]
                         |index| match cursor.item(index) {
@@ -78,8 +85,8 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
                         },
                     );
                     let starts = relay.pass(chunk, |before| [before[0] + passed.len, before[1] + failed.len]);
-                    write(sinks.0, starts[0], passed.items());
-                    write(sinks.1, starts[1], failed.items());
+                    passed.write(sinks.0, starts[0]);
+                    failed.write(sinks.1, starts[1]);
                 }
             },
         )
@@ -106,37 +113,64 @@ pub(super) unsafe fn offer<T>(item: Option<T>, slot: *mut T) -> bool {
 
 /// What one chunk keeps for one sink.
 struct Kept<T> {
-    room: Room<MaybeUninit<T>>,
+    slots: *mut MaybeUninit<T>,
+    /// Items past so many are only counted.
+    room: usize,
     len: usize,
+    is_in_sink: bool,
 }
 
 impl<T: Copy> Kept<T> {
+    /// Items that are moved one by one go straight to the sink, if their `start` in it is known.
     #[inline(always)]
-    fn items(&self) -> impl ExactSizeIterator<Item = T> {
-        // SAFETY: that many slots have items.
-        unsafe { slice::from_raw_parts(self.room.at(0).cast::<T>(), self.len) }.iter().copied()
+    fn new(chunk: Chunk<'_>, sink: impl Sink<Item = T>, start: impl FnOnce() -> Option<usize>) -> Self {
+        if const { !is_packed_by_vector::<T>() }
+            && let Some((slots, start)) = sink.as_host_slice().zip(start())
+        {
+            let (slots, room) = (slots.wrapping_add(start).cast(), sink.room().saturating_sub(start));
+            return Self { slots, room, len: 0, is_in_sink: true };
+        }
+        Self { slots: chunk.room(chunk.len).at(0), room: chunk.len, len: 0, is_in_sink: false }
+    }
+
+    /// # Safety
+    /// As for [`write()`].
+    #[inline(always)]
+    unsafe fn write(&self, sink: impl Sink<Item = T>, start: usize) {
+        if !self.is_in_sink {
+            // SAFETY: the caller's promise is passed on, and that many slots have items.
+            unsafe { write(sink, start, slice::from_raw_parts(self.slots.cast(), self.len).iter().copied()) };
+        }
     }
 }
 
-/// Calls `item` once with each index of the chunk, and keeps what it gives for each side whose flag is set.
+/// Calls `item` once with each index of the chunk, and keeps what it gives for the side whose flag is set, if any.
 ///
 /// # Safety
-/// The slot has an item if any of its flags is set.
+/// The slot then has an item. The sides are new, and the chunk's own.
 #[inline(always)]
 unsafe fn sift<T: Copy, const SIDES: usize>(
     chunk: Chunk<'_>,
+    mut sides: [Kept<T>; SIDES],
     progress: &mut impl Progress,
     item: impl Fn(usize) -> (MaybeUninit<T>, [bool; SIDES]),
 ) -> [Kept<T>; SIDES] {
     let len = chunk.len;
-    let mut sides = std::array::from_fn(|_| Kept { room: chunk.room(len), len: 0 });
     if const { !is_packed_by_vector::<T>() } {
-        for (slot, flags) in (0..len).map(item) {
+        // To write the unwanted items here leaves no branch to mispredict.
+        let bin = chunk.room(1).at(0);
+        for index in 0..len {
+            let ((slot, flags), mut to) = (item(index), bin);
             for (kept, flag) in sides.iter_mut().zip(flags) {
-                // SAFETY: no more are kept than have been read.
-                unsafe { *kept.room.at(kept.len) = slot };
+                to = select_unpredictable(
+                    flag & (kept.len < kept.room),
+                    kept.slots.wrapping_add(kept.len),
+                    to,
+                );
                 kept.len += usize::from(flag);
             }
+            // SAFETY: that is the bin, or within a side's room.
+            unsafe { *to = slot };
         }
         return sides;
     }
@@ -158,7 +192,7 @@ unsafe fn sift<T: Copy, const SIDES: usize>(
                 kept.len += pack(
                     slots,
                     slice::from_raw_parts(flags.add(side * BATCH), batch),
-                    kept.room.at(kept.len),
+                    kept.slots.add(kept.len),
                 );
             }
         }

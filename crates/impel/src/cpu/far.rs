@@ -11,6 +11,7 @@ const BATCH_BYTES: usize = 16 << 10;
 const NEAR: usize = 64;
 /// So many of a batch's moves tell that.
 const SAMPLE: usize = 8;
+const UNROLLED: usize = 4;
 
 /// Whether a table of `len` such items is worth prefetching.
 #[inline(always)]
@@ -56,10 +57,16 @@ pub(crate) fn visit<T: Copy>(
             done = end;
         }
     }
-    for position in done..chunk.len {
+    let step = |position| {
         if let Some((index, value)) = pair(position) {
             reach(index, wide::unpacked(value));
         }
+    };
+    // The compiler unrolls no loop that may fault. So short a one runs at half speed if it straddles two lines of code.
+    while const { size_of::<T>() <= size_of::<u64>() } && chunk.len - done >= UNROLLED {
+        (0..UNROLLED).for_each(|offset| step(done + offset));
+        done += UNROLLED;
     }
+    (done..chunk.len).for_each(step);
     is_scattered
 }

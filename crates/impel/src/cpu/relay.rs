@@ -43,6 +43,13 @@ impl<T: Copy> Relay<T> {
         before
     }
 
+    /// What [`pass`](Self::pass) will give, if no other chunk is running.
+    #[inline(always)]
+    pub(super) fn peek(&self, chunk: Chunk<'_>) -> Option<T> {
+        // SAFETY: it is then this chunk's turn.
+        chunk.team.is_absent().then(|| unsafe { *self.total.get() })
+    }
+
     pub(super) fn total(self) -> T {
         self.total.into_inner()
     }

@@ -27,7 +27,9 @@ const BY_REGION_NANOS: usize = 2;
 /// A target of up to this many bytes fits a core's own cache.
 const MAX_NEAR_BYTES: usize = 1 << 20;
 /// Fewer bytes of values are not worth a table for each chunk. A narrow value counts as eight.
-const MIN_TABLED_BYTES: usize = 1 << 20;
+const MIN_TABLED_BYTES: usize = 1 << 18;
+/// With so many, no chunk is timed before the other threads are called.
+const MIN_EAGER_BYTES: usize = 2 << 20;
 
 /// Calls `place` with each index of `target` and its value, from any thread.
 #[inline]
@@ -207,6 +209,9 @@ pub(crate) unsafe fn through_tables<M: Mode, T: Copy>(
     combine: impl Fn(T, T) -> T + Sync,
     place: impl Fn(usize, T) + Sync,
 ) -> Result<()> {
+    let chunks = chunks.slow_to_start();
+    let chunks =
+        if chunks.len.saturating_mul(size_of::<T>()) >= MIN_EAGER_BYTES { chunks.eager() } else { chunks };
     // Threads must not write to the same cache line.
     let (mut scratch, stride) =
         (HostScratch::new(chain.runner()), len + 128usize.div_ceil(size_of::<T>().max(1)));

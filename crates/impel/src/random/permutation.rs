@@ -1,6 +1,9 @@
 use std::iter::zip;
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::u8x64;
+
 use super::Philox;
 use super::product::Factor;
 use crate::cpu::simd::{Level, dispatch, level};
@@ -11,6 +14,13 @@ type Cell = (u32, u32);
 
 /// The numbers that the CPU takes through each round at once, which vectorises.
 const TOGETHER: usize = 256;
+/// In a grid with no longer side, the CPU looks up each step, for so many cells at once.
+const MAX_TABLED_SIDE: usize = 2 * BYTE_LANES;
+const BYTE_LANES: usize = 64;
+const MAX_ROUNDS: usize = 16;
+
+/// For each round, how far down each column moves, and how far across each row.
+type Steps = [[[u8; MAX_TABLED_SIDE]; 2]; MAX_ROUNDS];
 
 /// A random permutation of `0..len` that takes no memory: each number is computed when it is asked for.
 ///
@@ -47,19 +57,67 @@ impl Permutation {
     /// round together, since a CPU would otherwise wait for one multiplication after another.
     #[inline]
     pub(crate) fn for_each(self, indices: Range<usize>, mut visit: impl FnMut(usize, usize)) {
-        let mut numbers = [0; TOGETHER];
+        let (mut numbers, mut beyond, mut steps) = ([0; TOGETHER], [0; MAX_TABLED_SIDE], None);
+        let mut spare_cells = 0;
+        if self.len <= MAX_TABLED_SIDE * MAX_TABLED_SIDE {
+            let steps = steps.insert([[[0; MAX_TABLED_SIDE]; 2]; MAX_ROUNDS]);
+            spare_cells = ((self.rows as usize) << self.column_bits) - self.len;
+            self.tabulate(level(), steps);
+            self.look_up(level(), steps, self.len, &mut beyond[..spare_cells.next_multiple_of(BYTE_LANES)]);
+        }
         for first in indices.clone().step_by(TOGETHER) {
             let count = TOGETHER.min(indices.end - first);
             // Whole vectors leave no scalar loop.
-            let numbers = &mut numbers[..count.next_multiple_of(16)];
-            self.fill(level(), first, numbers);
+            match &steps {
+                Some(steps) => {
+                    self.look_up(level(), steps, first, &mut numbers[..count.next_multiple_of(BYTE_LANES)])
+                }
+                None => self.fill(level(), first, &mut numbers[..count.next_multiple_of(16)]),
+            }
             for (index, mut number) in zip(first.., numbers[..count].iter().copied()) {
                 while number >= self.len {
-                    number = numbers.get(number - first).copied().unwrap_or_else(|| self.network(number));
+                    number = beyond[..spare_cells]
+                        .get(number - self.len)
+                        .copied()
+                        .unwrap_or_else(|| self.network(number));
                 }
                 visit(index, number);
             }
         }
+    }
+
+    /// Works out the steps of [`moved`](Self::moved) for a small grid.
+    fn tabulate(self, level: Level, steps: &mut Steps) {
+        let (rows, step, spare_bits) = (Factor { word: self.rows }, self.keys.1, self.spare_bits());
+        let side = (1 << self.column_bits).max(16);
+        dispatch!(level, _ => for (round, [down, across]) in zip(0..self.rounds, steps) {
+            let key = self.keys.0.wrapping_add(step.wrapping_mul(round << 1));
+            for (place, (down, across)) in zip(0.., zip(&mut down[..side], &mut across[..side])) {
+                *down = rows.times(hash(place, key)).1 as u8;
+                *across = (hash(place, key.wrapping_add(step)) >> spare_bits) as u8;
+            }
+        });
+    }
+
+    /// As [`fill`](Self::fill), for whole vectors of a small grid's cells.
+    fn look_up(self, level: Level, steps: &Steps, first: usize, numbers: &mut [usize]) {
+        let (bits, last_column) = (self.column_bits & 7, (u32::MAX >> self.spare_bits()) as u8);
+        dispatch!(level, simd => for (vector, numbers) in numbers.as_chunks_mut::<BYTE_LANES>().0.iter_mut().enumerate() {
+            let (mut rows, mut columns) = ([0; BYTE_LANES], [0; BYTE_LANES]);
+            for lane in 0..BYTE_LANES {
+                let number = (first + vector * BYTE_LANES) as u16 + lane as u16;
+                (rows[lane], columns[lane]) = ((number >> bits) as u8, number as u8 & last_column);
+            }
+            let (mut row, mut column) = (u8x64::from_slice(simd, &rows), u8x64::from_slice(simd, &columns));
+            for [down, across] in &steps[..self.rounds as usize] {
+                row += entries(simd, down, column);
+                row = row.min(row - self.rows as u8);
+                column = (column + entries(simd, across, row)) & last_column;
+            }
+            for (number, (row, column)) in zip(numbers, zip(row.to_array(), column.to_array())) {
+                *number = usize::from(u16::from(row) << bits | u16::from(column));
+            }
+        });
     }
 
     /// Writes where the network takes the indices from `first` on, of which there are at most [`TOGETHER`].
@@ -181,6 +239,12 @@ impl Permutation {
         let column = column.wrapping_add(hash(row, key.wrapping_add(step)).wrapping_shr(spare_bits));
         (row, column & u32::MAX.wrapping_shr(spare_bits))
     }
+}
+
+#[inline(always)]
+fn entries<S: Simd>(simd: S, table: &[u8; MAX_TABLED_SIDE], indices: u8x64<S>) -> u8x64<S> {
+    let (low, high) = table.split_at(BYTE_LANES);
+    simd.concat_swizzle_dyn_u8x64(u8x64::from_slice(simd, low), u8x64::from_slice(simd, high), indices)
 }
 
 /// Only its high bits are well mixed.

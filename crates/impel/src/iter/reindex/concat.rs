@@ -53,7 +53,8 @@ impl<M: Mode, A: IndexedChain<M>, B: IndexedChain<M, Item = A::Item>> Chain<M> f
         &self,
         open: impl FnOnce(usize) -> Result<S>,
     ) -> Option<Result<()>> {
-        write_chunks(self, open, |Self(first, second), chunk, sink| {
+        let is_light = self.0.as_host_slice().and(self.1.as_host_slice()).is_some();
+        write_chunks(self, is_light, open, |Self(first, second), chunk, sink| {
             let (boundary, end) = (first.len(), chunk.start + chunk.len);
             let middle = boundary.clamp(chunk.start, end);
             // SAFETY: each of the chunk's positions comes once, and stands for one of a part's.

@@ -4,6 +4,9 @@ use crate::iter::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, Sink}
 use crate::plan::{Node, Plan, Window};
 use crate::{OnDevice, Result};
 
+/// Up to this many items are gathered from the cache, where it is the loop itself that takes the time.
+const MAX_SHORT: usize = 1 << 14;
+
 /// The items of one chain at the indices that another yields. See [`Reindex`](super::Reindex).
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone, Copy)]
@@ -54,10 +57,12 @@ impl<M: Mode, C: IndexedChain<M>, I: Chain<M, Item = usize>> Chain<M> for LookUp
         &self,
         open: impl FnOnce(usize) -> Result<S>,
     ) -> Option<Result<()>> {
-        if I::IS_FILTERED || !self.may_be_scattered || !cpu::is_far::<C::Item>(self.base.len()) {
+        let is_far = cpu::is_far::<C::Item>(self.base.len());
+        let is_short_copy = self.base.as_host_slice().is_some() && self.positions() <= MAX_SHORT;
+        if I::IS_FILTERED || !self.may_be_scattered || !(is_far || is_short_copy) {
             return None;
         }
-        write_chunks(self, open, |view, chunk, sink| {
+        write_chunks(self, false, open, |view, chunk, sink| {
             // SAFETY: the chunk is one of this pass, and each of its positions comes once.
             unsafe {
                 let (indices, base) = (view.indices.cursor(chunk), &view.base);
@@ -65,7 +70,7 @@ impl<M: Mode, C: IndexedChain<M>, I: Chain<M, Item = usize>> Chain<M> for LookUp
                 cpu::visit(
                     chunk,
                     pair,
-                    Some(|index| base.prefetch(index, cpu::span::<C::Item>(index, base.len()))),
+                    is_far.then_some(|index| base.prefetch(index, cpu::span::<C::Item>(index, base.len()))),
                     move |index, place| {
                         sink.write(place, cpu::item_at(base, chunk, index));
                     },

@@ -8,9 +8,11 @@ use crate::iter::{Chain, Cursor, IndexedChain, Mode, Sink, describe_in, gpu_of, 
 use crate::plan::{Part, Plan};
 
 /// A [`Chain::write_itself`] for the CPU. `write` is given the view, each chunk of the pass, and a sink for all the positions.
+/// A view that `is_light` only copies from slices, in order.
 #[inline(always)]
 pub(super) fn write_chunks<M: Mode, V: Chain<M>, S: Sink>(
     view: &V,
+    is_light: bool,
     open: impl FnOnce(usize) -> Result<S>,
     write: impl Fn(&V, Chunk<'_>, S) + Sync,
 ) -> Option<Result<()>> {
@@ -26,6 +28,7 @@ pub(super) fn write_chunks<M: Mode, V: Chain<M>, S: Sink>(
         let sink = open(plan.len)?;
         sink.describe(plan.len, Part::default(), plan)?;
         on_host::<M, _>(view.runner(), plan, None, |chunks| {
+            let chunks = if is_light { chunks.light(size_of::<V::Item>()) } else { chunks.paced(view) };
             chunks.merged().for_each(&|chunk| apart(view, chunk, sink, &write))
         })
     })

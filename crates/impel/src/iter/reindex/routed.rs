@@ -50,8 +50,11 @@ impl<M: Mode, C: IndexedChain<M>, R: Route> Chain<M> for Routed<C, R> {
         &self,
         open: impl FnOnce(usize) -> Result<S>,
     ) -> Option<Result<()>> {
+        let is_light = !R::IS_SCATTERED && self.base.as_host_slice().is_some();
         // SAFETY: the chunk is one of this pass, and the route is as its field says.
-        write_chunks(self, open, |view, chunk, sink| unsafe { view.route.write(&view.base, chunk, sink) })
+        write_chunks(self, is_light, open, |view, chunk, sink| unsafe {
+            view.route.write(&view.base, chunk, sink)
+        })
     }
 }
 
