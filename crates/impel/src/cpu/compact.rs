@@ -10,6 +10,7 @@ use std::slice;
 use super::flags::{is_packed_by_vector, pack};
 use super::room::Slots;
 use super::simd::widened_over;
+use super::wide::{MAX_NARROW_BYTES, read};
 use super::{Chunk, Chunks, Progress, Relay, ahead};
 use crate::Result;
 use crate::iter::{Chain, Cursor, Sink};
@@ -44,7 +45,7 @@ pub(crate) fn compact<M: Mode, C: Chain<M, Item: Data<M>>>(
                         #[inline(always)]
                         |index| {
                             let item = cursor.item(index);
-                            (slot_of(item), [item.is_some()])
+                            (slot_of(item), item.is_some(), true)
                         },
                     );
                     kept.write(*sink, relay.pass(chunk, |before| before + kept.len));
@@ -80,8 +81,8 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
                         &mut ahead!(chain, chunk),
                         #[inline(always)]
                         |index| match cursor.item(index) {
-                            Some((item, passes)) => (MaybeUninit::new(item), [passes, !passes]),
-                            None => (MaybeUninit::uninit(), [false; 2]),
+                            Some((item, passes)) => (MaybeUninit::new(item), true, passes),
+                            None => (MaybeUninit::uninit(), false, false),
                         },
                     );
                     let starts = relay.pass(chunk, |before| [before[0] + passed.len, before[1] + failed.len]);
@@ -92,6 +93,31 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
         )
     })?;
     Ok(relay.total())
+}
+
+/// A filter's [`Chain::packed`]. Of the wide items of a slice, it notes which are kept, and so moves no other. They are
+/// read late, when another chunk might have written over them, so this serves only a chunk that runs alone.
+///
+/// # Safety
+/// The chunk is inside any slice.
+#[inline(always)]
+pub(crate) unsafe fn kept_of_slice<T: Copy>(
+    chunk: Chunk<'_>,
+    slice: Option<*const T>,
+    keeps: impl Fn(T) -> bool,
+) -> Option<impl ExactSizeIterator<Item = T>> {
+    if const { size_of::<T>() <= MAX_NARROW_BYTES } || !chunk.team.is_absent() {
+        return None;
+    }
+    // SAFETY: the caller's promise is passed on, and no more are kept than have been read.
+    unsafe {
+        let (items, places, mut count) = (slice?.add(chunk.start), chunk.room::<*const T>(chunk.len), 0);
+        for place in (0..chunk.len).map(|index| items.add(index)) {
+            *places.at(count) = place;
+            count += usize::from(keeps(read(place)));
+        }
+        Some((0..count).map(move |index| **places.at(index)))
+    }
 }
 
 #[inline(always)]
@@ -144,24 +170,26 @@ impl<T: Copy> Kept<T> {
     }
 }
 
-/// Calls `item` once with each index of the chunk, and keeps what it gives for the side whose flag is set, if any.
+/// Calls `item` once with each index of the chunk, which gives a slot, whether to keep it, and whether for the first side.
 ///
 /// # Safety
-/// The slot then has an item. The sides are new, and the chunk's own.
+/// A slot that is kept has an item. The sides are new, and the chunk's own.
 #[inline(always)]
 unsafe fn sift<T: Copy, const SIDES: usize>(
     chunk: Chunk<'_>,
     mut sides: [Kept<T>; SIDES],
     progress: &mut impl Progress,
-    item: impl Fn(usize) -> (MaybeUninit<T>, [bool; SIDES]),
+    item: impl Fn(usize) -> (MaybeUninit<T>, bool, bool),
 ) -> [Kept<T>; SIDES] {
     let len = chunk.len;
+    let is_for = |side: usize, is_kept: bool, is_first: bool| is_kept & (is_first == (side == 0));
     if const { !is_packed_by_vector::<T>() } {
         // To write the unwanted items here leaves no branch to mispredict.
         let bin = chunk.room(1).at(0);
         for index in 0..len {
-            let ((slot, flags), mut to) = (item(index), bin);
-            for (kept, flag) in sides.iter_mut().zip(flags) {
+            let ((slot, is_kept, is_first), mut to) = (item(index), bin);
+            for (side, kept) in sides.iter_mut().enumerate() {
+                let flag = is_for(side, is_kept, is_first);
                 to = select_unpredictable(
                     flag & (kept.len < kept.room),
                     kept.slots.wrapping_add(kept.len),
@@ -183,9 +211,10 @@ unsafe fn sift<T: Copy, const SIDES: usize>(
         // SAFETY: the batch fits the slots and each side's flags, and no more are kept than have been read.
         unsafe {
             for index in 0..batch {
-                let (slot, wanted) = item(first + index);
+                let (slot, is_kept, is_first) = item(first + index);
                 *slots.add(index) = slot;
-                (0..SIDES).for_each(|side| *flags.add(side * BATCH + index) = wanted[side]);
+                (0..SIDES)
+                    .for_each(|side| *flags.add(side * BATCH + index) = is_for(side, is_kept, is_first));
             }
             progress.advance(BATCH / 2);
             for (side, kept) in sides.iter_mut().enumerate() {

@@ -9,7 +9,7 @@ use std::mem::MaybeUninit;
 /// Smaller items are in registers anyway, and larger ones would not fit.
 const SIZES: std::ops::RangeInclusive<usize> = 12..=128;
 /// Up to this size, an item is moved in one vector.
-const MAX_NARROW_BYTES: usize = 32;
+pub(super) const MAX_NARROW_BYTES: usize = 32;
 
 /// `a` if the condition holds, and else `b`, with no branch.
 #[inline(always)]

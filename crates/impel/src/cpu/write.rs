@@ -7,13 +7,16 @@ use super::Chunks;
 use super::caches::{Fence, LINE_BYTES, MIN_STREAMED_BYTES, copy_past};
 use super::room::Slots;
 use super::simd::widened_over;
-use super::wide::one_at_a_time;
+use super::wide::{MAX_NARROW_BYTES, one_at_a_time};
 use crate::Result;
 use crate::iter::{Chain, Cursor, Sink, Take};
 use crate::operator::Mode;
 
 /// An output that is written past the caches is made so many bytes at a time, if two items fit.
 const BATCH_BYTES: usize = 1024;
+/// So many copies of a wide value are written one by one, and the rest up to so many at a time.
+const FIRST_COPIES: usize = 8;
+const MOST_COPIES: usize = 32;
 
 /// The sink is as long as the chain. `is_in_place` tells whether the chain reads the sink's own items.
 #[inline(always)]
@@ -44,6 +47,33 @@ pub(crate) fn write<M: Mode, C: Chain<M>>(
                 }
             },
         )
+    })
+}
+
+/// The same for a chain that only repeats `value`. Wide ones straddle vectors, so they are copied from those before them.
+#[inline(always)]
+pub(crate) fn write_copies<M: Mode, T: Copy + Sync>(
+    chunks: Chunks,
+    chain: &impl Chain<M, Item = T>,
+    sink: impl Sink<Item = T>,
+    value: &T,
+) -> Result<()> {
+    let is_cached = chunks.len.saturating_mul(size_of::<T>()) < MIN_STREAMED_BYTES;
+    if const { size_of::<T>() <= MAX_NARROW_BYTES } || !is_cached || sink.as_host_slice().is_none() {
+        return write(chunks, chain, sink, || false);
+    }
+    chunks.merged().in_any_order().for_each(&|chunk| {
+        // SAFETY: the chunk is inside the sink, and no more are copied than have been written, or are left.
+        unsafe {
+            let slots = sink.as_host_slice().expect("the sink is a slice").add(chunk.start);
+            let mut done = chunk.len.min(FIRST_COPIES);
+            (0..done).for_each(|index| slots.add(index).write(*value));
+            while done < chunk.len {
+                let count = done.min(chunk.len - done).min(MOST_COPIES);
+                slots.copy_to_nonoverlapping(slots.add(done), count);
+                done += count;
+            }
+        }
     })
 }
 

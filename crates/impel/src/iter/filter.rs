@@ -3,6 +3,7 @@ use impel_ir::language::contents;
 use super::item_by_item::{describe_unary, item_by_item};
 use super::rule::{Apply, Rule};
 use super::{Chain, Mode};
+use crate::cpu::{self, Chunk};
 use crate::operator::Description;
 use crate::{Op, op};
 
@@ -21,6 +22,19 @@ impl<M: Mode, C: Chain<M, Item: Copy>, F: Op<C::Item, bool, M>> Chain<M> for Fil
     item_by_item!(self.base, Filter(self.op, describe_unary::<M, C::Item, bool>(&self.op)), |item| {
         M::value::<bool>((self.op)(M::argument(item))).then_some(item)
     });
+
+    #[inline(always)]
+    unsafe fn packed(&self, chunk: Chunk<'_>) -> Option<impl ExactSizeIterator<Item = C::Item>> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe {
+            cpu::kept_of_slice(
+                chunk,
+                self.base.as_host_slice(),
+                #[inline(always)]
+                |item| M::value::<bool>((self.op)(M::argument(item))),
+            )
+        }
+    }
 }
 
 /// What is in each `Some`.

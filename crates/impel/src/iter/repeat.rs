@@ -1,6 +1,6 @@
-use super::{Chain, Cursor, Data, ExactChain, IndexedChain, Mode, Promised};
+use super::{Chain, Cursor, Data, ExactChain, IndexedChain, Mode, Promised, Sink};
 use crate::Result;
-use crate::cpu::Chunk;
+use crate::cpu::{self, Chunk, Chunks};
 use crate::plan::{Node, Plan, Window};
 use crate::{Device, Element, OnDevice};
 
@@ -57,6 +57,11 @@ impl<T: Data<M>, M: Mode> Chain<M> for Repeat<T, M> {
     unsafe fn cursor(&self, _: Chunk<'_>) -> impl Cursor<Self::Item> {
         let value = self.value;
         Promised(move |_| Some(value))
+    }
+
+    #[inline(always)]
+    unsafe fn write_on_host(&self, chunks: Chunks, sink: impl Sink<Item = T>, _: &Plan<'_>) -> Result<()> {
+        cpu::write_copies(chunks, self, sink, &self.value)
     }
 }
 

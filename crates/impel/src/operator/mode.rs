@@ -123,10 +123,12 @@ impl Mode for OnHost {
     }
 
     fn own<T, R>(op: impl Op<T, R>) -> impl Op<T, R, Self> {
+        #[inline(always)]
         move |item| op(OnDevice::argument(item)).value()
     }
 
     fn own2<A, B, R>(op: impl Op2<A, B, R>) -> impl Op2<A, B, R, Self> {
+        #[inline(always)]
         move |a, b| op(OnDevice::argument(a), OnDevice::argument(b)).value()
     }
 

@@ -50,6 +50,11 @@ impl<'r, R: Rows<'r>, M: Mode> Chain<M> for Table<'r, R, M> {
             move |index| Some(unsafe { rows.read(start + index) }),
         )
     }
+
+    #[inline(always)]
+    fn as_host_slice(&self) -> Option<*const R::Item> {
+        self.0.as_host_slice().map(<*mut _>::cast_const)
+    }
 }
 
 impl<'r, R: Rows<'r>, M: Mode> ExactChain<M> for Table<'r, R, M> {}

@@ -7,6 +7,7 @@ use std::iter::zip;
 
 use impel::Result;
 use impel::prelude::*;
+use impel::random::Permutation;
 
 use crate::inputs::{affine, compose, items, word};
 use crate::reference::assert_same;
@@ -117,4 +118,37 @@ fn integers_that_do_not_repeat_are_combined_by_the_vector() -> Result<()> {
     }
     check(|n| n as i32 - 100)?;
     check(|n| Reverse(u64::from(n) << 50))
+}
+
+#[test]
+fn wide_items_are_kept_up_to_the_end_of_their_room() -> Result<()> {
+    let (blank, is_even) = ([7; 5], |item: [u64; 5]| item[0].is_multiple_of(2));
+    for len in [3, 5000] {
+        let wide = items(len, |seed| [u64::from(word(seed)); 5]);
+        let (even, odd): (Vec<_>, Vec<_>) = wide.iter().partition(|&&item| is_even(item));
+        for room in [0, even.len() / 2, even.len(), len] {
+            let [mut kept, mut passed, mut failed] = [(); 3].map(|()| wide.clone());
+            [&mut kept, &mut passed, &mut failed]
+                .into_iter()
+                .try_for_each(|out| out.par_mut().fill(blank))?;
+            let fits = wide.par().filter(is_even).compact_to(&mut kept[..room]).is_ok();
+            let both_fit = wide.par().partition_to(&mut passed[..room], &mut failed, is_even).is_ok();
+            assert_eq!([fits, both_fit], [room >= even.len(); 2]);
+            let padded = |start: &[[u64; 5]]| [start, &vec![blank; len - start.len()]].concat();
+            assert_same(&kept, &padded(&even[..room.min(even.len())]));
+            assert_same(&passed, &kept);
+            assert_same(&failed, &padded(&odd));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_shuffled_view_keeps_its_order_in_grids_of_each_size() -> Result<()> {
+    for len in (0..70).chain([255, 257, 777, 4097, 16_257, 16_384, 16_385]) {
+        let (numbers, order) = (Vec::from_iter(0..len), Permutation::new(len, 5));
+        let expected = Vec::from_iter((0..len).map(|index| order.get(index)));
+        assert_same(&numbers.par().shuffled(5).collect()?, &expected);
+    }
+    Ok(())
 }
