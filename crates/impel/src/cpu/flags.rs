@@ -128,6 +128,18 @@ fn first_set_at(level: Level, flags: &[bool]) -> Option<usize> {
     })
 }
 
+/// Writes a bit for each flag, 64 to a word, with the number of those that are set before that word. Counts them all.
+pub(crate) fn gather_bits(flags: &[bool], words: &mut [MaybeUninit<(u64, usize)>]) -> usize {
+    let ((whole, rest), mut last, mut count) = (flags.as_chunks::<WORD>(), [false; WORD], 0);
+    last[..rest.len()].copy_from_slice(rest);
+    dispatch!(level(), simd => for (index, word) in words.iter_mut().enumerate() {
+        let bits = bits_of(simd, whole.get(index).unwrap_or(&last));
+        word.write((bits, count));
+        count += bits.count_ones() as usize;
+    });
+    count
+}
+
 /// Makes a flag of each of the bits of `words` from number `first` on. Bits past their end are clear.
 pub(crate) fn spread(words: &[u32], first: usize, flags: &mut [MaybeUninit<bool>]) {
     spread_at(level(), words, first, flags);

@@ -50,7 +50,7 @@ impl<T: Copy> Relay<T> {
         chunk.team.is_absent().then(|| unsafe { *self.total.get() })
     }
 
-    pub(super) fn total(self) -> T {
+    pub(crate) fn total(self) -> T {
         self.total.into_inner()
     }
 }

@@ -66,13 +66,13 @@ impl<K: Copy, V: Copy> Parts<K, V> {
             (*self.keys.at(1), *self.heads.at(0), self.last) = (key, is_head, usize::from(is_head));
             for index in 1..self.len {
                 let ((key, is_head), value) = item(index);
-                *self.heads.at(index) = is_head;
                 if is_head {
                     (*self.totals.at(self.last), *self.keys.at(self.last + 1)) = (total, key);
                     (total, self.last) = (value, self.last + 1);
                 } else {
                     total = combine(total, value);
                 }
+                *self.heads.at(index) = is_head;
             }
             *self.totals.at(self.last) = total;
         }

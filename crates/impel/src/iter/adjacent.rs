@@ -1,7 +1,9 @@
 //! The stage that holds each item against the one before it.
 
-use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, Take, gpu_of, reads_in_step, same_source};
-use crate::cpu::{Chunk, Progress, Ranked, Relay, ahead};
+use super::{
+    Chain, Cursor, Data, ExactChain, Mode, Promised, Sink, Take, gpu_of, reads_in_step, same_source,
+};
+use crate::cpu::{self, Chunk, Chunks, Progress, Ranked, Relay, ahead};
 use crate::operator::Description;
 use crate::plan::{Comparison, Node, Plan, Window};
 use crate::{Op2, Result};
@@ -24,8 +26,9 @@ impl<C, P, T: Copy> Adjacent<C, P, T> {
         Self { base, pairing, is_overwritten: false, relay: Relay::new(None) }
     }
 
-    pub(crate) fn overwritten(self) -> Self {
-        Self { is_overwritten: true, ..self }
+    /// For a pass whose sink is the slice that the chain reads.
+    pub(crate) fn overwritten(self) -> Overwritten<C, P, T> {
+        Overwritten(Self { is_overwritten: true, ..self })
     }
 
     /// Hands on the chunk's last item, and gives the one before its first. To do so first holds up no other chunk.
@@ -156,7 +159,7 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
     unsafe fn in_stretches(&self, chunk: Chunk<'_>, taker: &impl Take<Self::Item>) {
         // SAFETY: the caller's promise is passed on. Each index comes once, and a batch fits its room.
         unsafe {
-            if C::IS_FILTERED || self.base.as_host_slice().is_some() && !self.is_overwritten {
+            if C::IS_FILTERED || self.base.as_host_slice().is_some() {
                 return taker.take(0, chunk.len, self.cursor(chunk));
             }
             let (items, end, mut progress) =
@@ -188,3 +191,33 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
 }
 
 impl<M: Mode, C: ExactChain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> ExactChain<M> for Adjacent<C, P, T> {}
+
+/// See [`Adjacent::overwritten`].
+pub(crate) struct Overwritten<C, P, T>(Adjacent<C, P, T>);
+
+impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M, Output = T>, T: Data<M>> Chain<M>
+    for Overwritten<C, P, T>
+{
+    type Item = T;
+    const IS_FILTERED: bool = false;
+
+    same_source!(0);
+
+    #[inline(always)]
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        self.0.describe(window, plan)
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<T> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.0.cursor(chunk) }
+    }
+
+    #[inline(always)]
+    unsafe fn write_on_host(&self, chunks: Chunks, sink: impl Sink<Item = T>, _: &Plan<'_>) -> Result<()> {
+        let (items, pairing) = (sink.as_host_slice().expect("it is a slice"), &self.0.pairing);
+        // SAFETY: the sink is the chain's own slice, which is borrowed mutably.
+        unsafe { cpu::differences(chunks, items, &|before, item| pairing.pair(Some(before), item)) }
+    }
+}

@@ -68,7 +68,7 @@ where
             let slice = base.as_host_slice().map(|slice| slice.add(chunk.start));
             let parts = Parts::new(
                 chunk,
-                chunk.len - 1,
+                chunk.len.saturating_sub(2),
                 #[inline(always)]
                 |index| {
                     if let Some(slice) = slice {
@@ -81,14 +81,15 @@ where
                 (&|_, _| 0, |_| Some(0)),
                 &mut ahead!(base, chunk),
             );
-            let (first, is_head) = judge(
-                relay.pass(chunk, |_| {
-                    (!chunk.is_last).then(|| slice.map_or(previous.get(), |slice| *slice.add(chunk.len - 1)))
-                }),
-                first,
-            );
+            // The last item is handed on whole. In the loop, that would have each loaded whole.
+            let before = slice.map_or(previous.get(), |slice| *slice.add(parts.len));
+            let last = if chunk.len > 1 { item(chunk.len - 1) } else { first };
+            let tail = (chunk.len > 1).then(|| judge(Some(before), last)).filter(|&(_, is_head)| is_head);
+            let (first, is_head) = judge(relay.pass(chunk, |_| (!chunk.is_last).then_some(last)), first);
             *parts.keys.at(0) = first;
-            Some((usize::from(!is_head)..parts.last + 1).map(move |part| *parts.keys.at(part)))
+            let kept = usize::from(!is_head)..parts.last + 1 + usize::from(tail.is_some());
+            let tail = tail.map_or(first, |(tail, _)| tail);
+            Some(kept.map(move |part| if part > parts.last { tail } else { *parts.keys.at(part) }))
         }
     }
 }

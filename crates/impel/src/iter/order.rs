@@ -6,7 +6,7 @@ use super::{
     Chain, Collection, Cursor, Data, ExactChain, IndexedChain, Mode, Promised, gpu_of, pass, range,
     same_source,
 };
-use crate::cpu::Chunk;
+use crate::cpu::{Chunk, one_at_a_time};
 use crate::key::trace_precedes;
 use crate::number::check_index;
 use crate::operator::Description;
@@ -142,10 +142,13 @@ where
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<bool> {
         // SAFETY: the caller's promise is passed on.
         let pairs = unsafe { self.pairs.cursor(chunk) };
-        // SAFETY: as above.
         Promised(
             #[inline(always)]
-            move |index| unsafe { pairs.item(index) }.map(|(a, b)| (self.judge)(a, b)),
+            move |index| {
+                one_at_a_time::<T>();
+                // SAFETY: as above.
+                unsafe { pairs.item(index) }.map(|(a, b)| (self.judge)(a, b))
+            },
         )
     }
 }

@@ -1,7 +1,7 @@
 //! Removes items from segments.
 
 use super::heads::WithHeads;
-use super::{Cuts, Segmented, SegmentedMut};
+use super::{Cuts, Segmented, SegmentedMut, on_cpu};
 use crate::Result;
 use crate::iter::{self, Collection, Data, Equate, Mode, Stored};
 use crate::prelude::*;
@@ -82,10 +82,9 @@ impl<M: Mode, T: Data<M>, D: Compact<T, M> + ?Sized> SegmentedMut<'_, D, T, M> {
 
 #[inline]
 fn segments_of_kept(mask: &DeviceVec<bool>, cuts: Cuts<'_>) -> Result<Segments> {
-    // The narrower the counts, the more of them the CPU adds at once.
-    if mask.device().is_host() && cuts.longest(mask.len()) <= usize::from(u16::MAX) {
-        let ones = Segmented::new(mask.iter().map(op!(|is_kept| is_kept as u16)), cuts);
-        return Segments::from_lengths(ones.sum());
+    if mask.device().is_host() {
+        let (offsets, items) = on_cpu::offsets_of_kept(mask.device(), mask.as_slice().host_items(), cuts)?;
+        return Segments::checked(offsets, items);
     }
     Segments::from_lengths(Segmented::new(mask.iter().map(op!(|is_kept| is_kept as usize)), cuts).sum())
 }

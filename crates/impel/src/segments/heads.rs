@@ -43,10 +43,11 @@ impl<M: Mode, C: ExactChain<M>> Chain<M> for WithHeads<'_, C> {
             // SAFETY: there is a flag for each position.
             unsafe { std::slice::from_raw_parts_mut(heads.at(0), chunk.len) }.reverse();
         }
+        // A `bool` that is loaded as one might be taken for a `None`, and the test for that keeps a loop scalar.
         // SAFETY: as above, and the caller's promise is passed on.
         Promised(
             #[inline(always)]
-            move |index| unsafe { Some((((), *heads.at(index)), items.item(index)?)) },
+            move |index| unsafe { Some((((), *heads.at(index).cast::<u8>() != 0), items.item(index)?)) },
         )
     }
 }

@@ -33,10 +33,15 @@ impl Index {
         items: usize,
     ) -> Result<Self> {
         let Backend::Gpu(gpu) = starts.device().backend() else {
-            let (heads, heads_before) = on_cpu::index(starts.device(), starts.host_items(), items)?;
-            return Ok(Self { heads, heads_before, numbers, items });
+            return Self::on_cpu(starts.host_items(), numbers, items);
         };
         Self::of_words(gpu, starts, starts.iter().map(op!(|start| start / 32)), numbers, items)
+    }
+
+    /// The same, where the `numbers` are on the CPU.
+    pub(super) fn on_cpu(starts: &[usize], numbers: DeviceVec<usize>, items: usize) -> Result<Self> {
+        let (heads, heads_before) = on_cpu::index(numbers.device(), starts, items)?;
+        Ok(Self { heads, heads_before, numbers, items })
     }
 
     /// The same for only the first `len` starts.

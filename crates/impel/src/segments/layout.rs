@@ -141,7 +141,7 @@ impl Segments {
 
     /// This and its helpers are inline, so that only programs with segments compile their chains.
     #[inline]
-    fn checked(offsets: DeviceVec<usize>, items: usize) -> Result<Self> {
+    pub(super) fn checked(offsets: DeviceVec<usize>, items: usize) -> Result<Self> {
         let (dev, Some(last)) = (offsets.device(), offsets.len().checked_sub(1)) else {
             return Err(Error::NotSegments { what: "offset", position: 0, flaw: "is missing" });
         };
@@ -151,7 +151,10 @@ impl Segments {
         let (occupied, shortest, longest) = check(nearest, items)?;
         let is_uneven = !dev.is_host() && longest.saturating_sub(shortest) > 1;
         let lengths = is_uneven.then(|| Lengths::of(nearest, items, longest)).transpose()?;
-        let index = if occupied < last {
+        let index = if occupied < last && dev.is_host() && last <= on_cpu::MAX_SERIAL_OFFSETS {
+            let (numbers, starts) = on_cpu::with_items(dev, offsets.as_slice().host_items(), occupied)?;
+            Index::on_cpu(&starts, numbers, items)?
+        } else if occupied < last {
             let with_items = dev.range(0..last).filter(op!(|i| offsets[i] < offsets[i + 1]));
             let pairs = with_items.map(op!(|i| (i, offsets[i])));
             // SAFETY: that is how many there are.

@@ -1,15 +1,29 @@
-//! Checks offsets and makes their index on the CPU, in one plain loop each.
+//! Makes offsets, checks them and makes their index on the CPU, in one plain loop each.
 
 use std::hint::select_unpredictable;
 use std::iter::zip;
 use std::slice;
 use std::sync::Mutex;
 
-use crate::cpu::Chunk;
+use super::Cuts;
 use crate::cpu::simd::widened;
+use crate::cpu::{Chunk, Relay, gather_bits};
 use crate::iter::{Collection, on_host};
 use crate::plan::Plan;
 use crate::{Device, DeviceVec, OnDevice, Result, lock};
+
+/// A plain loop over so many offsets ends before other threads could help.
+pub(super) const MAX_SERIAL_OFFSETS: usize = 1 << 13;
+
+/// `work` takes the start and the length of each part of `len` offsets or words.
+#[inline(always)]
+fn for_each_part(dev: &Device, len: usize, work: impl Fn(usize, usize) + Sync) -> Result<()> {
+    if len > MAX_SERIAL_OFFSETS / 4 {
+        return for_each_chunk(dev, len, &|chunk| work(chunk.start, chunk.len));
+    }
+    work(0, len);
+    Ok(())
+}
 
 fn for_each_chunk(dev: &Device, len: usize, work: &(dyn Fn(Chunk<'_>) + Sync)) -> Result<()> {
     let plan = &mut Plan::default();
@@ -28,7 +42,7 @@ pub(super) fn extent(dev: &Device, offsets: &[usize], items: usize) -> Result<Op
     };
     let none = (0, usize::MAX - 1, 0, false);
     let all = Mutex::new(none);
-    for_each_chunk(dev, offsets.len() - 1, &|Chunk { start, len, .. }| {
+    for_each_part(dev, offsets.len() - 1, |start, len| {
         let own = widened(
             #[inline(always)]
             || {
@@ -48,6 +62,69 @@ pub(super) fn extent(dev: &Device, offsets: &[usize], items: usize) -> Result<Op
     Ok((!has_fall).then_some((occupied, below_shortest + 1, longest)))
 }
 
+/// The offsets of the segments once they have only the items that `mask` keeps, and how many those are.
+pub(super) fn offsets_of_kept(
+    dev: &Device,
+    mask: &[bool],
+    cuts: Cuts<'_>,
+) -> Result<(DeviceVec<usize>, usize)> {
+    let (count, relay) = (cuts.count(mask.len()) + 1, Relay::new(0));
+    let mut offsets = DeviceVec::<usize>::with_capacity(dev, count)?;
+    let slots = offsets.as_device_ptr();
+    for_each_chunk(dev, mask.len(), &|chunk| {
+        let (start, end, len) = (chunk.start, chunk.start + chunk.len, chunk.len.div_ceil(64));
+        // SAFETY: the room has that many slots.
+        let words = unsafe { slice::from_raw_parts_mut(chunk.room(len).at(0), len) };
+        let kept = gather_bits(&mask[start..end], words);
+        // SAFETY: they have all been written.
+        let words = unsafe { words.assume_init_ref() };
+        let before = relay.pass(chunk, |before| before + kept);
+        let segments = cuts.starting_before(start)..cuts.starting_before(end);
+        let old = if let Cuts::At(segments) = cuts { segments.offsets().host_items() } else { &[] };
+        widened(
+            #[inline(always)]
+            move || {
+                for segment in segments {
+                    let place =
+                        if let Cuts::Every(each) = cuts { segment * each } else { old[segment] } - start;
+                    let (bits, earlier) = words[place / 64];
+                    let within = (bits & !(u64::MAX << (place % 64))).count_ones() as usize;
+                    // SAFETY: each segment has a slot, and starts in one chunk.
+                    unsafe { (slots + segment).as_raw().write(before + earlier + within) };
+                }
+            },
+        );
+    })?;
+    let kept = relay.total();
+    // SAFETY: the chunks have written those of the segments that start before the end, and these are the rest.
+    unsafe {
+        (cuts.starting_before(mask.len())..count).for_each(|segment| (slots + segment).as_raw().write(kept));
+        offsets.set_len(count);
+    }
+    Ok((offsets, kept))
+}
+
+/// The numbers and the starts of the segments that have items, of which there are so many.
+pub(super) fn with_items(
+    dev: &Device,
+    offsets: &[usize],
+    occupied: usize,
+) -> Result<(DeviceVec<usize>, Vec<usize>)> {
+    let (mut numbers, mut starts) =
+        (DeviceVec::<usize>::with_capacity(dev, occupied + 1)?, vec![0; occupied + 1]);
+    let (slots, mut len) = (numbers.as_device_ptr().as_raw(), 0);
+    for (number, &[start, end]) in offsets.array_windows().enumerate() {
+        starts[len] = start;
+        // SAFETY: it has as many slots as `starts`.
+        unsafe { slots.add(len).write(number) };
+        len += usize::from(start < end);
+    }
+    starts.truncate(len);
+    // SAFETY: that many have been written.
+    unsafe { numbers.set_len(starts.len()) };
+    Ok((numbers, starts))
+}
+
 /// The bits and the counts of an [`Index`](super::index::Index).
 pub(super) fn index(
     dev: &Device,
@@ -58,7 +135,7 @@ pub(super) fn index(
     let mut columns =
         (DeviceVec::<u32>::with_capacity(dev, words)?, DeviceVec::<usize>::with_capacity(dev, words)?);
     let (heads, counts) = (columns.0.as_device_ptr(), columns.1.as_device_ptr());
-    for_each_chunk(dev, words, &|Chunk { start: first, len, .. }| {
+    for_each_part(dev, words, |first, len| {
         let [mut count, end] =
             [first, first + len].map(|word| starts.partition_point(|start| start / 32 < word));
         // SAFETY: the chunk is within the vector, and is written before it is borrowed.

@@ -35,6 +35,13 @@ impl<'r, R: Rows<'r>, M: Mode> Chain<M> for Table<'r, R, M> {
 
     reads_in_step!(0);
 
+    /// A `dedup` of narrow items would look for a chunk's predecessor there, where an earlier chunk may be writing.
+    /// One of wide items stays within its chunk.
+    #[inline(always)]
+    fn as_host_slice(&self) -> Option<*const R::Item> {
+        self.0.as_host_slice().filter(|_| size_of::<R::Item>() > size_of::<u64>()).map(<*mut _>::cast_const)
+    }
+
     #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.0.describe_reading(&window, plan);
@@ -49,11 +56,6 @@ impl<'r, R: Rows<'r>, M: Mode> Chain<M> for Table<'r, R, M> {
             #[inline(always)]
             move |index| Some(unsafe { rows.read(start + index) }),
         )
-    }
-
-    #[inline(always)]
-    fn as_host_slice(&self) -> Option<*const R::Item> {
-        self.0.as_host_slice().map(<*mut _>::cast_const)
     }
 }
 

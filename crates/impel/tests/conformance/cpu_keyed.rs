@@ -49,6 +49,9 @@ fn check_runs<V: Copy + Send + Sync + PartialEq + Debug>(
         let firsts = Vec::from_iter(runs.iter().map(|(key, run)| (*key, run[0])));
         assert_same(&rows.par().dedup_by_key(|(key, _)| key).collect()?, &firsts);
         assert_same(&rows.par().dedup_by(|a, b| a.0 == b.0).collect()?, &firsts);
+        let mut found = rows.clone();
+        let left = found.par_mut().dedup_by(|a, b| a.0 == b.0)?;
+        assert_same(&found[..left], &firsts);
         let mut found = keys.clone();
         let left = found.par_mut().dedup_by_key(|key| key)?;
         assert_same(&found[..left], &Vec::from_iter(runs.iter().map(|run| run.0)));
@@ -65,6 +68,11 @@ fn check_runs<V: Copy + Send + Sync + PartialEq + Debug>(
         let mut found = values.clone();
         found.par_mut().segments_mut(&segments).inclusive_scan(op)?;
         assert_same(&found, &through);
+        let mut found = keys.clone();
+        let kept = found.par_mut().segments_mut(&segments).retain(|key| key % 3 > 0)?;
+        assert_same(&found[..kept.items()], &Vec::from_iter(keys.iter().copied().filter(|key| key % 3 > 0)));
+        let left = runs.iter().flat_map(|(key, run)| [if key % 3 > 0 { run.len() } else { 0 }, 0]);
+        assert_same(&kept.offsets().to_vec()?[1..], &Vec::from_iter(inclusive(left, |a, b| a + b)));
         let places =
             lengths.iter().enumerate().flat_map(|(segment, &len)| (0..len).map(move |rank| (segment, rank)));
         assert_same(&segments.par_positions().collect()?, &Vec::from_iter(places));
