@@ -24,7 +24,7 @@ use crate::{Device, DeviceVec, Result, lock};
 
 /// It is faster to rewrite all the items than to store some, if they are smaller than this.
 const MIN_MASKED_BYTES: u64 = 4;
-/// Beyond this many items, clearing claims takes less time than giving them up.
+/// By this many items, to give up claims takes as long as to clear them first.
 const MAX_LOCKED: usize = 1 << 20;
 
 /// Indices, each within the target if it is present, with their values.

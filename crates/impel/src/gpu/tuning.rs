@@ -91,7 +91,7 @@ const PORTABLE: Row = Row {
 
 /// The widest access of a thread, in bytes.
 const WIDE_BYTES: usize = 16;
-/// A run is never longer than this many bytes, or its accesses would be too far apart to coalesce.
+/// But for wide totals, a run has at most this many bytes, or its accesses would be too far apart to coalesce.
 const MAX_RUN_BYTES: usize = 48;
 /// Each row costs a shuffle for every word of a total at every step. So from this size on, a thread has one long run.
 pub(super) const WIDE_TOTAL_BYTES: usize = 32;
