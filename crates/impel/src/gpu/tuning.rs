@@ -131,15 +131,7 @@ impl Shape {
                 "a shape of {threads} threads with {items} items; {limits}"
             )));
         }
-        Ok(Self {
-            threads,
-            run: 1,
-            rows: items,
-            resident_blocks: 0,
-            lead: 0,
-            is_fixed: true,
-            is_heavy: false,
-        })
+        Ok(Self::exactly(Blocks { threads, resident: 0, items: threads * items }, 0))
     }
 
     pub(super) fn tile_items(self) -> usize {

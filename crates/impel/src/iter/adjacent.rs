@@ -1,7 +1,8 @@
 //! The stage that holds each item against the one before it.
 
 use super::{
-    Chain, Cursor, Data, ExactChain, Mode, Promised, Sink, Take, gpu_of, reads_in_step, same_source,
+    Chain, Cursor, Data, ExactChain, Mode, Promised, Sink, Take, gpu_of, reads_in_step, same_items,
+    same_source,
 };
 use crate::cpu::{self, Chunk, Chunks, Progress, Ranked, Relay, ahead};
 use crate::operator::Description;
@@ -202,17 +203,7 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M, Output = T>, T: Data<M>> C
     const IS_FILTERED: bool = false;
 
     same_source!(0);
-
-    #[inline(always)]
-    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
-        self.0.describe(window, plan)
-    }
-
-    #[inline(always)]
-    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<T> {
-        // SAFETY: the caller's promise is passed on.
-        unsafe { self.0.cursor(chunk) }
-    }
+    same_items!(0);
 
     #[inline(always)]
     unsafe fn write_on_host(&self, chunks: Chunks, sink: impl Sink<Item = T>, _: &Plan<'_>) -> Result<()> {

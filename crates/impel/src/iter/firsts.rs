@@ -3,10 +3,9 @@
 use std::cell::Cell;
 
 use super::adjacent::{Heads, Pairing};
-use super::{Adjacent, Chain, Cursor, Data, Filter, Map, Mode, reads_in_step, same_source};
+use super::{Adjacent, Chain, Cursor, Data, Filter, Map, Mode, reads_in_step, same_items, same_source};
 use crate::cpu::{Chunk, Parts, ahead};
-use crate::plan::{Plan, Window};
-use crate::{Op, Op2, Result, op};
+use crate::{Op, Op2, op};
 
 /// What `pick` takes from each item that heads a run, given its flag too. `part` takes the same, for the CPU.
 pub(super) fn firsts<M: Mode, U: Data<M>, T: Data<M>>(
@@ -33,17 +32,7 @@ where
 
     same_source!(0);
     reads_in_step!(0);
-
-    #[inline(always)]
-    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
-        self.0.describe(window, plan)
-    }
-
-    #[inline(always)]
-    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<T> {
-        // SAFETY: the caller's promise is passed on.
-        unsafe { self.0.cursor(chunk) }
-    }
+    same_items!(0);
 
     /// A cursor would store each item, to have it before the next. That is dear if it is wide or has a key beside it.
     /// Here it stays in registers, and only the chunk's first item waits for the one before it.

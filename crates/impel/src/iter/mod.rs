@@ -149,4 +149,24 @@ macro_rules! reads_in_step {
     };
 }
 
-pub(crate) use {reads_in_step, same_source};
+/// [`Chain::describe`] and [`Chain::cursor`] for a wrapper that has the very items of the chain in this field.
+macro_rules! same_items {
+    ($base:tt) => {
+        #[inline(always)]
+        fn describe<'a>(
+            &'a self,
+            window: crate::plan::Window,
+            plan: &mut crate::plan::Plan<'a>,
+        ) -> crate::Result<()> {
+            self.$base.describe(window, plan)
+        }
+
+        #[inline(always)]
+        unsafe fn cursor(&self, chunk: crate::cpu::Chunk<'_>) -> impl crate::iter::Cursor<Self::Item> {
+            // SAFETY: the caller's promise is passed on.
+            unsafe { self.$base.cursor(chunk) }
+        }
+    };
+}
+
+pub(crate) use {reads_in_step, same_items, same_source};

@@ -2,9 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Chain, Collection, Column, Cursor, Data, ExactChain, IndexedChain, Iter, Mode, Sink, pass};
-use crate::cpu::Chunk;
-use crate::plan::{Plan, Window};
+use super::{Chain, Collection, Column, Data, ExactChain, IndexedChain, Iter, Mode, Sink, pass};
 use crate::{Device, DeviceVec, Result};
 
 /// A chain of either mode that is known to give the same items however it is read. It takes the library's operators.
@@ -39,16 +37,7 @@ impl<M: Mode, C: Chain<M>> Chain for Reread<'_, C, M> {
     const IS_FILTERED: bool = false;
 
     super::same_source!(0);
-
-    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
-        self.0.describe(window, plan)
-    }
-
-    #[inline(always)]
-    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<C::Item> {
-        // SAFETY: the caller's promise is passed on.
-        unsafe { self.0.cursor(chunk) }
-    }
+    super::same_items!(0);
 }
 
 impl<M: Mode, C: Chain<M>> ExactChain for Reread<'_, C, M> {}

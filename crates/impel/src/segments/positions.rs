@@ -8,11 +8,10 @@ use super::Segments;
 use super::index::{Index, Numbers};
 use crate::cpu::Chunk;
 use crate::iter::rule::{Apply, Rule, pair};
-use crate::iter::{Cursor, Enumerate, LookUp, Mode, Promised, Stored, Take, item_at, same_source};
+use crate::iter::{Enumerate, LookUp, Mode, Promised, Stored, Take, item_at, same_items, same_source};
 use crate::operator::Description;
-use crate::plan::{Plan, Window};
 use crate::prelude::*;
-use crate::{OnDevice, OnHost, Result};
+use crate::{OnDevice, OnHost};
 
 /// Where segments are shorter than this on average, to look each position up is faster than a loop for each.
 const MIN_LOOPED_ITEMS: usize = 6;
@@ -77,17 +76,7 @@ impl<M: Mode, T: Copy, C: IndexedChain<M, Item = (T, usize)>, I: Borrow<Index> +
     const IS_FILTERED: bool = false;
 
     same_source!(0);
-
-    #[inline(always)]
-    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
-        self.0.describe(window, plan)
-    }
-
-    #[inline(always)]
-    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<(T, usize)> {
-        // SAFETY: the caller's promise is passed on.
-        unsafe { self.0.cursor(chunk) }
-    }
+    same_items!(0);
 
     #[inline(always)]
     unsafe fn in_stretches(&self, chunk: Chunk<'_>, taker: &impl Take<(T, usize)>) {
