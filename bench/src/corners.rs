@@ -315,10 +315,8 @@ fn strided<T: Item>(case: &Case) -> Outcome {
 fn histogram<T: Item>(case: &Case) -> Outcome {
     let bins = bins::even(0..=u8::MAX, 256)?;
     Input::Random.each_skew::<T>(case, &mut |case, [input, _], _| {
-        let counts = case.time_value(|| {
-            let counts = input.iter().map(T::bits()).map(op!(|bits| bits as u8)).histogram::<u32>(&bins)?;
-            case.dev.sync().map(|()| counts)
-        })?;
+        let counts = case
+            .time_new(|| input.iter().map(T::bits()).map(op!(|bits| bits as u8)).histogram::<u32>(&bins))?;
         case.digest(counts.as_slice())
     })
 }

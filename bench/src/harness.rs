@@ -57,6 +57,11 @@ impl Case<'_> {
         self.sample(&mut (), |()| Ok(()), |()| call())
     }
 
+    /// Times a call that leaves a new vector on the device, and waits for it.
+    pub fn time_new<T>(&self, call: impl Fn() -> impel::Result<T>) -> impel::Result<T> {
+        self.time_value(|| call().and_then(|result| self.dev.sync().map(|()| result)))
+    }
+
     /// Times a call that consumes its input, and waits for it. `reset` restores the input off the clock.
     pub fn time_in_place<D>(
         &self,

@@ -59,8 +59,7 @@ fn product(case: &Case) -> Outcome {
     let places = places.collect()?;
     let ones = DeviceVec::from_elem(case.dev, 1u32, places.len())?;
     let matrix = Matrix::from_entries(rows as usize, places, ones)?;
-    let square =
-        case.time_value(|| matrix.times(&matrix).and_then(|square| case.dev.sync().map(|()| square)))?;
+    let square = case.time_new(|| matrix.times(&matrix))?;
     case.digest(square.columns.as_slice())?;
     case.digest(square.values.as_slice())?;
     let row_sums = matrix.values.iter().segments(&matrix.rows).sum().collect()?;

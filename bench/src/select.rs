@@ -42,11 +42,6 @@ fn fractions(case: &Case) -> impel::Result<DeviceVec<f32>> {
     case.dev.range(0..case.n as u64).map(op!(|index| fraction(index, 1) as f32)).collect()
 }
 
-/// Times a call that leaves a new vector on the device.
-fn time<T>(case: &Case, call: impl Fn() -> impel::Result<T>) -> impel::Result<T> {
-    case.time_value(|| call().and_then(|result| case.dev.sync().map(|()| result)))
-}
-
 /// Checks the counts of the [`indices`] below `values`.
 fn check_counts(case: &Case, counts: DeviceVec<u32>, values: u64, bin_of: fn(u64) -> usize) -> Outcome {
     case.digest(counts.as_slice())?;
@@ -60,7 +55,7 @@ fn check_counts(case: &Case, counts: DeviceVec<u32>, values: u64, bin_of: fn(u64
 
 fn even(case: &Case, count: u32, values: u64) -> Outcome {
     let samples = indices(case, values)?;
-    let counts = time(case, || samples.iter().histogram(bins::even(0..count, count as usize)?))?;
+    let counts = case.time_new(|| samples.iter().histogram(bins::even(0..count, count as usize)?))?;
     check_counts(case, counts, values, |value| value as usize)
 }
 
@@ -69,13 +64,13 @@ fn edges(case: &Case) -> Outcome {
     let (samples, squares) =
         (indices(case, 65_536)?, case.dev.range(0..257u32).map(op!(|n| n * n)).collect()?);
     let bins = bins::by_edges(&squares)?;
-    let counts = time(case, || samples.iter().histogram(&bins))?;
+    let counts = case.time_new(|| samples.iter().histogram(&bins))?;
     check_counts(case, counts, 65_536, |value| value.isqrt() as usize)
 }
 
 fn weighted(case: &Case, values: u64) -> Outcome {
     let (samples, weights) = (indices(case, values)?, f32::on_device(case.dev, case.n, 2)?);
-    let sums = time(case, || samples.iter().zip(&weights).weighted_histogram(bins::by_index(256)))?;
+    let sums = case.time_new(|| samples.iter().zip(&weights).weighted_histogram(bins::by_index(256)))?;
     case.digest(sums.as_slice())?;
     case.may_differ("Repeatability");
     let expected = std::iter::once_with(|| {
@@ -92,7 +87,7 @@ fn weighted(case: &Case, values: u64) -> Outcome {
 
 /// The keys come out sorted, which CUB's do not.
 fn top<K: Drawn>(case: &Case, k: usize, keys: DeviceVec<K>) -> Outcome {
-    let top = time(case, || keys.iter().top_k(k))?;
+    let top = case.time_new(|| keys.iter().top_k(k))?;
     case.digest(top.as_slice())?;
     if !case.is_checked {
         return Ok(());

@@ -99,14 +99,9 @@ fn order_of<T: Item>(keys: Vec<T>) -> Vec<u32> {
     order
 }
 
-/// Times a call that leaves a new vector on the device.
-fn time<T>(case: &Case, call: impl Fn() -> impel::Result<T>) -> impel::Result<T> {
-    case.time_value(|| call().and_then(|result| case.dev.sync().map(|()| result)))
-}
-
 fn argsort<T: Item>(case: &Case) -> Outcome {
     let keys = drawn::<T>(case, 1)?;
-    check(case, time(case, || keys.slice(1..).iter().argsort::<u32>())?.as_slice(), &keys, order_of)
+    check(case, case.time_new(|| keys.slice(1..).iter().argsort::<u32>())?.as_slice(), &keys, order_of)
 }
 
 /// Each segment starts less than the mean length after a multiple of that.
@@ -144,7 +139,7 @@ fn in_chunks_by<T: Item>(case: &Case) -> Outcome {
 
 fn bottom<T: Item>(case: &Case, k: usize) -> Outcome {
     let items = drawn::<T>(case, 1)?;
-    let least = time(case, || items.slice(1..).iter().bottom_k(k))?;
+    let least = case.time_new(|| items.slice(1..).iter().bottom_k(k))?;
     check(case, least.as_slice(), &items, |items| sorted(items).into_iter().take(k).collect())
 }
 
