@@ -57,10 +57,12 @@ pub(super) fn with_help(threads: usize, help: Help<'_>, own: impl FnOnce()) {
 }
 
 impl Door {
-    /// Each thread that comes calls two more, as to wake them all would hold up the first.
+    /// Each thread that comes calls two more, as to wake them all would hold up the first. One call is spare, since the
+    /// system may queue a thread behind the owner, and leave a core idle.
     fn call_two(self: &Arc<Self>) {
         for _ in 0..2 {
-            let one_more = |calls| (calls < self.seats.load(Relaxed)).then_some(calls + 1);
+            let seats = self.seats.load(Relaxed);
+            let one_more = |calls| (seats > 0 && calls <= seats).then_some(calls + 1);
             if self.calls.fetch_update(SeqCst, SeqCst, one_more).is_ok() {
                 let door = self.clone();
                 rayon::spawn(move || door.answer());
