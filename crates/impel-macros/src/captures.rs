@@ -127,6 +127,10 @@ impl VisitMut for Finder {
     }
 
     fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+        if let Pat::Guard(guarded) = pattern {
+            self.visit_pat_mut(&mut guarded.pat);
+            return self.visit_expr_mut(&mut guarded.guard);
+        }
         self.in_scope.extend(bindings(pattern).into_iter().map(|binding| binding.ident));
     }
 

@@ -4,8 +4,8 @@ use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Block, Error, FnArg, GenericParam, Ident, Item, ItemFn, Pat, PathArguments, Result, Signature, Type,
-    TypeParamBound, parse_quote,
+    Block, Error, FnArg, GenericParam, Ident, Item, ItemFn, Pat, PathArguments, Receiver, ReceiverKind,
+    Result, Safety, Signature, Token, Type, TypeParamBound, parse_quote,
 };
 
 use crate::prepare::prepare;
@@ -91,8 +91,8 @@ pub fn twin_body(
     block: &mut Block,
     attributes: &mut Vec<syn::Attribute>,
 ) -> Result<TokenStream> {
-    if let Some(span) = signature.asyncness.map(|word| word.span).or(signature.unsafety.map(|word| word.span))
-    {
+    let unsafety = if let Safety::Unsafe(word) = signature.safety { Some(word.span) } else { None };
+    if let Some(span) = signature.asyncness.map(|word| word.span).or(unsafety) {
         return Err(Error::new(span, "a device function cannot be `async` or `unsafe`"));
     }
     prepare(|preparer| preparer.visit_block_mut(block))?;
@@ -124,13 +124,22 @@ pub fn twin_body(
 fn parameters(signature: &Signature) -> Result<Vec<(Pat, Type)>> {
     let parameter = |input: &FnArg| match input {
         FnArg::Typed(typed) => Ok(((*typed.pat).clone(), (*typed.ty).clone())),
-        FnArg::Receiver(receiver) if receiver.colon_token.is_some() => {
-            Err(Error::new_spanned(receiver, "a device method takes `self`, `&self` or `&mut self`"))
-        }
-        FnArg::Receiver(receiver) => {
-            let mutability = receiver.mutability.filter(|_| receiver.reference.is_none());
-            let name = rename_self(receiver.self_token.to_token_stream());
-            Ok((parse_quote!(#mutability #name), (*receiver.ty).clone()))
+        FnArg::Receiver(receiver @ Receiver { mutability, self_token, kind, .. }) => {
+            let own = Token![Self](self_token.span);
+            let ty = match kind {
+                ReceiverKind::Value => parse_quote!(#own),
+                ReceiverKind::Reference(and, lifetime, mutability) => {
+                    parse_quote!(#and #lifetime #mutability #own)
+                }
+                _ => {
+                    return Err(Error::new_spanned(
+                        receiver,
+                        "a device method takes `self`, `&self` or `&mut self`",
+                    ));
+                }
+            };
+            let name = rename_self(self_token.to_token_stream());
+            Ok((parse_quote!(#mutability #name), ty))
         }
     };
     signature.inputs.iter().map(parameter).collect()

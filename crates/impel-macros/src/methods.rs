@@ -4,8 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Error, GenericArgument, GenericParam, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, Result, Type,
-    parse_quote,
+    Error, GenericArgument, GenericParam, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, ReceiverKind,
+    Result, parse_quote,
 };
 
 use crate::function::{Kind, twin_body};
@@ -13,7 +13,7 @@ use crate::twin::{OPERATORS, local, method_name};
 
 pub fn expand(kind: Kind, mut block: ItemImpl) -> Result<TokenStream> {
     let mut items = std::mem::take(&mut block.items);
-    let implemented = block.trait_.as_ref().map(|(_, path, _)| path);
+    let implemented = block.trait_.as_ref().map(|(path, _)| path);
     let mut twins = TokenStream::new();
     for item in &mut items {
         let ImplItem::Fn(method) = item else { continue };
@@ -58,11 +58,9 @@ fn named(kind: Kind, block: &ItemImpl, method: &ImplItemFn, body: TokenStream) -
     // For each of the receivers below that is not the method's own, what else rustc tries on the way to that.
     let nobody = Some(quote!(#private::Nobody));
     let (borrowed, target) = (Some(quote!(&'rival Self)), Some(quote!(<Self as ::core::ops::Deref>::Target)));
-    let (prepare, rivals) = match method.sig.receiver().map(|receiver| &*receiver.ty) {
-        Some(Type::Reference(reference)) if reference.mutability.is_some() => {
-            (quote!(borrow_mut), [borrowed, None, None, None])
-        }
-        Some(Type::Reference(_)) => (quote!(borrow), [nobody.clone(), None, target, nobody]),
+    let (prepare, rivals) = match method.sig.receiver().map(|receiver| &receiver.kind) {
+        Some(ReceiverKind::Reference(.., Some(_))) => (quote!(borrow_mut), [borrowed, None, None, None]),
+        Some(ReceiverKind::Reference(..)) => (quote!(borrow), [nobody.clone(), None, target, nobody]),
         Some(_) => (quote!(read), [None, borrowed, nobody, target]),
         None => (quote!(read), [None, None, None, None]),
     };

@@ -15,7 +15,7 @@ pub fn expand(mut closure: ExprClosure) -> Result<TokenStream> {
     if !matches!(closure.inputs.len(), 1 | 2) {
         let message =
             "an operator takes one or two parameters; a zipped item is one tuple, as in `|(a, b, c)|`";
-        return Err(Error::new(closure.or1_token.span, message));
+        return Err(Error::new(closure.inputs_begin.span, message));
     }
     if let Some(keyword) = closure.asyncness {
         return Err(Error::new(keyword.span, "an operator cannot be `async`"));

@@ -18,7 +18,9 @@ struct Methods;
 impl VisitMut for Methods {
     fn visit_trait_item_fn_mut(&mut self, method: &mut TraitItemFn) {
         // The unsafe ones are hooks within a call.
-        if let Some(body) = method.default.as_mut().filter(|_| method.sig.unsafety.is_none()) {
+        if let Some(body) =
+            method.default.as_mut().filter(|_| !matches!(method.sig.safety, syn::Safety::Unsafe(_)))
+        {
             open_range(&method.sig, body);
         }
     }

@@ -142,13 +142,17 @@ impl Translator {
     }
 
     fn arms(&mut self, arms: &[Arm], subject: &Ident) -> Result<Both> {
-        let Some((Arm { pat, guard, body, .. }, rest)) = arms.split_first() else {
+        let Some((Arm { pat, body, .. }, rest)) = arms.split_first() else {
             return Ok(Both { witness: quote!(), twin: quote!(None) });
+        };
+        let (pat, guard) = match pat {
+            Pat::Guard(guarded) => (&*guarded.pat, Some(&guarded.guard)),
+            pat => (pat, None),
         };
         let outer = self.variables.len();
         let bindings = self.bind(pat, quote!(#subject))?;
         let (mut pattern, mut test) = (quote!(#pat), self.test(pat, quote!(#subject))?);
-        if let Some((_, guard)) = guard {
+        if let Some(guard) = guard {
             let Both { witness, twin } = self.value(guard)?;
             pattern.extend(quote!(if #witness));
             test = Some(super::pattern::both_hold(test, quote!({ #bindings #twin })));

@@ -58,9 +58,8 @@ impl ToTokens for MacroCall {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         let arguments = &self.arguments;
         tokens.extend(quote!(#(#arguments),*));
-        if let Some(Arm { pat, guard, .. }) = &self.arm {
-            let guard = guard.iter().map(|(_, guard)| guard);
-            tokens.extend(quote!(, #pat #(if #guard)*));
+        if let Some(Arm { pat, .. }) = &self.arm {
+            tokens.extend(quote!(, #pat));
         }
     }
 }
