@@ -83,6 +83,8 @@ pub(crate) struct Handle {
     pub(super) allocator: Arc<dyn Allocator>,
     /// Whether the CPU may use more than the calling thread.
     pub(super) is_parallel: bool,
+    /// Whether it is [`Device::cpu`] or [`Device::seq`], which last for ever and use the pool.
+    is_plain_host: bool,
     pub(super) areas: Mutex<Areas>,
     /// Keeps the work going to another library's stream.
     _tenancy: Option<Arc<Tenancy>>,
@@ -90,7 +92,14 @@ pub(crate) struct Handle {
 
 impl Handle {
     pub(super) fn of_host(is_parallel: bool) -> Device {
-        Self::device(None, Arc::new(Pool), is_parallel)
+        let mut device = Self::device(None, Arc::new(Pool), is_parallel);
+        Arc::get_mut(&mut device.0).expect("the handle is new").is_plain_host = true;
+        device
+    }
+
+    #[inline]
+    pub(crate) fn is_plain_host(&self) -> bool {
+        self.is_plain_host
     }
 
     pub(super) fn of_gpu(context: Context) -> Result<Device> {
@@ -116,6 +125,7 @@ impl Handle {
             placement,
             allocator,
             is_parallel,
+            is_plain_host: false,
             areas: Mutex::default(),
             _tenancy: tenancy,
         }))

@@ -126,15 +126,25 @@ impl History {
         self.era.0 >= era.0
     }
 
+    /// On the CPU, whether a new vector could have it.
+    #[inline]
+    pub(crate) fn is_as_new(&self) -> bool {
+        self.is_spotless() && self.began_in(Era(LATEST_ERA.load(Relaxed)))
+    }
+
     #[inline]
     fn is_spotless(&self) -> bool {
         !self.summary.has_had_runs.load(Relaxed)
     }
 
     /// Whether the contents are known not to be poisoned.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_sound(&self) -> bool {
-        self.is_spotless() || lock(&self.record).runs.iter().all(|run| run.is_clean())
+        self.is_spotless() || self.has_only_clean_runs()
+    }
+
+    fn has_only_clean_runs(&self) -> bool {
+        lock(&self.record).runs.iter().all(|run| run.is_clean())
     }
 
     /// Whether the contents are sound, and the host has seen the end of all work that conflicts with `access`.

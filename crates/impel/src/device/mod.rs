@@ -246,7 +246,10 @@ impl Device {
     #[inline(always)]
     pub(crate) fn access_on_host<R>(&self, uses: &[Use<'_>], work: impl FnOnce() -> Result<R>) -> Result<R> {
         debug_assert!(self.is_host());
-        let is_plain = uses.iter().all(Use::is_plain_on_host);
+        let mut is_plain = true;
+        for usage in uses {
+            is_plain &= usage.is_plain_on_host();
+        }
         if !is_plain {
             history::begin(self, uses)?;
         }
@@ -262,6 +265,7 @@ impl Device {
         Ok(result)
     }
 
+    #[inline]
     pub(crate) fn handle(&self) -> &Handle {
         &self.0
     }

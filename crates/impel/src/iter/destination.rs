@@ -242,6 +242,7 @@ impl<T: Element> Collection<T> for DeviceVec<T> {
         self.capacity()
     }
 
+    #[inline(always)]
     fn slots(&mut self, len: usize) -> Result<impl Sink<Item = T>> {
         if len > self.capacity() {
             *self = self.sibling(len)?;

@@ -49,10 +49,6 @@ impl Block {
 }
 
 impl Allocation {
-    pub(super) fn empty<T>(device: &Device) -> Self {
-        Self::at(device, ALIGNMENT.max(align_of::<T>()) as u64, Block::Nothing, Memory::Device)
-    }
-
     pub(super) fn new<T>(device: &Device, capacity: usize, memory: Memory) -> Result<Self> {
         let layout = array_layout::<T>(capacity, ALIGNMENT)?;
         let address = device.handle().allocate_in(layout, memory)?;

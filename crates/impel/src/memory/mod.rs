@@ -22,6 +22,7 @@ mod pages;
 mod pool;
 mod ptr;
 mod reading;
+mod recent;
 mod reference;
 mod scratch;
 mod slice;

@@ -113,6 +113,7 @@ impl<'a, T: Element> DeviceSlice<'a, T> {
     }
 
     /// The items if they are in host memory and not poisoned, else none.
+    #[inline]
     pub(crate) fn host_items(&self) -> &'a [T] {
         if !self.device.is_host() || !self.is_sound() {
             return &[];

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::Allocation;
+use super::recent::Share;
 use crate::{Chain, Device, DevicePtr, DeviceSlice, DeviceSliceMut, Element, Error, Memory, Result};
 
 /// A growable array in a device's memory, like `Vec<T>`.
@@ -32,7 +33,7 @@ use crate::{Chain, Device, DevicePtr, DeviceSlice, DeviceSliceMut, Element, Erro
 /// ```
 #[doc(alias = "device_vector")]
 pub struct DeviceVec<T> {
-    allocation: Arc<Allocation>,
+    allocation: Share,
     len: usize,
     capacity: usize,
     items: PhantomData<T>,
@@ -64,7 +65,7 @@ impl<T: Element> DeviceVec<T> {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn new(device: &Device) -> Self {
-        Self::from_allocation(Allocation::empty::<T>(device), 0)
+        Self::with_capacity(device, 0).expect("no memory is asked for")
     }
 
     /// An empty vector with room for `capacity` items.
@@ -90,7 +91,7 @@ impl<T: Element> DeviceVec<T> {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn with_capacity_in(device: &Device, capacity: usize, memory: Memory) -> Result<Self> {
-        Ok(Self::from_allocation(Allocation::new::<T>(device, capacity, memory)?, capacity))
+        Ok(Self::from_allocation(Share::new::<T>(device, capacity, memory)?, capacity))
     }
 
     /// An empty vector with room for `capacity` items, in the same memory as this one.
@@ -136,15 +137,15 @@ impl<T: Element> DeviceVec<T> {
         let address = if len == 0 { align_of::<T>() as u64 } else { address };
         let vec = Self {
             len,
-            ..Self::from_allocation(Allocation::at(device, address, block, Memory::Device), len)
+            ..Self::from_allocation(Share::of(Allocation::at(device, address, block, Memory::Device)), len)
         };
         device.note_use(vec.as_slice().usage(crate::device::Access::Update));
         vec
     }
 
-    fn from_allocation(allocation: Allocation, capacity: usize) -> Self {
+    fn from_allocation(allocation: Share, capacity: usize) -> Self {
         let capacity = if size_of::<T>() == 0 { usize::MAX } else { capacity };
-        Self { allocation: Arc::new(allocation), len: 0, capacity, items: PhantomData }
+        Self { allocation, len: 0, capacity, items: PhantomData }
     }
 
     pub(crate) fn allocation(&self) -> &Arc<Allocation> {
@@ -170,7 +171,7 @@ impl<T: Element> DeviceVec<T> {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn as_slice(&self) -> DeviceSlice<'_, T> {
-        let (device, allocation) = (&self.allocation.device, Some(&self.allocation));
+        let (device, allocation) = (&self.allocation.device, Some(&*self.allocation));
         let ptr = DevicePtr::from_address(self.allocation.address);
         DeviceSlice { device, allocation, ptr, len: self.len, is_whole: true, items: PhantomData }
     }

@@ -110,10 +110,12 @@ impl<'a> Plan<'a> {
     #[inline(always)]
     pub(crate) fn check_device<M: Mode>(&self, device: &Device) -> Result<()> {
         if M::IS_HOST {
-            Ok(())
-        } else {
-            self.each_use().try_for_each(|usage| device.check_same(usage.device))
+            return Ok(());
         }
+        for usage in &self.uses {
+            device.check_same(usage.device)?;
+        }
+        self.leases.iter().try_for_each(|lease| device.check_same(lease.usage().device))
     }
 
     /// Passes a value to the kernel, if there will be one.

@@ -1,6 +1,7 @@
 //! What a user can learn of a pool, and ask of it.
 
 use super::{BlockCache, Heap};
+use crate::memory::recent;
 use crate::{Device, Memory, Result};
 
 /// The pool of one kind of memory, which all the handles and streams of a device share. [`Pool`](crate::Pool) is the
@@ -40,7 +41,8 @@ pub struct DevicePool<'a> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PoolStatistics {
-    /// Lent to vectors, and to algorithms.
+    /// Lent to vectors, and to algorithms. On the CPU, each other thread may also have kept up to 32 KiB for its next
+    /// vectors.
     pub in_use: usize,
     /// Freed, and kept for later requests.
     pub cached: usize,
@@ -103,6 +105,7 @@ impl DevicePool<'_> {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn statistics(self) -> PoolStatistics {
+        recent::release();
         self.cache.statistics()
     }
 
@@ -117,6 +120,7 @@ impl DevicePool<'_> {
     /// ```
     #[doc(alias("empty_cache", "release"))]
     pub fn trim(self) -> usize {
+        recent::release();
         self.cache.trim(self.heap)
     }
 
@@ -130,6 +134,7 @@ impl DevicePool<'_> {
     /// assert!(matches!(dev.upload(&[0u8; 4096]), Err(impel::Error::OutOfMemory { .. })));
     /// ```
     pub fn set_limit(self, bytes: usize) {
+        recent::release();
         self.cache.set_limit(self.heap, bytes);
     }
 
