@@ -74,7 +74,7 @@ pub(crate) use segment_totals::{BySegment, total_segments};
 pub(crate) use shuffle::shuffle;
 pub(crate) use sieve::{can_sieve, sieve};
 pub(crate) use table::column_bytes;
-pub(crate) use top_k::{Ranking, TopKShape, top_k};
+pub(crate) use top_k::{MAX_TOP_K_SLOTS, Ranking, TopKShape, top_k};
 pub use tuning::Shape;
 pub(crate) use two_chains::{Comparison, TwoChains};
 pub(crate) use write::write;

@@ -31,6 +31,7 @@ struct Row {
     segment_totals: Budget,
     few_segments: Budget,
     long_segment_scan: Budget,
+    short_run_scan: Budget,
     /// These two are for any pass with such a stage in it.
     run_scan: Budget,
     run_totals: Budget,
@@ -58,6 +59,7 @@ const TABLE: [Row; 4] = [
         segment_totals: budget(256, 128, 0, 0),
         few_segments: budget(256, 32, 0, 0),
         long_segment_scan: budget(256, 128, 3, 4096),
+        short_run_scan: budget(128, 32, 0, 0),
         run_scan: budget(256, 128, 4, 4096),
         run_totals: budget(256, 256, 3, 4096),
         wide_reduce: budget(256, 128, 0, 0),
@@ -82,6 +84,7 @@ const PORTABLE: Row = Row {
     segment_totals: budget(256, 64, 0, 0),
     few_segments: budget(256, 32, 0, 0),
     long_segment_scan: budget(256, 64, 0, 0),
+    short_run_scan: budget(256, 64, 0, 0),
     run_scan: budget(256, 64, 0, 0),
     run_totals: budget(256, 64, 0, 0),
     wide_reduce: budget(256, 128, 0, 0),
@@ -104,6 +107,8 @@ const MAX_SHORT_MEAN: usize = 512;
 const MAX_ITEMS: u32 = 64;
 /// From this many items on, fewer tiles gain more than larger ones cost in latency.
 const LONG_PASS: usize = 1 << 23;
+/// Up to this many, the latency of one tile is all that counts.
+const SHORT_PASS: usize = 1 << 15;
 
 /// How a GPU cuts work into blocks. See [`Device::parallel_for_with`](crate::Device::parallel_for_with).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -285,6 +290,7 @@ impl Shape {
             None => plain,
             Some(_) if is_wide => row.wide_keyed,
             Some(Node::RunScan { .. }) if is_long_segment_scan(plan) => row.long_segment_scan,
+            Some(Node::RunScan { .. }) if plan.len <= SHORT_PASS => row.short_run_scan,
             Some(Node::RunScan { .. }) => row.run_scan,
             Some(_) => row.run_totals,
         };

@@ -75,7 +75,7 @@ pub(crate) fn radix_sort(
     let shape = tuning::top_down(target, plan, if op.is_some() { is_stable } else { key.has_floats });
     let sizes = |listed| Sizes::new(target, plan, shape, (key.bits, op.is_some()), listed);
     let (opening, sizes) = if let Some(cuts) = cuts {
-        let shape = tuning::windows(target, plan);
+        let shape = tuning::windows(target, plan, cuts);
         let windows = Windows::new(cuts, plan.len, shape, tuning::resident(target, shape));
         (
             Some(Step::Windows(shape, windows)),

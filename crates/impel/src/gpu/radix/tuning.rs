@@ -9,6 +9,7 @@ use crate::device::Target;
 use crate::gpu::launch::Blocks;
 use crate::gpu::table::copy_bytes;
 use crate::plan::Plan;
+use crate::segments::Cuts;
 
 /// From this many records for each multiprocessor, throughput matters more than the time of one block.
 const LARGE_SHARE: usize = 200_000;
@@ -16,6 +17,9 @@ const LARGE_SHARE: usize = 200_000;
 const CACHED_SHARE: usize = 30_000;
 /// A kernel with only this many rows for each thread compiles sooner, and has less to skip.
 const SHORT_ROWS: u32 = 16;
+/// So few records in segments this short are sorted sooner by small blocks.
+const MAX_FEW_RECORDS: usize = 1 << 16;
+const MAX_SHORT_SEGMENT: usize = 256;
 /// Bookkeeping may take a twentieth of the records' bytes, or this many, since less would slow small sorts down.
 const SMALL_ALLOWANCE: usize = 190 << 10;
 
@@ -105,8 +109,10 @@ pub(super) fn contest_for(share: usize, words: usize, digits: u32) -> Contest {
 }
 
 /// The blocks that sort segments. A tile has no more records than cells.
-pub(super) fn windows(target: &Target, plan: &Plan<'_>) -> Blocks {
+pub(super) fn windows(target: &Target, plan: &Plan<'_>, cuts: Cuts<'_>) -> Blocks {
+    let are_few_and_short = plan.len <= MAX_FEW_RECORDS && cuts.longest(plan.len) <= MAX_SHORT_SEGMENT;
     let (threads, resident, rows) = match (target.is_hopper(), words(plan)) {
+        (true, ..=1) if are_few_and_short => (256, 1, 4),
         (true, ..=1) => (512, 2, 16),
         (true, ..=2) => (512, 2, 12),
         (true, ..=4) => (512, 2, 8),

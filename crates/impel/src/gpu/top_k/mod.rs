@@ -18,7 +18,7 @@ use std::sync::{Arc, LazyLock};
 
 use impel_ir::trace::{Flow, Value};
 use impel_macros::kernel;
-pub(crate) use shape::Shape as TopKShape;
+pub(crate) use shape::{MAX_SLOTS as MAX_TOP_K_SLOTS, Shape as TopKShape};
 
 use self::row::select_alone;
 use self::shape::RESIDENT_THREADS;

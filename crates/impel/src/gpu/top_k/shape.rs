@@ -9,7 +9,7 @@ use crate::plan::Plan;
 /// The threads of a multiprocessor, which then have registers for all their keys.
 pub(super) const RESIDENT_THREADS: u32 = 1024;
 /// Beyond this, one block's sort of the slots takes longer than a sort by all.
-const MAX_SLOTS: usize = 4096;
+pub(crate) const MAX_SLOTS: usize = 4096;
 const MIN_SLOTS: usize = 64;
 /// Threads that a block has at least, if its row has work for them.
 const BUSY_THREADS: usize = 256;

@@ -12,10 +12,11 @@ use std::cmp::Reverse;
 pub(crate) use quota::Quota;
 
 use self::ranks::{Few, at_ranks};
-use self::top::first_k;
+use self::top::{first_items, first_k};
 use super::{Chain, Collection, Data, ExactChain, Labelled, Mode};
 use crate::number::check_index;
-use crate::{Error, Integer, Key, OnDevice, Op, Result, op};
+use crate::sort::{self, Terms};
+use crate::{Error, Integer, Key, OnDevice, Op, Result, SortColumn, op};
 
 /// What a stable sort in the [default order](Key) would put first, last or at given ranks. NaN is greatest.
 ///
@@ -38,9 +39,11 @@ pub trait Select<M: Mode = OnDevice>: Chain<M> {
     fn top_k(self, k: usize) -> Result<M::Vec<Self::Item>>
     where
         Self::Item: Key + Data<M>,
-        M::Vec<Self::Item>: Collection<Self::Item, M>,
+        M::Vec<Self::Item>: Collection<Self::Item, M> + SortColumn<Self::Item, M>,
     {
-        first_k(&self, (None, k), descending(), alone())
+        first_items(&self, k, descending(), |items| {
+            sort::by_key_operator(items, M::own(descending::<Self::Item>()), Terms::STABLE)
+        })
     }
 
     /// The `k` least items.
@@ -54,9 +57,9 @@ pub trait Select<M: Mode = OnDevice>: Chain<M> {
     fn bottom_k(self, k: usize) -> Result<M::Vec<Self::Item>>
     where
         Self::Item: Key + Data<M>,
-        M::Vec<Self::Item>: Collection<Self::Item, M>,
+        M::Vec<Self::Item>: Collection<Self::Item, M> + SortColumn<Self::Item, M>,
     {
-        first_k(&self, (None, k), ascending(), alone())
+        first_items(&self, k, ascending(), |items| sort::in_default_order::<M, _>(items, Terms::STABLE))
     }
 
     /// The `k` greatest items, and their indices. It fails if an `I` cannot hold the last index.

@@ -3,15 +3,38 @@
 use std::marker::PhantomData;
 
 use super::Quota;
-use super::tournament::first_positions;
+use super::tournament::{first_positions, is_worth_narrowing};
 use crate::device::Gpu;
 use crate::iter::reread::{Reread, Spill};
-use crate::iter::{Collection, Data, Mode, Sink, gpu_of, order, pass};
+use crate::iter::{Collection, Column, Data, Mode, Sink, gpu_of, order, pass};
 use crate::key::KeyType;
 use crate::plan::{Part, Plan};
 use crate::prelude::*;
 use crate::segments::Cuts;
-use crate::{Integer, OnDevice, Position, Result, cpu, gpu};
+use crate::{Integer, OnDevice, Position, Result, SortColumn, cpu, gpu};
+
+/// As [`first_k`] of items that are their own keys. Where a GPU would sort them all, `sort` does that to a copy, which
+/// spares it their positions.
+#[inline]
+pub(super) fn first_items<M: Mode, T: Key + Data<M>, K: Key, V: Collection<T, M> + SortColumn<T, M>>(
+    chain: &impl Chain<M, Item = T>,
+    k: usize,
+    key: impl Op<T, K>,
+    sort: impl FnOnce(Column<'_, T, M>) -> Result<()>,
+) -> Result<V> {
+    if const { !M::IS_HOST } && gpu_of::<M>(chain.runner()).is_some() {
+        let is_most = k.min(chain.positions()) > gpu::MAX_TOP_K_SLOTS && k > chain.positions() / 2;
+        if is_most || K::BITS_OF_KEY > u128::BITS && k > 0 && !is_worth_narrowing(chain) {
+            let mut all: V = pass::collect(chain)?;
+            let len = all.column().len.min(k);
+            sort(all.column())?;
+            // SAFETY: it has that many.
+            unsafe { all.assume_filled(len) };
+            return pass::trimmed(all, len);
+        }
+    }
+    first_k(chain, (None, k), key, super::alone())
+}
 
 /// The `k` first items of each segment in the order of `key`, each as `finish` makes it of the item and its position.
 /// Both operators are the library's own, and may run any number of times.

@@ -6,7 +6,7 @@
 //! keys, so nothing waits.
 
 use crate::iter::reindex::gather_runs;
-use crate::iter::{Collection, Sink, gpu_of, order, pass};
+use crate::iter::{Collection, Mode, Sink, gpu_of, order, pass};
 use crate::key::KeyType;
 use crate::plan::Part;
 use crate::prelude::*;
@@ -27,11 +27,11 @@ const CACHED_BYTES: usize = 1 << 19;
 const SLACK: usize = 8;
 
 /// How many keys there are for each multiprocessor of a GPU, or for the CPU.
-fn share(keys: &impl ExactChain) -> usize {
-    keys.len() / gpu_of::<OnDevice>(keys.runner()).map_or(1, |gpu| gpu.target().multiprocessors as usize)
+fn share<M: Mode>(keys: &impl Chain<M>) -> usize {
+    keys.positions() / gpu_of::<M>(keys.runner()).map_or(1, |gpu| gpu.target().multiprocessors as usize)
 }
 
-pub(super) fn is_worth_narrowing<K>(keys: &impl ExactChain<Item = K>) -> bool {
+pub(super) fn is_worth_narrowing<M: Mode, K>(keys: &impl Chain<M, Item = K>) -> bool {
     share(keys) >= MIN_NARROWED / size_of::<K>().div_ceil(8).max(1)
 }
 

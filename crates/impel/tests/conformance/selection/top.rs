@@ -71,6 +71,21 @@ fn bare_wide_and_labelled_items_agree_with_a_sort_on_the_cpu() -> Result<()> {
 }
 
 #[test]
+fn most_of_the_items_keep_the_order_of_their_ties() -> Result<()> {
+    let keys = items(5000, |seed| [0.0f32, -0.0, 1.5, -2.0][word(seed) as usize % 4]);
+    let bits = |keys: Vec<f32>| Vec::from_iter(keys.into_iter().map(f32::to_bits));
+    let [mut rising, mut falling] = [keys.clone(), keys.clone()];
+    rising.sort_by(|a, b| a.partial_cmp(b).unwrap());
+    falling.sort_by(|a, b| b.partial_cmp(a).unwrap());
+    for dev in devices() {
+        let held = dev.upload(&keys)?;
+        assert_eq!(bits(held.iter().top_k(4500)?.to_vec()?), bits(falling[..4500].to_vec()));
+        assert_eq!(bits(held.iter().bottom_k(9000)?.to_vec()?), bits(rising.clone()));
+    }
+    Ok(())
+}
+
+#[test]
 fn no_k_waits() -> Result<()> {
     for dev in devices() {
         let v = DeviceVec::from_elem(&dev, 1u32, 13_001)?;
