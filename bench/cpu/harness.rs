@@ -18,6 +18,8 @@ pub type Entry = (&'static str, fn(&Case) -> Outcome);
 const MAX_SMALL: usize = 10_000;
 /// Shorter calls are timed in batches, which hides the clock's own cost.
 const MIN_SAMPLE: Duration = Duration::from_micros(50);
+/// On a large input, so are calls as short as this, such as one search.
+const MAX_BATCHED: Duration = Duration::from_micros(2);
 const SAMPLES: std::ops::Range<usize> = 3..101;
 
 /// One case at one size.
@@ -95,8 +97,8 @@ impl Case<'_> {
             return;
         }
         let (mut calls, mut samples) = (1, Vec::new());
-        batch(1);
-        while self.n <= MAX_SMALL && batch(calls) < MIN_SAMPLE {
+        let is_batched = batch(1) < MIN_SAMPLE && batch(1) < MAX_BATCHED || self.n <= MAX_SMALL;
+        while is_batched && batch(calls) < MIN_SAMPLE {
             calls *= 2;
         }
         let start = Instant::now();

@@ -4,6 +4,7 @@ use std::fmt::Debug;
 
 use impel::iter::{Iter, IterMut};
 use impel::prelude::*;
+use rayon::prelude::*;
 
 use crate::harness::{Case, Outcome, check};
 
@@ -43,9 +44,9 @@ pub struct Vectors<'a>(pub &'a Case<'a>);
 impl Slices<'_> {
     pub const NAME: &'static str = "impel-par";
 
-    /// A copy of the items, in this side's kind of vector.
+    /// A copy of the items, in this side's kind of vector. As with the peers' data, all threads first touch it.
     pub fn hold<T: Element>(&self, items: &[T]) -> impel::Result<Vec<T>> {
-        Ok(items.to_vec())
+        Ok(items.par_iter().copied().collect())
     }
 
     pub fn check<T: Element + PartialEq + Debug>(&self, found: &[T], expected: &[T]) -> Outcome {
