@@ -2,8 +2,13 @@
 
 use std::ops::Range;
 
+use super::Chunk;
+use super::workers::Team;
+
 /// How many positions ahead of the work the requests are.
 const DISTANCE: usize = 2048;
+/// A thread that waits asks for so many between its looks.
+const IDLE_STEP: usize = 128;
 
 /// So many bytes together are of a stream that is about to be read, and are fetched into the nearest cache.
 #[cfg(target_arch = "x86_64")]
@@ -15,41 +20,68 @@ pub(crate) trait Progress {
     fn advance(&mut self, positions: usize);
 }
 
-pub(crate) struct Ahead<F> {
+pub(crate) struct Ahead<'a, F> {
     rest: Range<usize>,
+    /// After the rest comes the chunk that this thread runs after this one.
+    chunk: Option<&'a Chunk<'a>>,
     prefetch: F,
 }
 
-impl<F: Fn(usize, usize)> Ahead<F> {
-    /// `prefetch` takes a first position and a count, which are within the `len` from `start` on.
+impl<'a, F: Fn(usize, usize)> Ahead<'a, F> {
+    /// `prefetch` takes a first position and a count, and must be harmless at any.
     #[inline(always)]
-    pub(crate) fn new(start: usize, len: usize, prefetch: F) -> Self {
-        Self::over(start.saturating_add(DISTANCE)..start + len, prefetch)
+    pub(crate) fn new(chunk: &'a Chunk<'a>, prefetch: F) -> Self {
+        Self {
+            rest: chunk.start.saturating_add(DISTANCE)..chunk.start + chunk.len,
+            chunk: Some(chunk),
+            prefetch,
+        }
     }
 
     /// The same for positions that the work will come to next.
     #[inline(always)]
     pub(crate) fn over(rest: Range<usize>, prefetch: F) -> Self {
-        Self { rest, prefetch }
+        Self { rest, chunk: None, prefetch }
     }
 }
 
-impl<F: Fn(usize, usize)> Progress for Ahead<F> {
+impl<F: Fn(usize, usize)> Ahead<'_, F> {
+    /// Goes on while the thread has nothing else to do.
+    #[inline(always)]
+    pub(crate) fn until(&mut self, is_done: impl Fn() -> bool) {
+        while self.rest.len() >= IDLE_STEP && !is_done() {
+            self.advance(IDLE_STEP);
+        }
+    }
+}
+
+impl<F: Fn(usize, usize)> Progress for Ahead<'_, F> {
     #[inline(always)]
     fn advance(&mut self, positions: usize) {
         if self.rest.len() >= positions {
             (self.prefetch)(self.rest.start, positions);
             self.rest.start += positions;
+        } else if let Some(chunk) = self.chunk.take().filter(|chunk| !chunk.team.is_absent()) {
+            self.rest = start_of_next(chunk.team, chunk.number, chunk.start..chunk.start + chunk.len);
         }
     }
+}
+
+/// The processor's own prefetching starts afresh at each chunk, and takes a tenth of a long one to get going.
+#[cold]
+fn start_of_next(team: Team<'_>, number: usize, own: Range<usize>) -> Range<usize> {
+    let next = (own.len() >= 4 * DISTANCE).then(|| team.claim_next()).flatten();
+    next.map_or(0..0, |next| {
+        let start = own.start.saturating_add((next - number).saturating_mul(own.len()));
+        start..start.saturating_add(own.len())
+    })
 }
 
 /// The [`Ahead`] for a chain's chunk.
 macro_rules! ahead {
     ($chain:expr, $chunk:expr) => {
         $crate::cpu::Ahead::new(
-            $chunk.start,
-            $chunk.len,
+            &$chunk,
             #[inline(always)]
             |first, count| $chain.prefetch(first, count),
         )
@@ -61,7 +93,6 @@ pub(crate) use ahead;
 /// Asks for the cache lines of `len` items from `start` on. It is harmless at any address.
 #[inline(always)]
 pub(crate) fn prefetch<T>(start: *const T, len: usize) {
-    #[cfg(target_arch = "x86_64")]
     for line in 0..(len * size_of::<T>()).div_ceil(64) {
         use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
         let address = start.cast::<i8>().wrapping_add(64 * line);

@@ -61,6 +61,7 @@ pub struct Chunks {
     merged: usize,
     growth: usize,
     pub(super) is_eager: bool,
+    pub(super) is_slow_to_start: bool,
     /// The chain that this pass is to time.
     pub(super) on_trial: Option<Site>,
 }
@@ -77,6 +78,7 @@ impl Chunks {
             sharing,
             done: 0,
             is_eager: false,
+            is_slow_to_start: false,
             on_trial: None,
             is_ordered: true,
             is_relayed: false,
@@ -119,7 +121,7 @@ impl Chunks {
     /// For a pass that itself waits for no chunk. Each thread then has a stretch of its own, which streams faster.
     #[inline]
     pub(crate) fn in_any_order(self) -> Self {
-        Self { is_ordered: self.is_relayed || self.sharing == Sharing::Cautious, ..self }
+        if self.is_relayed { self } else { Self { is_ordered: false, ..self.without_waits() } }
     }
 
     /// For a pass whose result does not depend on the cuts. While one thread runs it alone, a chunk may stand for
@@ -143,9 +145,8 @@ impl Chunks {
     /// For a pass that runs none of a user's code. Its items, of `item_bytes` each, then say if it is too short to time.
     #[inline]
     pub(crate) fn light(self, item_bytes: usize) -> Self {
-        let longest = self.each * self.mergeable;
-        let is_short = self.len <= longest && self.len * item_bytes <= MAX_LIGHT_BYTES;
-        if is_short { Self { each: longest, mergeable: 1, ..self } } else { self }
+        let is_short = self.len <= MAX_LIGHT_BYTES / item_bytes.max(1);
+        if is_short { Self { each: MAX_LIGHT_BYTES, mergeable: 1, ..self } } else { self }
     }
 
     /// For a pass that runs the closures of this chain, which may be so slow that even a few items are worth sharing.
@@ -178,7 +179,7 @@ impl Chunks {
     pub(super) fn slow_to_start(self) -> Self {
         let wanted = (self.len / 8).min(2 * MIN_COARSE_ITEMS) >> self.each.trailing_zeros();
         let bits = wanted.clamp(1, self.mergeable).ilog2();
-        Self { each: self.each << bits, mergeable: self.mergeable >> bits, ..self }
+        Self { each: self.each << bits, mergeable: self.mergeable >> bits, is_slow_to_start: true, ..self }
     }
 
     /// For a pass that is known to be worth sharing, whose first chunk would keep the other threads waiting.

@@ -37,17 +37,18 @@ pub(crate) fn compact<M: Mode, C: Chain<M, Item: Data<M>>>(
                     if let Some(items) = chain.packed(chunk) {
                         return write(*sink, relay.pass(chunk, |before| before + items.len()), items);
                     }
-                    let cursor = chain.cursor(chunk);
+                    let (cursor, mut progress) = (chain.cursor(chunk), ahead!(chain, chunk));
                     let [kept] = sift(
                         chunk,
                         [Kept::new(chunk, *sink, || relay.peek(chunk))],
-                        &mut ahead!(chain, chunk),
+                        &mut progress,
                         #[inline(always)]
                         |index| {
                             let item = cursor.item(index);
                             (slot_of(item), item.is_some(), true)
                         },
                     );
+                    progress.until(|| relay.has_come_to(chunk));
                     kept.write(*sink, relay.pass(chunk, |before| before + kept.len));
                 }
             },
@@ -71,20 +72,21 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
             |chain| {
                 // SAFETY: the chunk is one of this pass, and the relay gives each chunk its own positions.
                 unsafe {
-                    let cursor = chain.cursor(chunk);
+                    let (cursor, mut progress) = (chain.cursor(chunk), ahead!(chain, chunk));
                     let [passed, failed] = sift(
                         chunk,
                         [
                             Kept::new(chunk, sinks.0, || Some(relay.peek(chunk)?[0])),
                             Kept::new(chunk, sinks.1, || Some(relay.peek(chunk)?[1])),
                         ],
-                        &mut ahead!(chain, chunk),
+                        &mut progress,
                         #[inline(always)]
                         |index| match cursor.item(index) {
                             Some((item, passes)) => (MaybeUninit::new(item), true, passes),
                             None => (MaybeUninit::uninit(), false, false),
                         },
                     );
+                    progress.until(|| relay.has_come_to(chunk));
                     let starts = relay.pass(chunk, |before| [before[0] + passed.len, before[1] + failed.len]);
                     passed.write(sinks.0, starts[0]);
                     failed.write(sinks.1, starts[1]);
@@ -95,29 +97,39 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
     Ok(relay.total())
 }
 
-/// A filter's [`Chain::packed`]. Of the wide items of a slice, it notes which are kept, and so moves no other. They are
-/// read late, when another chunk might have written over them, so this serves only a chunk that runs alone.
+/// A filter's [`Chain::packed`]. Of the wide items of a slice, it notes which are kept, and so moves no other. `keeps` is
+/// given each index in the chunk, and its item.
 ///
 /// # Safety
-/// The chunk is inside any slice.
+/// The chunk is inside the slice.
 #[inline(always)]
 pub(crate) unsafe fn kept_of_slice<T: Copy>(
     chunk: Chunk<'_>,
-    slice: Option<*const T>,
-    keeps: impl Fn(T) -> bool,
-) -> Option<impl ExactSizeIterator<Item = T>> {
-    if const { size_of::<T>() <= MAX_NARROW_BYTES } || !chunk.team.is_absent() {
-        return None;
-    }
+    slice: *const T,
+    keeps: impl Fn(usize, T) -> bool,
+) -> impl ExactSizeIterator<Item = T> {
     // SAFETY: the caller's promise is passed on, and no more are kept than have been read.
     unsafe {
-        let (items, places, mut count) = (slice?.add(chunk.start), chunk.room::<*const T>(chunk.len), 0);
-        for place in (0..chunk.len).map(|index| items.add(index)) {
-            *places.at(count) = place;
-            count += usize::from(keeps(read(place)));
+        let (items, places, mut count) = (slice.add(chunk.start), chunk.room::<*const T>(chunk.len), 0);
+        for index in 0..chunk.len {
+            *places.at(count) = items.add(index);
+            count += usize::from(keeps(index, read(items.add(index))));
         }
-        Some((0..count).map(move |index| **places.at(index)))
+        // They are read late, when another chunk might have written over them.
+        if !chunk.team.is_absent() {
+            let copies = chunk.room::<T>(count);
+            for index in 0..count {
+                (*copies.at(index), *places.at(index)) = (**places.at(index), copies.at(index));
+            }
+        }
+        (0..count).map(move |index| **places.at(index))
     }
+}
+
+/// The slice that a chain is, if its items are wide enough for [`kept_of_slice`].
+#[inline(always)]
+pub(crate) fn wide_slice<M: Mode, C: Chain<M>>(chain: &C) -> Option<*const C::Item> {
+    if const { size_of::<C::Item>() > MAX_NARROW_BYTES } { chain.as_host_slice() } else { None }
 }
 
 #[inline(always)]

@@ -11,6 +11,10 @@ use super::simd::{Level, dispatch, level};
 
 /// The flags that make one word of bits.
 const WORD: usize = 64;
+/// So many words are judged together, so that the choice of a way for each is seldom a surprise.
+const GROUP: usize = 4;
+/// So few items of a word are faster one by one.
+const FEW: usize = 4;
 
 /// Whether [`pack`] moves items of this type by the vector.
 pub(super) const fn is_packed_by_vector<T>() -> bool {
@@ -87,21 +91,60 @@ unsafe fn pack_as<S: Simd, V: SimdBase<S>>(
     out: *mut V::Element,
 ) -> usize {
     let mut count = 0;
-    for (word, flags) in flags.iter().enumerate() {
-        let bits = bits_of(simd, flags);
-        for first in (0..WORD / V::LEN).map(|vector| vector * V::LEN) {
-            let bits = bits >> first & u64::MAX >> (WORD - V::LEN);
-            // SAFETY: no more items are kept than have been read, so `out` has room for a whole vector.
+    for (group, flags) in flags.chunks(GROUP).enumerate() {
+        let (mut words, mut set) = ([0; GROUP], 0);
+        for (bits, flags) in words.iter_mut().zip(flags) {
+            *bits = bits_of(simd, flags);
+            set += bits.count_ones() as usize;
+        }
+        for (word, &bits) in words.iter().enumerate().take(if set > 0 { flags.len() } else { 0 }) {
+            // SAFETY: no more items are kept than have been read, so `out` has room for a whole word's.
             unsafe {
-                let vector =
-                    V::load_array(simd, items.add(word * WORD + first).cast::<V::Array>().read_unaligned());
-                let kept = vector.compress_merge(V::Mask::from_bitmask(simd, bits), vector);
-                out.add(count).cast::<V::Array>().write_unaligned(kept.to_array());
+                let (items, out) = (items.add((group * GROUP + word) * WORD), out.add(count));
+                if V::LEN < WORD / 2 && set <= GROUP * FEW / 2 && bits.count_ones() as usize <= FEW {
+                    pack_few(items, bits, out);
+                } else {
+                    pack_word::<S, V>(simd, items, bits, out);
+                }
             }
             count += bits.count_ones() as usize;
         }
     }
     count
+}
+
+/// # Safety
+/// As for [`pack_as`], with a word's items. At most a [`FEW`] of its bits are set.
+#[inline(always)]
+unsafe fn pack_few<W>(items: *const W, mut bits: u64, out: *mut W) {
+    for slot in 0..FEW {
+        // SAFETY: the caller's promise is passed on.
+        unsafe {
+            out.add(slot).write_unaligned(items.add(bits.trailing_zeros() as usize % WORD).read_unaligned())
+        };
+        bits &= bits.wrapping_sub(1);
+    }
+}
+
+/// # Safety
+/// As for [`pack_as`], with a word's items.
+#[inline(always)]
+unsafe fn pack_word<S: Simd, V: SimdBase<S>>(
+    simd: S,
+    items: *const V::Element,
+    bits: u64,
+    mut out: *mut V::Element,
+) {
+    for first in (0..WORD / V::LEN).map(|vector| vector * V::LEN) {
+        let bits = bits >> first & u64::MAX >> (WORD - V::LEN);
+        // SAFETY: no more items are kept than have been read, so `out` has room for a whole vector.
+        unsafe {
+            let vector = V::load_array(simd, items.add(first).cast::<V::Array>().read_unaligned());
+            let kept = vector.compress_merge(V::Mask::from_bitmask(simd, bits), vector);
+            out.cast::<V::Array>().write_unaligned(kept.to_array());
+            out = out.add(bits.count_ones() as usize);
+        }
+    }
 }
 
 #[inline(always)]
@@ -168,7 +211,7 @@ mod tests {
     /// From none set to all set.
     fn patterns() -> impl Iterator<Item = Vec<bool>> {
         let flag = |index, share| Philox::new(7).block_at(index).0 % 100 < share;
-        [0, 1, 50, 97, 100]
+        [0, 1, 3, 50, 97, 100]
             .into_iter()
             .map(move |share| (0..5 * WORD as u64).map(|index| flag(index, share)).collect())
     }

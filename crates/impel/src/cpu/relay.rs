@@ -43,6 +43,12 @@ impl<T: Copy> Relay<T> {
         before
     }
 
+    /// Whether [`pass`](Self::pass) would not wait.
+    #[inline(always)]
+    pub(crate) fn has_come_to(&self, chunk: Chunk<'_>) -> bool {
+        self.turn.load(Acquire) == chunk.number
+    }
+
     /// What [`pass`](Self::pass) will give, if no other chunk is running.
     #[inline(always)]
     pub(super) fn peek(&self, chunk: Chunk<'_>) -> Option<T> {

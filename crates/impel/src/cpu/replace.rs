@@ -19,7 +19,7 @@ pub(crate) unsafe fn replace<T: Copy + Send + Sync>(
     is_replaced: impl Fn(T) -> bool + Sync,
     new: T,
 ) -> Result<()> {
-    chunks.merged().for_each(&|chunk| {
+    chunks.merged().in_any_order().for_each(&|chunk| {
         widened_over(
             &is_replaced,
             #[inline(always)]

@@ -31,7 +31,7 @@ pub(crate) fn rotate<T: Copy + Send + Sync>(mut items: &mut [T], mut count: usiz
             return unsafe { shift(at, len, side) };
         }
         let (swaps, width) = (len / side - 1, STRIP_BYTES.div_ceil(size_of::<T>()));
-        Chunks::singly(side.div_ceil(width), Sharing::Free).for_each(&|job| {
+        Chunks::singly(side.div_ceil(width), Sharing::Free).in_any_order().for_each(&|job| {
             let (column, width) = (job.number * width, width.min(side - job.number * width));
             for distance in (0..swaps).map(|row| row * side + column) {
                 // SAFETY: the strip is this job's, in two rows that are within the items.

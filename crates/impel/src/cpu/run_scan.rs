@@ -166,25 +166,24 @@ impl<V: Copy> Block<V> {
                 let (Self { totals, heads, len }, first) = (self, first);
                 let item = |index| {
                     items
-                        .item(first + index)
+                        .item(index)
                         .map(|((_, is_head), value)| (value, is_head))
                         .expect("the chain has no gaps")
                 };
                 if const { suits_vectors::<V>() } {
                     each_index(
-                        first,
-                        len,
+                        first..first + len,
                         #[inline(always)]
-                        |index| (*totals.add(index), *heads.add(index)) = item(index),
+                        |index| (*totals.add(index - first), *heads.add(index - first)) = item(index),
                     );
                     *totals.add(len) =
                         Stretch::of_runs(totals, heads, len).scan(before, combine, &mut progress);
                 } else {
                     // Only a block with no total before it comes here.
-                    let (mut total, is_head) = item(0);
+                    let (mut total, is_head) = item(first);
                     (*totals.add(1), *heads) = (total, is_head);
                     for index in 1..len {
-                        let (value, is_head) = item(index);
+                        let (value, is_head) = item(first + index);
                         total = if is_head { value } else { combine(total, value) };
                         (*totals.add(index + 1), *heads.add(index)) = (total, is_head);
                     }

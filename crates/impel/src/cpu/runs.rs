@@ -65,6 +65,8 @@ impl<K: Copy, V: Copy> Parts<K, V> {
         unsafe {
             (*self.keys.at(1), *self.heads.at(0), self.last) = (key, is_head, usize::from(is_head));
             for index in 1..self.len {
+                // No chunk is so long that this could wrap. It spares the loop the test for a first item.
+                assert_unchecked(index as u32 != 0);
                 let ((key, is_head), value) = item(index);
                 if is_head {
                     (*self.totals.at(self.last), *self.keys.at(self.last + 1)) = (total, key);
@@ -90,12 +92,14 @@ impl<K: Copy, V: Copy> Parts<K, V> {
     ) {
         let (mut keys, mut values) = (Slots::<K, BLOCK>::new(), Slots::<V, BLOCK>::new());
         let (keys, values, is_count) = (keys.start(), values.start(), of_length(0).is_some());
-        let (mut open, mut is_looped) = (None, true);
+        let (mut open, mut is_looped, mut ends) = (None, true, Slots::<u16, { BLOCK + 1 }>::new());
+        let (all_heads, ends) = (self.heads, ends.start());
         for first in (0..self.len).step_by(BLOCK) {
-            let (heads, len, mut count) = (self.heads.at(first), BLOCK.min(self.len - first), 0u16);
-            // SAFETY: a block fits its slots, and the rooms have as many after the last part.
+            let (heads, len) = (all_heads.at(first), BLOCK.min(self.len - first));
+            // SAFETY: a block fits its slots, and the rooms have as many after the last part. To pack to another place
+            // only reads.
             unsafe {
-                for batch in (0..len).step_by(BATCH) {
+                for batch in (first..first + len).step_by(BATCH) {
                     // If the last block was scanned, then most of the time is yet to come.
                     if is_looped {
                         progress.advance(BATCH)
@@ -103,24 +107,28 @@ impl<K: Copy, V: Copy> Parts<K, V> {
                         progress.advance(BATCH / 4)
                     }
                     each_index(
-                        first + batch,
-                        BATCH.min(len - batch),
+                        batch..self.len.min(batch + BATCH),
                         #[inline(always)]
                         |index| {
-                            let ((key, is_head), value) = item(first + batch + index);
-                            (*keys.add(batch + index), *heads.add(batch + index)) = (key, is_head);
+                            let ((key, is_head), value) = item(index);
+                            (*keys.add(index - first), *all_heads.at(index)) = (key, is_head);
                             if !is_count {
-                                *values.add(batch + index) = value;
+                                *values.add(index - first) = value;
                             }
-                            count += u16::from(is_head);
                         },
                     );
                 }
-                let (flags, count) = (slice::from_raw_parts(heads, len), usize::from(count));
-                is_looped = is_count || is_integer::<V>() && count <= len / MIN_LOOPED_ITEMS + 1;
-                if is_looped {
+                let flags = slice::from_raw_parts(heads, len);
+                let are_long = |count| is_count || is_integer::<V>() && count <= len / MIN_LOOPED_ITEMS + 1;
+                // The last block says whether this one's heads are worth listing.
+                let listed = (is_looped && are_long(0)).then(
+                    #[inline(always)]
+                    || pack(INDICES.as_ptr().cast_mut(), flags, ends),
+                );
+                let count = if let Some(count) = listed.filter(|&count| are_long(count)) {
+                    *ends.add(count) = len as u16;
                     self.by_loops(
-                        (keys, flags),
+                        (keys, slice::from_raw_parts(ends, count + 1)),
                         open,
                         combine,
                         #[inline(always)]
@@ -134,66 +142,66 @@ impl<K: Copy, V: Copy> Parts<K, V> {
                             ),
                         },
                     );
+                    count
                 } else {
                     let total =
                         Stretch::of_runs(values, heads, len).scan(open, combine, &mut Halved(progress));
                     progress.advance(BLOCK / 8);
-                    pack(values, flags, self.totals.at(self.last));
+                    let count = pack(values, flags, self.totals.at(self.last));
                     progress.advance(BLOCK / 8);
                     if size_of::<K>() > 0 {
                         pack(keys, flags, self.keys.at(self.last + 1));
                     }
                     *self.totals.at(self.last + count) = total;
-                }
-                self.last += count;
+                    count
+                };
+                (self.last, is_looped) = (self.last + count, are_long(count));
                 open = Some(*self.totals.at(self.last));
             }
         }
     }
 
-    /// Writes the parts of a block. The first goes on with the last so far, whose total is `open`.
+    /// Writes the parts of a block, given where each ends. The first goes on with the last so far, whose total is `open`.
     ///
     /// # Safety
-    /// There is a key for each head's flag, and from 1 to a block of those. The rooms have as many more slots.
+    /// There is a key for each of the block's items, which are at least one. The rooms have as many more slots.
     #[inline(always)]
     unsafe fn by_loops(
         &self,
-        (keys, heads): (*mut K, &[bool]),
+        (keys, ends): (*mut K, &[u16]),
         open: Option<V>,
         combine: &impl Fn(V, V) -> V,
         total_of: impl Fn(Range<usize>) -> V,
     ) {
-        let (mut ends, mut start) = (Slots::<u16, { BLOCK + 1 }>::new(), 0);
-        let (ends, first_keys, totals) =
-            (ends.start(), self.keys.at(self.last + 1), self.totals.at(self.last));
-        // SAFETY: the caller's promise is passed on. To pack to another place only reads.
+        let (first_keys, totals) = (self.keys.at(self.last + 1), self.totals.at(self.last));
+        let (starts_with_head, mut start) = (ends[0] == 0, 0);
+        // SAFETY: the caller's promise is passed on.
         unsafe {
-            let count = pack(INDICES.as_ptr().cast_mut(), heads, ends);
-            *ends.add(count) = heads.len() as u16;
-            for part in usize::from(heads[0])..count + 1 {
-                let end = usize::from(*ends.add(part));
-                (*totals.add(part), start) = (total_of(start..end), end);
+            for (part, &end) in ends.iter().enumerate().skip(starts_with_head.into()) {
+                (*totals.add(part), start) = (total_of(start..end.into()), end.into());
             }
-            (0..count).for_each(|part| *first_keys.add(part) = *keys.add(usize::from(*ends.add(part))));
-            if let Some(open) = open.filter(|_| !heads[0]) {
+            for (part, &head) in ends[..ends.len() - 1].iter().enumerate() {
+                *first_keys.add(part) = *keys.add(head.into());
+            }
+            if let Some(open) = open.filter(|_| !starts_with_head) {
                 *totals = combine(open, *totals);
             }
         }
     }
 }
 
-/// Visits each index below `len`, which is not 0, of a stretch that is at `first` in its chunk.
+/// Visits each of some of a chunk's indices, which are at least one.
 ///
 /// Only a chunk's first item may have none before it. To visit that one apart spares the loop the test.
 #[inline(always)]
-pub(super) fn each_index(first: usize, len: usize, mut visit: impl FnMut(usize)) {
-    assert!(first < 1 << 16 && len < 1 << 16);
-    if first == 0 {
+pub(super) fn each_index(indices: Range<usize>, mut visit: impl FnMut(usize)) {
+    assert!(indices.end < 1 << 16);
+    if indices.start == 0 {
         visit(0);
     }
-    for index in usize::from(first == 0)..len {
-        // SAFETY: they are not both 0, and are too small to wrap.
-        unsafe { assert_unchecked((first + index) as u32 != 0) };
+    for index in indices.start.max(1)..indices.end {
+        // SAFETY: it is not 0, and is too small to wrap.
+        unsafe { assert_unchecked(index as u32 != 0) };
         visit(index);
     }
 }

@@ -26,10 +26,15 @@ const CONTENDED_NANOS: usize = 4;
 const BY_REGION_NANOS: usize = 2;
 /// A target of up to this many bytes fits a core's own cache.
 const MAX_NEAR_BYTES: usize = 1 << 20;
+const MANY_THREADS: usize = 8;
 /// Fewer bytes of values are not worth a table for each chunk. A narrow value counts as eight.
 const MIN_TABLED_BYTES: usize = 1 << 18;
+/// Up to this size, a chunk fills its table elsewhere, and then copies it.
+const MAX_COPIED_TABLE_BYTES: usize = 8 << 10;
+/// A thread joins at least so much of each table.
+const MIN_JOINED_BYTES: usize = 256;
 /// With so many, no chunk is timed before the other threads are called.
-const MIN_EAGER_BYTES: usize = 2 << 20;
+const MIN_EAGER_BYTES: usize = 1 << 19;
 
 /// Calls `place` with each index of `target` and its value, from any thread.
 #[inline]
@@ -41,15 +46,20 @@ pub(crate) fn in_any_order<M: Mode, T: Copy, S: Sink>(
 ) -> Result<()> {
     let is_far = is_far::<S::Item>(target.room());
     let place_all = |chunk: Chunk<'_>, looks_ahead| place_all(chunk, chain, target, looks_ahead, place);
+    let is_long = chunks.sharing != Sharing::None && chunks.len >= MIN_SHARED;
+    // Many threads are quicker than one that misses its cache, however they get in each other's way.
+    let is_spread =
+        is_long && bytes_of(target) > 2 * MAX_NEAR_BYTES && chunks.sharing.threads() >= MANY_THREADS;
     let mut done = 0;
-    if chunks.sharing != Sharing::None && chunks.len >= MIN_SHARED && !is_far {
+    if is_long && !is_far && !is_spread {
         // At scattered indices, threads would take the target's lines from each other's caches.
         warm(target, chunks.len);
         done = alone_while_quicker(chunks, CONTENDED_NANOS, &|chunk| {
             place_all(chunk, chunk.number == 0) || chunk.number > 0
         })?;
     }
-    chunks.after(done).merged().for_each(&|chunk| _ = place_all(chunk, is_far))
+    let chunks = if is_spread { chunks.eager() } else { chunks };
+    chunks.after(done).merged().in_any_order().for_each(&|chunk| _ = place_all(chunk, is_far))
 }
 
 /// The same, but the calls with one index come one after another, in the chain's order.
@@ -75,7 +85,9 @@ pub(crate) fn in_order<M: Mode, T: Copy, S: Sink>(
         true
     };
     match alone_while_quicker(chunks, BY_REGION_NANOS + size_of::<T>() / 2, work)? {
-        done if done < chunks.count() => by_region(chunks.after(done), chain, shift(), room, place),
+        done if done < chunks.count() => {
+            by_region(chunks.after(done).eager().in_any_order(), chain, shift(), room, place)
+        }
         _ => Ok(()),
     }
 }
@@ -102,9 +114,13 @@ fn place_all<M: Mode, T: Copy, S: Sink>(
     )
 }
 
+fn bytes_of<S: Sink>(target: S) -> usize {
+    target.room().saturating_mul(size_of::<S::Item>())
+}
+
 /// Fetches a small target for so many items. The first misses would otherwise pass for the pace of the whole.
 fn warm<S: Sink>(target: S, items: usize) {
-    if target.room().saturating_mul(size_of::<S::Item>()) <= MAX_NEAR_BYTES && target.room() <= items {
+    if bytes_of(target) <= MAX_NEAR_BYTES && target.room() <= items {
         target.prefetch(0, target.room());
     }
 }
@@ -171,22 +187,24 @@ fn by_region<M: Mode, T: Copy>(
             (sorted + chunk.start).as_raw().copy_from_nonoverlapping(ordered.at(0), count);
         }
     })?;
-    Chunks::singly(REGIONS, Sharing::Free).for_each(&|Chunk { number: region, .. }| {
-        let (first, place) = (region << shift, place);
-        // SAFETY: the chunk has written its bounds, and the pairs within them.
-        let run = |number: usize| unsafe {
-            let starts = &*(bounds + number).as_raw();
-            let first = sorted + (number * chunks.each + starts[region] as usize);
-            slice::from_raw_parts(first.as_raw(), (starts[region + 1] - starts[region]) as usize)
-        };
-        for number in chunks.done..chunks.count() {
-            if let Some(later) = (number + 2 < chunks.count()).then(|| run(number + 2)) {
-                prefetch((bounds + (number + 8)).as_raw().cast::<u32>().wrapping_add(region), 1);
-                prefetch(later.as_ptr(), later.len().min(2048 / size_of::<(u32, T)>()));
+    Chunks::singly(REGIONS, Sharing::Free).eager().in_any_order().for_each(
+        &|Chunk { number: region, .. }| {
+            let (first, place) = (region << shift, place);
+            // SAFETY: the chunk has written its bounds, and the pairs within them.
+            let run = |number: usize| unsafe {
+                let starts = &*(bounds + number).as_raw();
+                let first = sorted + (number * chunks.each + starts[region] as usize);
+                slice::from_raw_parts(first.as_raw(), (starts[region + 1] - starts[region]) as usize)
+            };
+            for number in chunks.done..chunks.count() {
+                if let Some(later) = (number + 2 < chunks.count()).then(|| run(number + 2)) {
+                    prefetch((bounds + (number + 8)).as_raw().cast::<u32>().wrapping_add(region), 1);
+                    prefetch(later.as_ptr(), later.len().min(2048 / size_of::<(u32, T)>()));
+                }
+                run(number).iter().for_each(|&(index, value)| place(first + index as usize, value));
             }
-            run(number).iter().for_each(|&(index, value)| place(first + index as usize, value));
-        }
-    })
+        },
+    )
 }
 
 /// Whether a pass is long enough for each of its chunks to have a table for `len` indices.
@@ -209,9 +227,8 @@ pub(crate) unsafe fn through_tables<M: Mode, T: Copy>(
     combine: impl Fn(T, T) -> T + Sync,
     place: impl Fn(usize, T) + Sync,
 ) -> Result<()> {
-    let chunks = chunks.slow_to_start();
-    let chunks =
-        if chunks.len.saturating_mul(size_of::<T>()) >= MIN_EAGER_BYTES { chunks.eager() } else { chunks };
+    let is_eager = chunks.len.saturating_mul(size_of::<T>().max(8)) >= MIN_EAGER_BYTES;
+    let chunks = if is_eager { chunks.eager() } else { chunks }.slow_to_start().in_any_order();
     // Threads must not write to the same cache line.
     let (mut scratch, stride) =
         (HostScratch::new(chain.runner()), len + 128usize.div_ceil(size_of::<T>().max(1)));
@@ -220,7 +237,11 @@ pub(crate) unsafe fn through_tables<M: Mode, T: Copy>(
     let table =
         move |number: usize| ((totals + number * stride).as_raw(), (flags + number * stride).as_raw());
     chunks.for_each(&|chunk| {
-        let ((totals, has_total), mut pairs, mut missing) = (table(chunk.number), pairs(chain, chunk), len);
+        let (kept, mut pairs, mut missing) = (table(chunk.number), pairs(chain, chunk), len);
+        // A core prefetches beyond a small table, and would keep taking its neighbour's lines.
+        let is_small = len * size_of::<T>() <= MAX_COPIED_TABLE_BYTES;
+        let (totals, has_total) =
+            if is_small { (chunk.room(len).at(0), chunk.room(len).at(0)) } else { kept };
         // SAFETY: the table is this chunk's, has each index, and is read only where its flags are set.
         unsafe {
             let add = |index: usize, value| *totals.add(index) = combine(*totals.add(index), value);
@@ -236,11 +257,16 @@ pub(crate) unsafe fn through_tables<M: Mode, T: Copy>(
                 }
             }
             pairs.for_each(|(index, value)| add(index, value));
+            if is_small {
+                kept.0.copy_from_nonoverlapping(totals, len);
+                kept.1.copy_from_nonoverlapping(has_total, len);
+            }
         }
     })?;
-    Chunks::new(len, 0, Sharing::Free).for_each(&|indices| {
+    let each = len.div_ceil(REGIONS).max(MIN_JOINED_BYTES.div_ceil(size_of::<T>().max(1)));
+    Chunks::singly(len.div_ceil(each), Sharing::Free).for_each(&|job| {
         for (totals, has_total) in (0..chunks.count()).map(table) {
-            for index in indices.start..indices.start + indices.len {
+            for index in job.number * each..len.min((job.number + 1) * each) {
                 // SAFETY: every chunk has filled its table.
                 unsafe { has_total.add(index).read().then(|| place(index, totals.add(index).read())) };
             }

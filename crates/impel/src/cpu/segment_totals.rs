@@ -1,11 +1,11 @@
 //! Totals each segment of a chain. Chunks are cut by items, and a segment that spans several is joined afterwards.
 
 use super::reduce::total_by_chunks;
-use super::runs::MIN_LOOPED_ITEMS;
+use super::runs::{MIN_BLOCKED_ITEMS, MIN_LOOPED_ITEMS};
 use super::scan::suits_vectors;
 use super::simd::widened_over;
-use super::tree::{is_integer, total_of};
-use super::{Chunk, Chunks, Parts, ahead};
+use super::tree::{in_a_row, is_integer, lower_levels, total_of};
+use super::{Chunk, Chunks, Parts, ahead, as_one_chunk};
 use crate::Result;
 use crate::iter::{Cursor, ExactChain, Sink};
 use crate::operator::Mode;
@@ -13,15 +13,36 @@ use crate::segments::Cuts;
 
 /// Up to so many items, a core learns where their segments end, if it meets them again.
 pub(super) const MAX_LEARNT_ITEMS: usize = 1 << 14;
+/// A recent core learns so many, whatever their lengths.
+const MAX_LEARNT_SEGMENTS: usize = 1 << 12;
+/// Up to so many items, the way to join chunks takes longer than the items do.
+const MAX_PLAIN_ITEMS: usize = 128;
 /// Shorter chunks do not repay a loop each.
 const MIN_LOOPED_CHUNK: usize = 8;
+
+/// Longer chunks are no faster in pairs, as their own loops fill vectors.
+const MAX_PAIRED_CHUNK: usize = 255;
+const MAX_PAIRED_INTEGER_BYTES: usize = 96;
+
+/// How many times over neighbours can be paired, with no pair in two segments or in two of the pass's chunks.
+#[inline(always)]
+fn paired_levels<T>(cuts: Cuts<'_>, chunks: Chunks) -> u32 {
+    let longest =
+        if is_integer::<T>() { MAX_PAIRED_INTEGER_BYTES / size_of::<T>() } else { MAX_PAIRED_CHUNK };
+    match cuts {
+        Cuts::Every(each) if each <= longest && chunks.len >= MIN_BLOCKED_ITEMS => {
+            (each | chunks.each).trailing_zeros()
+        }
+        _ => 0,
+    }
+}
 
 /// Whether a core can tell where the loop for each segment will end, which makes even a short one fast.
 #[inline(always)]
 fn is_foreseen(cuts: Cuts<'_>, items: usize) -> bool {
     match cuts {
         Cuts::Every(each) => each >= MIN_LOOPED_CHUNK,
-        Cuts::At(_) => items <= MAX_LEARNT_ITEMS,
+        Cuts::At(segments) => items <= MAX_LEARNT_ITEMS || segments.len() <= MAX_LEARNT_SEGMENTS,
     }
 }
 
@@ -34,7 +55,27 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
     combine: &(impl Fn(T, T) -> T + Sync),
     sink: impl Sink<Item = T>,
 ) -> Result<()> {
+    if (1..=MAX_PLAIN_ITEMS).contains(&chunks.len) && chunks.is_whole() {
+        return as_one_chunk(
+            chunks.len,
+            // SAFETY: the segments have each position once, and each has a slot.
+            #[inline(always)]
+            |chunk| unsafe {
+                let cursor = chain.cursor(chunk);
+                let item = |index| cursor.item(index).expect("the chain has no gaps");
+                for segment in 0..cuts.count(chunk.len) {
+                    let range = cuts.range(segment, chunk.len);
+                    if !range.is_empty() {
+                        sink.write(segment, in_a_row(range, item, combine));
+                    }
+                }
+            },
+        );
+    }
+    let chunks = chunks.buffering(size_of::<T>());
+    let chunks = if is_integer::<T>() { chunks.merged() } else { chunks.fixed() };
     let (occupied, is_foreseen) = (cuts.occupied(chunks.len), is_foreseen(cuts, chunks.len));
+    let levels = paired_levels::<T>(cuts, chunks);
     let min_looped = if size_of::<T>() < size_of::<u64>() { MIN_LOOPED_ITEMS } else { MIN_LOOPED_ITEMS / 4 };
     let ends_of = |chunk: Chunk<'_>| {
         // SAFETY: the chunk is one of this pass, and each of its positions is asked for once. A segment that starts and
@@ -47,7 +88,20 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                     (chain.cursor(chunk), ahead!(chain, chunk), sink, occupied);
                 let item = |index| cursor.item(index).expect("the chain has no gaps");
                 let (ended, len) = occupied.ending_in(chunk);
-                let totals = if const { suits_vectors::<T>() }
+                let (parts, end_of) = (ended.len() + usize::from(len < chunk.len), |part| {
+                    chunk.len.min(occupied.end(ended.start + part) - chunk.start)
+                });
+                let totals = if const { suits_vectors::<T>() } && levels >= 2 {
+                    let (totals, len) = (chunk.room::<T>(chunk.len / 4 + 1), ((chunk.len - 1) >> levels) + 1);
+                    lower_levels((chunk.len, levels), item, combine, totals.at(0), &mut progress);
+                    let (each, mut start, mut end) =
+                        (cuts.longest(usize::MAX) >> levels, 0, ((end_of(0) - 1) >> levels) + 1);
+                    for part in 0..if each > 1 { parts } else { 0 } {
+                        *totals.at(part) = in_a_row(start..end, |index| *totals.at(index), combine);
+                        (start, end) = (end, len.min(end + each));
+                    }
+                    totals
+                } else if const { suits_vectors::<T>() }
                     && !is_foreseen
                     && ended.len() * min_looped > chunk.len
                 {
@@ -64,10 +118,9 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                     )
                     .totals
                 } else {
-                    let parts = ended.len() + usize::from(len < chunk.len);
                     let (totals, mut start) = (chunk.room::<T>(parts), 0);
                     for part in 0..parts {
-                        let end = chunk.len.min(occupied.end(ended.start + part) - chunk.start);
+                        let end = end_of(part);
                         (*totals.at(part), start) = (total_of(start..end, item, combine, &mut progress), end);
                     }
                     totals
@@ -95,8 +148,6 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
         }
         Ends { first: earlier.first.or(Some(met)), open: later.open }
     };
-    let chunks = chunks.buffering(size_of::<T>());
-    let chunks = if is_integer::<T>() { chunks.merged() } else { chunks.fixed() };
     if let Some(Ends { first: Some((number, total)), .. }) =
         total_by_chunks(chunks, chain.runner(), ends_of, &join)?
     {

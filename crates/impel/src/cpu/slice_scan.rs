@@ -4,6 +4,7 @@
 //! the earlier totals are there. Until then it goes on to other chunks, so that a slow thread holds up no others.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::{Mutex, OnceLock};
 
 use super::caches::{LINE_BYTES, MIN_STREAMED_BYTES};
@@ -13,6 +14,7 @@ use super::simd::{IS_WIDENED, level, widened};
 use super::sliding::{Course, suits_sliding};
 use super::spares::Spares;
 use super::tree::{in_a_row, is_integer};
+use super::wide::MAX_NARROW_BYTES;
 use super::{Chunk, Chunks, as_one_chunk, prefetch, read};
 use crate::{DevicePtr, Result, lock};
 
@@ -22,7 +24,9 @@ const PATIENCE_NANOS: u64 = 100_000;
 const MAX_UNCUT_ITEMS: usize = 1 << 14;
 const MAX_UNCUT_BYTES: usize = 512 << 10;
 /// Fewer integers are faster in a row.
-const MIN_SLID_ITEMS: usize = 256;
+const MIN_SLID_ITEMS: usize = 128;
+/// Fewer do not repay a start on a line of the cache.
+const MIN_ALIGNED_ITEMS: usize = 2048;
 
 /// Whether [`scan_slice`] is the faster way. Other small items gain more from [pairs](super::scan).
 #[inline(always)]
@@ -179,20 +183,9 @@ pub(super) unsafe fn scan<T: Copy>(
     before: Option<T>,
     combine: &impl Fn(T, T) -> T,
 ) -> T {
-    let Course { from, to, is_inclusive, upcoming, .. } = *course;
+    let Course { from, to, .. } = *course;
     // SAFETY: each part is within the slices.
     unsafe {
-        let in_a_row = move |positions: std::ops::Range<usize>, mut total: T| {
-            for index in positions {
-                if const { !suits_vectors::<T>() } {
-                    prefetch(upcoming.wrapping_add(index), 1);
-                }
-                let after = combine(total, read(from.add(index)));
-                *to.add(index) = if is_inclusive { after } else { total };
-                total = after;
-            }
-            total
-        };
         let (mut total, mut done) = before.map_or((*from, 1), |before| (before, 0));
         if before.is_none() {
             *to = total;
@@ -202,13 +195,51 @@ pub(super) unsafe fn scan<T: Copy>(
             && len >= MIN_SLID_ITEMS
             && suits_sliding(level())
         {
-            let first = done + to.add(done).addr().wrapping_neg() % LINE_BYTES / size_of::<T>();
+            let skew =
+                if len >= MIN_ALIGNED_ITEMS { to.add(done).addr().wrapping_neg() % LINE_BYTES } else { 0 };
+            let first = done + skew / size_of::<T>();
             let lines = (len - first) * size_of::<T>() / LINE_BYTES;
-            total = course.skip(first).slide(level(), lines, in_a_row(done..first, total), combine);
+            total = course.skip(first).slide(
+                level(),
+                lines,
+                one_by_one(course, done..first, total, combine),
+                combine,
+            );
             done = first + lines * LINE_BYTES / size_of::<T>();
         }
-        in_a_row(done..len, total)
+        if const { size_of::<T>() > MAX_NARROW_BYTES } {
+            widened(
+                #[inline(always)]
+                || one_by_one(course, done..len, total, combine),
+            )
+        } else {
+            one_by_one(course, done..len, total, combine)
+        }
     }
+}
+
+/// # Safety
+/// As for [`scan`], with those positions.
+#[inline(always)]
+unsafe fn one_by_one<T: Copy>(
+    course: &Course<T>,
+    positions: Range<usize>,
+    mut total: T,
+    combine: &impl Fn(T, T) -> T,
+) -> T {
+    let Course { from, to, is_inclusive, upcoming, .. } = *course;
+    for index in positions {
+        if const { !suits_vectors::<T>() } {
+            prefetch(upcoming.wrapping_add(index), 1);
+        }
+        // SAFETY: the caller's promise is passed on.
+        unsafe {
+            let after = combine(total, read(from.add(index)));
+            *to.add(index) = if is_inclusive { after } else { total };
+            total = after;
+        }
+    }
+    total
 }
 
 #[cfg(test)]

@@ -105,6 +105,47 @@ pub(super) fn tree<T: Copy>(
     subtrees.total(combine).expect("there are items")
 }
 
+/// Writes the total of each `1 << levels` of `len` items. The levels are from 1 to those of a [`LEAF`].
+///
+/// # Safety
+/// `out` has room for them.
+#[inline(always)]
+pub(super) unsafe fn lower_levels<T: Copy>(
+    (len, levels): (usize, u32),
+    item: impl Fn(usize) -> T,
+    combine: &impl Fn(T, T) -> T,
+    out: *mut T,
+    progress: &mut impl Progress,
+) {
+    let (mut lower, mut upper) = (Slots::<T, { LEAF / 2 }>::new(), Slots::<T, { LEAF / 4 }>::new());
+    let (lower, upper) = (lower.start(), upper.start());
+    for first in (0..len).step_by(LEAF) {
+        progress.advance(LEAF / 2);
+        // SAFETY: each level fits its slots, and reads only what the one before it wrote.
+        unsafe {
+            let mut len = halve(
+                LEAF.min(len - first),
+                #[inline(always)]
+                |index| item(first + index),
+                combine,
+                lower,
+            );
+            progress.advance(LEAF / 2);
+            for _ in 1..levels {
+                len = halve(
+                    len,
+                    #[inline(always)]
+                    |index| *lower.add(index),
+                    combine,
+                    upper,
+                );
+                lower.copy_from_nonoverlapping(upper, len);
+            }
+            out.add(first >> levels).copy_from_nonoverlapping(lower, len);
+        }
+    }
+}
+
 /// Combines neighbours, and says how many items that leaves.
 ///
 /// # Safety

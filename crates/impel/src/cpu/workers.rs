@@ -20,6 +20,10 @@ use crate::{Error, Fault, Result};
 /// Waking other threads pays only for work that takes longer than this, and each should get so much of it.
 const WORTH_SHARING_NANOS: u64 = 35_000;
 const SHARE_NANOS: u64 = 2_000;
+/// Between passes that start within this time of each other, the threads stay awake.
+const SERIES_NANOS: u64 = 60_000;
+/// Work is then worth sharing if it takes so long, and so much longer for each thread.
+const AWAKE_NANOS: (u64, u64) = (12_000, 500);
 /// A chunk of one quick item may take this long, if nothing is in the cache.
 const COLD_NANOS: u64 = 5_000;
 /// So many items nearly always take that long.
@@ -30,6 +34,8 @@ const MIN_PATIENCE: Duration = Duration::from_millis(10);
 thread_local! {
     /// Such a thread would wait in vain for the running chunks, since one of them may be its own.
     static IS_IN_CHUNK: Cell<bool> = const { Cell::new(false) };
+    /// When this thread last began to time a pass.
+    static LAST_START: Cell<u64> = const { Cell::new(0) };
 }
 
 type Work<'a> = &'a (dyn Fn(Chunk<'_>) -> ControlFlow<()> + Sync);
@@ -53,11 +59,15 @@ impl Chunks {
             work(chunk);
             ControlFlow::Continue(())
         };
-        let is_long = self.len >= MIN_UNTIMED_ITEMS && self.sharing == Sharing::Free;
-        Pass::run(self, &work, is_long || self.is_eager && self.sharing != Sharing::None)
+        // A cautious thread has to know how long a chunk takes.
+        Pass::run(
+            self,
+            &work,
+            self.sharing == Sharing::Free && (self.is_eager || self.len >= MIN_UNTIMED_ITEMS),
+        )
     }
 
-    /// As `for_each`, but after a `Break` no more chunks start. All those that have started still finish.
+    /// As `for_each`, but after a `Break` no more chunks are claimed. All those that have been still run.
     pub(super) fn until_break(self, work: Work<'_>) -> Result<()> {
         Pass::run(self, work, false)
     }
@@ -109,6 +119,9 @@ impl Pass<'_> {
     fn start_alone(&self) -> bool {
         let (first, count) = (self.chunks.done, self.chunks.count());
         let start = (self.chunks.sharing != Sharing::None && count > 2).then(rough_nanos);
+        let is_in_series = start
+            .is_some_and(|start| start.wrapping_sub(LAST_START.replace(start)) < SERIES_NANOS)
+            && !self.chunks.is_slow_to_start;
         let (mut done, mut next_look) = (first, first + 1);
         while done < count {
             // A look at the clock costs as much as a short chunk, so the looks grow rarer.
@@ -116,7 +129,9 @@ impl Pass<'_> {
                 let elapsed = rough_nanos().saturating_sub(start);
                 let pace = elapsed >> (done - first).ilog2();
                 let rest = pace.saturating_mul((count - done) as u64);
-                if rest > WORTH_SHARING_NANOS && (self.chunks.on_trial.is_none() || elapsed > COLD_NANOS) {
+                if is_worth_sharing(rest, is_in_series)
+                    && (self.chunks.on_trial.is_none() || elapsed > COLD_NANOS)
+                {
                     let threads = (rest / SHARE_NANOS).try_into().unwrap_or(usize::MAX);
                     self.share(done, threads, MIN_PATIENCE.max(4 * Duration::from_nanos(pace)));
                     return true;
@@ -175,7 +190,11 @@ impl Pass<'_> {
                 };
                 while let Some(number) = member.claimed.take().or_else(|| lane.claim()) {
                     if !self.run_as_one(number..number + 1, Team(Some(&member))) {
-                        return lanes.iter().for_each(|lane| lane.next.store(lane.end, Relaxed));
+                        lanes.iter().for_each(|lane| lane.next.store(lane.end, Relaxed));
+                        // Otherwise a chunk that was claimed early still runs, as later ones may wait for it.
+                        if self.fault.get().is_some() {
+                            return;
+                        }
                     } else if is_cautious {
                         cleared.fetch_max(number + 1, Relaxed);
                     }
@@ -204,6 +223,13 @@ impl Pass<'_> {
         };
         with_help(threads - 1, &help, drain);
     }
+}
+
+#[inline]
+fn is_worth_sharing(nanos: u64, is_in_series: bool) -> bool {
+    let (least, each) = AWAKE_NANOS;
+    nanos > WORTH_SHARING_NANOS
+        || is_in_series && nanos > least && nanos > least + each * rayon::current_num_threads() as u64
 }
 
 /// Chunks that are claimed in order.

@@ -18,15 +18,16 @@ const BATCH_BYTES: usize = 1024;
 const FIRST_COPIES: usize = 8;
 const MOST_COPIES: usize = 32;
 
-/// The sink is as long as the chain. `is_in_place` tells whether the chain reads the sink's own items.
+/// The sink is as long as the chain. `is_cached` tells whether the sink is best written through the caches at any
+/// size, as it is if the chain reads its items.
 #[inline(always)]
 pub(crate) fn write<M: Mode, C: Chain<M>>(
     chunks: Chunks,
     chain: &C,
     sink: impl Sink<Item = C::Item>,
-    is_in_place: impl FnOnce() -> bool,
+    is_cached: impl FnOnce() -> bool,
 ) -> Result<()> {
-    let is_streamed = chunks.len.saturating_mul(size_of::<C::Item>()) >= MIN_STREAMED_BYTES && !is_in_place();
+    let is_streamed = chunks.len.saturating_mul(size_of::<C::Item>()) >= MIN_STREAMED_BYTES && !is_cached();
     chunks.merged().in_any_order().for_each(&|chunk| {
         if let Some((from, to)) = chain.as_host_slice().zip(sink.as_host_slice()).filter(|_| !is_streamed) {
             // SAFETY: the chunk is inside both slices.
@@ -58,9 +59,10 @@ pub(crate) fn write_copies<M: Mode, T: Copy + Sync>(
     sink: impl Sink<Item = T>,
     value: &T,
 ) -> Result<()> {
-    let is_cached = chunks.len.saturating_mul(size_of::<T>()) < MIN_STREAMED_BYTES;
+    // With nothing to read, twice as much stays in the caches.
+    let is_cached = chunks.len.saturating_mul(size_of::<T>()) / 2 < MIN_STREAMED_BYTES;
     if const { size_of::<T>() <= MAX_NARROW_BYTES } || !is_cached || sink.as_host_slice().is_none() {
-        return write(chunks, chain, sink, || false);
+        return write(chunks, chain, sink, || is_cached);
     }
     chunks.merged().in_any_order().for_each(&|chunk| {
         // SAFETY: the chunk is inside the sink, and no more are copied than have been written, or are left.

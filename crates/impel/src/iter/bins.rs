@@ -5,14 +5,19 @@ use std::iter::zip;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::{Bound, RangeBounds};
+use std::slice;
 
 use super::edges::Edges;
 use super::last_bin::LastBin;
 use super::reread::Reread;
 use super::{Data, ExactChain, IntoChain, Iter, Mode};
+use crate::cpu::Scale;
 use crate::cpu::simd::widened;
 use crate::plan::Plan;
 use crate::{Error, Integer, Key, Number, OnDevice, Op, Position, Result, op};
+
+/// Fewer items do not repay a loop of their own.
+const MIN_SCALED_ITEMS: usize = 128;
 
 /// Bins for items of type `T`: what [`even`], [`by_edges`] or [`by_index`] gives, or a reference to that.
 pub trait Bins<T, M = OnDevice>: Sealed + Sync {
@@ -211,10 +216,19 @@ impl<T: Number, M> Bins<T, M> for Even<T> {
         if const { T::IS_EXACT }
             && let Some((is_whole, digit)) = short_ratio
         {
+            let mut done = 0;
+            if const { size_of::<T>() == size_of::<u32>() } && !is_whole && items.len() >= MIN_SCALED_ITEMS {
+                let [first, last] = [first, last].map(u32::cast_from);
+                let scale =
+                    Scale { first, span: last.wrapping_sub(first), fraction: digit, outside: count as u32 };
+                // SAFETY: they are integers of that size.
+                done =
+                    scale.locate(unsafe { slice::from_raw_parts(items.as_ptr().cast(), items.len()) }, bins);
+            }
             let whole = black_box(if is_whole { u32::MAX } else { 0 });
             return locate_each(
-                items,
-                bins,
+                &items[done..],
+                &mut bins[done..],
                 count,
                 #[inline(always)]
                 move |item| {

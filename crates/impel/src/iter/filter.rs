@@ -25,15 +25,16 @@ impl<M: Mode, C: Chain<M, Item: Copy>, F: Op<C::Item, bool, M>> Chain<M> for Fil
 
     #[inline(always)]
     unsafe fn packed(&self, chunk: Chunk<'_>) -> Option<impl ExactSizeIterator<Item = C::Item>> {
+        let slice = cpu::wide_slice(&self.base)?;
         // SAFETY: the caller's promise is passed on.
-        unsafe {
+        Some(unsafe {
             cpu::kept_of_slice(
                 chunk,
-                self.base.as_host_slice(),
+                slice,
                 #[inline(always)]
-                |item| M::value::<bool>((self.op)(M::argument(item))),
+                |_, item| M::value::<bool>((self.op)(M::argument(item))),
             )
-        }
+        })
     }
 }
 

@@ -55,6 +55,7 @@ where
             let previous = Cell::new(first);
             // Wide items are compared the fastest where they lie.
             let slice = base.as_host_slice().map(|slice| slice.add(chunk.start));
+            let mut progress = ahead!(base, chunk);
             let parts = Parts::new(
                 chunk,
                 chunk.len.saturating_sub(2),
@@ -68,12 +69,13 @@ where
                     (judge(Some(previous.replace(item)), item), 0u8)
                 },
                 (&|_, _| 0, |_| Some(0)),
-                &mut ahead!(base, chunk),
+                &mut progress,
             );
             // The last item is handed on whole. In the loop, that would have each loaded whole.
             let before = slice.map_or(previous.get(), |slice| *slice.add(parts.len));
             let last = if chunk.len > 1 { item(chunk.len - 1) } else { first };
             let tail = (chunk.len > 1).then(|| judge(Some(before), last)).filter(|&(_, is_head)| is_head);
+            progress.until(|| relay.has_come_to(chunk));
             let (first, is_head) = judge(relay.pass(chunk, |_| (!chunk.is_last).then_some(last)), first);
             *parts.keys.at(0) = first;
             let kept = usize::from(!is_head)..parts.last + 1 + usize::from(tail.is_some());

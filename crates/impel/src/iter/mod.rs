@@ -28,6 +28,7 @@ mod item_by_item;
 mod label;
 mod last_bin;
 mod map;
+mod masked;
 mod multiply;
 mod neighbours;
 pub(crate) mod order;
@@ -69,6 +70,7 @@ pub use into_chain::IntoChain;
 pub(crate) use label::{Labelled, kept};
 pub use map::Map;
 pub(crate) use map::Ones;
+pub(crate) use masked::masked;
 pub use multiply::Multiply;
 pub use neighbours::Neighbours;
 pub(crate) use pass::{

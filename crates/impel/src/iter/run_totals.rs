@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 
 use super::{Chain, Cursor, Data, Mode, Promised, reads_in_step, same_source};
-use crate::cpu::{Ahead, BLOCK, Chunk, Parts, Ranked, Ranks, Relay, Room, count_heads, is_integer};
+use crate::cpu::{Chunk, Parts, Ranked, Ranks, Relay, Room, ahead, count_heads, is_integer, read};
 use crate::plan::{Node, Plan, Window};
 use crate::{Device, Error, Integer, OnDevice, Op2, Result};
 
@@ -83,6 +83,7 @@ impl<C, F, L: Fn(usize) -> Option<V>, K: Copy, V: Copy> RunTotals<C, F, L, K, V>
         let inner = chunk.within(self.base.positions());
         // SAFETY: the chunks stay disjoint, and now lie within the base's positions.
         let items = unsafe { Ranked::new(self.base.cursor(inner), inner, C::IS_FILTERED) };
+        let mut progress = ahead!(self.base, inner);
         // SAFETY: each rank comes once.
         let parts = Parts::new(
             chunk,
@@ -90,12 +91,9 @@ impl<C, F, L: Fn(usize) -> Option<V>, K: Copy, V: Copy> RunTotals<C, F, L, K, V>
             #[inline(always)]
             |rank| unsafe { items.get(rank) },
             (&combine, &self.of_length),
-            &mut Ahead::over(
-                inner.start + BLOCK..inner.start + inner.len,
-                #[inline(always)]
-                |first, count| self.base.prefetch(first, count),
-            ),
+            &mut progress,
         );
+        progress.until(|| self.relay.has_come_to(chunk));
         let mut ended = 0..parts.last + usize::from(chunk.len > inner.len);
         // SAFETY: the first part is given a key and a total, or is left out. All the others have both.
         self.relay.pass(
@@ -147,7 +145,7 @@ impl<K: Copy, V: Copy, C, M> EndedRuns<K, V, C, M> {
     #[inline(always)]
     unsafe fn run(&self, part: usize) -> (K, V) {
         // SAFETY: such a part has both.
-        unsafe { (*self.parts.keys.at(part), *self.parts.totals.at(part)) }
+        unsafe { (read(self.parts.keys.at(part)), read(self.parts.totals.at(part))) }
     }
 }
 

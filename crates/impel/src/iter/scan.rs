@@ -83,6 +83,7 @@ impl<M: Mode, C: Chain<M, Item = T>, F: Op2<T, T, T, M>, T: Data<M>> Chain<M> fo
                 (*block.add(len), total) = (after, Some(after));
             }
         }
+        progress.until(|| self.relay.has_come_to(chunk));
         let before = self.relay.pass(chunk, |before| match total {
             _ if chunk.is_last => self.initial,
             Some(total) => Some(extend(before, total)),

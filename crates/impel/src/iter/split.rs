@@ -1,17 +1,23 @@
 //! Sends a chain's items one way or another by a predicate, and asks whether they are in that order already.
 
+use std::ops::Range;
+
 use super::adjacent::Difference;
 use super::find::first_with;
 use super::{
-    Adjacent, Chain, Collection, Data, Destination, ExactChain, IndexedChain, Labelled, Mode, Reindex,
-    Target, gpu_of, pass,
+    Adjacent, Chain, Collection, Column, Data, Destination, ExactChain, IndexedChain, Iter, Labelled, Mode,
+    Reindex, Sink, Target, gpu_of, pass,
 };
-use crate::{OnDevice, Op, Result, op};
+use crate::memory::HostScratch;
+use crate::{OnDevice, OnHost, Op, Result, op};
 
 /// How many items a pass of `partition_point` looks at: if they are in a row, and if they are spread out. On a GPU,
 /// either costs little beside the launch.
 const GPU_PROBES: (usize, usize) = (1 << 22, 1 << 12);
 const CPU_PROBES: (usize, usize) = (512, 64);
+/// glibc keeps one freed block of such a size for the next call, but gives two back to the system. To fault their pages
+/// in again takes five times as long as to fill them.
+const BYTES_KEPT_SINGLY: Range<usize> = 64 << 10..32 << 20;
 
 /// Partitions of a chain, and filtered writes to memory that exists. All keep the items' order, and wait for their
 /// counts. [`Compact`](crate::Compact) does the same in place.
@@ -55,7 +61,11 @@ pub trait Split<M: Mode = OnDevice>: Chain<M> {
     {
         let (most, chain) = (self.positions(), Labelled::new(self, op));
         let [mut passed, mut failed] = [(); 2].map(|()| M::Vec::<Self::Item>::empty(chain.runner()));
-        let counts = pass::partition(&chain, (passed.slots(most)?, failed.slots(most)?), Target::Blank)?;
+        let counts = if const { M::IS_HOST } {
+            partition_on_host(&chain, passed.slots(most)?, &mut failed)?
+        } else {
+            pass::partition(&chain, (passed.slots(most)?, failed.slots(most)?), Target::Blank)?
+        };
         // SAFETY: the pass has written that many of each, or poisoned them all.
         unsafe { (passed.assume_filled(counts.0), failed.assume_filled(counts.1)) };
         Ok((pass::trimmed(passed, counts.0)?, pass::trimmed(failed, counts.1)?))
@@ -133,3 +143,23 @@ pub trait Split<M: Mode = OnDevice>: Chain<M> {
 }
 
 impl<M: Mode, C: Chain<M>> Split<M> for C {}
+
+/// Writes the items that fail to the vector's slots, which it may have only as many of as it needs.
+#[inline]
+fn partition_on_host<M: Mode, T: Data<M>>(
+    chain: &impl Chain<M, Item = (T, bool)>,
+    passed: impl Sink<Item = T>,
+    failed: &mut impl Collection<T, M>,
+) -> Result<(usize, usize)> {
+    let (most, mut scratch) = (chain.positions(), HostScratch::new(chain.runner()));
+    let is_copied = BYTES_KEPT_SINGLY.contains(&most.saturating_mul(size_of::<T>()));
+    let slots = match is_copied {
+        true => scratch.allocate(most)?.as_raw(),
+        false => failed.slots(most)?.as_host_slice().expect("it is one column"),
+    };
+    let counts = pass::partition(chain, (passed, Column::of_host(slots, most)), Target::Blank)?;
+    if is_copied {
+        pass::write::<OnHost, _>(&Iter::of(Column::of_host(slots, counts.1)), failed.slots(counts.1)?, None)?;
+    }
+    Ok(counts)
+}

@@ -1,15 +1,12 @@
 //! Turns each item into as many as it asks for.
 
-use super::index::Index;
+use super::expanded::Expanded;
 use super::layout::{NOT_A_POSITION, position_of};
-use super::positions::ranked;
 use crate::cpu::Chunk;
-use crate::iter::{
-    self, Collection, Cursor, Data, Deferred, Labelled, Mode, Sink, Stored, Take, Target, Vector,
-};
-use crate::plan::{Part, Plan, Window};
+use crate::iter::{Collection, Cursor, Data, Deferred, Labelled, Mode, Take, Vector};
+use crate::plan::{Plan, Window};
 use crate::prelude::*;
-use crate::{Error, Integer, OnDevice, Result, gpu};
+use crate::{Error, Integer, OnDevice, Result};
 
 /// Turns each item of a chain into any number of items.
 pub trait Expand<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
@@ -17,8 +14,8 @@ pub trait Expand<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
     /// whatever the counts.
     ///
     /// The chain so far runs once, in a pass of its own, when the result is first run or asked its length. That waits
-    /// once. It takes memory for an item and a word at each of the source's positions, and three bits for each pair. If
-    /// it fails, as it does for a negative count, the length is 0 and running the result gives the error.
+    /// once. It takes memory for an item and a word at each of the source's positions, and on a GPU three bits for each
+    /// pair. If it fails, as it does for a negative count, the length is 0 and running the result gives the error.
     /// [`expand_deferred`](crate::Defer::expand_deferred) does not wait.
     ///
     /// ```
@@ -37,7 +34,7 @@ pub trait Expand<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
         (Self::Item, usize): Data<M>,
         M::Vec<Self::Item>: Collection<Self::Item, M> + Vector<Item = Self::Item>,
     {
-        Expansion(Deferred::new(counted(self, count), expanded::<M, Self::Item, _>))
+        Expansion(Deferred::new(counted(self, count), |counted| Expanded::new(counted, check_total)))
     }
 }
 
@@ -53,50 +50,13 @@ pub(super) fn counted<M: Mode, T: Data<M>, I: Integer>(
         .filter(M::own(op!(|(_, count): (T, usize)| count > 0)))
 }
 
-fn expanded<M: Mode, T: Data<M>, C: Chain<M, Item = (T, usize)>>(
-    counted: &C,
-) -> Result<impl IndexedChain<M, Item = (T, usize)> + Send + use<M, T, C>>
-where
-    (T, usize): Data<M>,
-    M::Vec<T>: Collection<T, M> + Vector<Item = T>,
-{
-    let (items, starts, total) = placed::<M, T>(counted)?;
-    if total == NOT_A_POSITION {
-        return Err(Error::Unsupported("an expansion by a negative count, or to 2^64 items".into()));
-    }
-    let index = Index::new(starts.as_slice(), DeviceVec::new(counted.runner()), total)?;
-    // SAFETY: the index has a segment for each item, and the items are only read.
-    Ok(unsafe { ranked(Stored::<_, M>::new(items).zip(Stored::<_, M>::new(starts)), index) })
-}
-
-/// The items, the sum of the counts before each, and that of all, which saturates.
-pub(super) fn placed<M: Mode, T: Data<M>>(
-    counted: &impl Chain<M, Item = (T, usize)>,
-) -> Result<(M::Vec<T>, DeviceVec<usize>, usize)>
-where
-    (T, usize): Data<M>,
-    M::Vec<T>: Collection<T, M>,
-{
-    let (dev, most) = (counted.runner(), counted.positions());
-    let (mut items, mut starts) = (M::Vec::<T>::empty(dev), DeviceVec::<usize>::new(dev));
-    let (gpu, sink) = (iter::gpu_of::<M>(dev), (items.slots(most)?, starts.slots(most)?));
-    let [len, mut total] = match gpu {
-        Some(gpu) => {
-            let mut plan = iter::describe(counted)?;
-            sink.describe(most, Part::default(), &mut plan)?;
-            gpu::place_counted(gpu, &plan, <(T, usize)>::TYPE)?
+fn check_total(total: usize) -> Result<usize> {
+    match total {
+        NOT_A_POSITION => {
+            Err(Error::Unsupported("an expansion by a negative count, or to 2^64 items".into()))
         }
-        None => [iter::compact_to(counted, sink, Target::Blank)?, 0],
-    };
-    // SAFETY: the pass has written that many of both.
-    unsafe { (items.assume_filled(len), starts.assume_filled(len)) };
-    // The CPU has stored the counts themselves.
-    if let (None, Some(last)) = (gpu, len.checked_sub(1)) {
-        let count = starts.read(last)?;
-        starts.exclusive_scan_in_place(0, op!(|a, b| a.saturating_add(b)))?;
-        total = starts.read(last)?.saturating_add(count);
+        total => Ok(total),
     }
-    Ok((items, starts, total))
 }
 
 struct Expansion<C, D>(Deferred<C, D>);

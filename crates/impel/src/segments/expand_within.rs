@@ -1,17 +1,14 @@
 //! An expansion whose length stays on the device.
 
-use super::expand::{counted, placed};
+use super::expand::counted;
+use super::expanded::Expanded;
 use super::index::Index;
-use super::positions::ranked;
 use crate::deferred::{Prefix, Room};
 use crate::device::{Access, Gpu};
-use crate::iter::{self, Collection, Sink, Stored};
+use crate::iter::{self, Collection, Sink};
 use crate::plan::{Part, Type};
 use crate::prelude::*;
 use crate::{Integer, OnDevice, Result, gpu};
-
-/// The stored items with their starts and their index, and the number of pairs.
-type Prepared<T> = (DeviceVec<T>, DeviceVec<usize>, Index, DeviceValue<usize>);
 
 pub(crate) fn expand_within<T: Element, I: Integer>(
     items: impl Chain<Item = T>,
@@ -20,16 +17,14 @@ pub(crate) fn expand_within<T: Element, I: Integer>(
 ) -> Result<impl Chain<Item = (T, usize)>> {
     let counted = counted(items, count);
     let dev = counted.runner();
-    let (items, starts, index, total) = match iter::gpu_of::<OnDevice>(dev) {
+    let (pairs, total) = match iter::gpu_of::<OnDevice>(dev) {
         Some(gpu) => on_gpu(gpu, &counted, room)?,
         None => {
-            let (items, starts, total) = placed::<OnDevice, T>(&counted)?;
-            let index = Index::new(starts.as_slice(), DeviceVec::new(dev), room.check(total)?)?;
-            (items, starts, index, DeviceValue::new(dev, total)?)
+            let pairs = Expanded::new(&counted, |total| room.check(total))?;
+            let total = DeviceValue::new(dev, pairs.len())?;
+            (pairs, total)
         }
     };
-    // SAFETY: before the total, the index has a segment for each item that is stored. The items are only read.
-    let pairs = unsafe { ranked(Stored::<_, OnDevice>::new(items).zip(Stored::new(starts)), index) };
     Ok(Prefix::new(pairs, total))
 }
 
@@ -37,7 +32,7 @@ fn on_gpu<T: Element>(
     gpu: Gpu<'_>,
     counted: &impl Chain<Item = (T, usize)>,
     room: Room,
-) -> Result<Prepared<T>> {
+) -> Result<(Expanded<T, OnDevice>, DeviceValue<usize>)> {
     let (dev, most) = (counted.runner(), counted.positions());
     let (mut items, mut starts) = (DeviceVec::<T>::new(dev), DeviceVec::<usize>::new(dev));
     // SAFETY: the pass overwrites both, unless it has no positions, and then they are written here.
@@ -57,5 +52,6 @@ fn on_gpu<T: Element>(
     // SAFETY: only the first `len` are read, which the pass has written.
     unsafe { (items.assume_filled(most), starts.assume_filled(most)) };
     let index = Index::of_prefix(gpu, starts.as_slice(), &len, room.items)?;
-    Ok((items, starts, index, total))
+    // SAFETY: before the total, the index has a segment for each item that is stored.
+    Ok((unsafe { Expanded::indexed(items, starts, index) }, total))
 }

@@ -5,6 +5,7 @@ mod compact;
 mod cuts;
 mod expand;
 mod expand_within;
+mod expanded;
 mod heads;
 mod index;
 mod layout;

@@ -1,7 +1,7 @@
 //! Removes and partitions items in place.
 
 use super::table::{Shorten, Table};
-use crate::iter::{self, Collection, Data, Equate, Labelled, Mode, Target, kept};
+use crate::iter::{self, Collection, Data, Equate, Labelled, Mode, Target, masked};
 use crate::sort::Rows;
 use crate::{Chain, Error, ExactChain, IntoChain, Neighbours, OnDevice, Op, Op2, Result, Sort, SortColumn};
 
@@ -66,7 +66,7 @@ pub trait Compact<T: Data<M>, M: Mode = OnDevice>: Sort<T, M> + Shorten {
         &mut self,
         mask: impl IntoChain<M, Via, Chain: ExactChain<M, Item = bool>>,
     ) -> Result<usize> {
-        keep!(self, |rows| kept(rows.zip(mask)))
+        keep!(self, |rows| masked(rows, mask.into_chain()))
     }
 
     /// Removes the items that the lazy [`dedup`](Neighbours::dedup) drops.

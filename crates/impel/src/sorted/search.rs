@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::{EqualRange, LowerBound, Membership, Order, Question, Sorted, UpperBound};
-use crate::iter::{self, Collection, Column, Data, Destination, Mode, Repeat, Sink, gpu_of};
+use crate::iter::{self, Collection, Data, Destination, Mode, Repeat, Sink, gpu_of};
 use crate::plan::{Part, Plan};
 use crate::{Chain, DeviceVec, Element, IndexedChain, IntoChain, Result, cpu, gpu};
 
@@ -126,16 +126,22 @@ impl<M: Mode, C: IndexedChain<M> + Clone, O: Order<C::Item, M>> Sorted<C, O, M> 
         Answers { table: self, needles, question: PhantomData }
     }
 
+    #[inline]
     fn ask_once<Q: Question<R>, R: Element>(self, needle: O::Key) -> Result<R> {
-        let needle = Repeat::<_, M>::new(self.items.runner(), needle, 1);
-        let search = self.ask::<_, Q>(needle);
-        if gpu_of::<M>(search.needles.runner()).is_some() {
+        if gpu_of::<M>(self.items.runner()).is_some() {
+            let needles = Repeat::<_, M>::new(self.items.runner(), needle, 1);
+            let search = self.ask::<_, Q>(needles);
             let mut answer = DeviceVec::new(search.needles.runner());
             return search.fill(&mut answer).and_then(|()| answer.read(0));
         }
-        let (mut answer, plan) = (Q::answer(0, 0), &mut Plan::default());
-        search.run(search.describe(plan)?, plan, Column::of_host(&raw mut answer, 1))?;
-        Ok(answer)
+        let (Sorted { items, order, .. }, plan) = (&self, &mut Plan::default());
+        iter::describe_in(items, plan)?;
+        order.describe(plan)?;
+        plan.check_device::<M>(items.runner())?;
+        // SAFETY: the table is described, and is `Clone`.
+        iter::on_host::<M, _>(items.runner(), plan, None, |_| unsafe {
+            cpu::search_once::<M, _, _, Q, R>((items, order), needle)
+        })
     }
 }
 

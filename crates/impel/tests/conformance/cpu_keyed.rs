@@ -1,6 +1,7 @@
 //! The CPU's loops over runs, segments and bins that only some types and sizes reach, on ordinary slices.
 
 use std::fmt::Debug;
+use std::sync::Mutex;
 
 use impel::prelude::*;
 use impel::{Result, bins};
@@ -101,6 +102,69 @@ fn runs_of_wide_items_keep_their_operands_in_order() -> Result<()> {
     check_runs(|seed| (affine(seed), seed), |a, b| (compose(a.0, b.0), b.1))
 }
 
+#[test]
+fn even_chunks_keep_their_operands_in_order() -> Result<()> {
+    for (len, each) in
+        [100, 193, 1030, 70_003].into_iter().flat_map(|len| [4, 8, 12, 96, 128, 252].map(|each| (len, each)))
+    {
+        let values = items(len, affine);
+        let totals = values.chunks(each).filter_map(|chunk| chunk.iter().copied().reduce(compose));
+        assert_same(
+            &values.par().chunks(each).reduce_or((0, 0), compose).collect()?,
+            &Vec::from_iter(totals),
+        );
+    }
+    Ok(())
+}
+
+fn check_expansions<T: Copy + Send + Sync + PartialEq + Debug>(label: fn(usize) -> T) -> Result<()> {
+    for (len, most) in [(1, 70_000), (3, 40_000), (50, 40), (700, 90), (30_000, 3)] {
+        let count = |place: usize| word(place + len) as usize % most;
+        let (labels, places) = (items(len, label), || (0..len).map(|place| (place, count(place))));
+        let expected = places().flat_map(|(place, count)| (0..count).map(move |rank| (place, rank)));
+        let expected = Vec::from_iter(expected.map(|(place, rank)| (labels[place], rank)));
+        // An item is all that the count may depend on, and on one thread they come in order.
+        let (counts, one) =
+            (Mutex::new(places()), rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap());
+        let pairs = labels.par().expand(|_| counts.lock().unwrap().next().unwrap().1);
+        assert_eq!(one.install(|| pairs.len()), expected.len());
+        match len % 3 {
+            0 => assert!(pairs.step_by(7).collect()?.iter().eq(expected.iter().step_by(7))),
+            1 => assert_same(&pairs.collect()?, &expected),
+            _ => assert!(pairs.rev().collect()?.iter().eq(expected.iter().rev())),
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn items_of_each_size_are_expanded() -> Result<()> {
+    check_expansions(|seed| seed as u8)?;
+    check_expansions(|seed| (seed as u8, seed as u16))?;
+    check_expansions(scramble)?;
+    check_expansions(|seed| [seed as u8; 3])
+}
+
+#[test]
+fn a_long_chain_is_expanded_by_many_threads() -> Result<()> {
+    let numbers = items(150_000, word);
+    let expected =
+        numbers.iter().flat_map(|&number| (0..number as usize % 3).map(move |rank| (number, rank)));
+    assert_same(&numbers.par().expand(|number| number % 3).collect()?, &Vec::from_iter(expected));
+    Ok(())
+}
+
+#[test]
+fn a_search_that_ends_early_leaves_no_scan_waiting() -> Result<()> {
+    let (ones, pool) = (vec![1u32; 600_000], rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap());
+    for wanted in (1..6).map(|step| step * 61_000) {
+        let found =
+            pool.install(|| ones.par().inclusive_scan(|a, b| a + b).position(|total| total > wanted))?;
+        assert_eq!(found, Some(wanted as usize));
+    }
+    Ok(())
+}
+
 fn counts(bins: impl IntoIterator<Item = usize>, count: usize) -> Vec<u32> {
     let mut counts = vec![0; count];
     bins.into_iter().filter(|&bin| bin < count).for_each(|bin| counts[bin] += 1);
@@ -113,6 +177,9 @@ fn a_long_histogram_leaves_out_what_is_in_no_bin() -> Result<()> {
     let samples = Vec::from_iter((0..20_003).map(|seed| (word(seed) % 64) as f32 / 4.0).chain(special));
     let expected = counts(samples[..20_003].iter().map(|&sample| sample as usize), 16);
     assert_eq!(samples.par().histogram::<u32>(bins::even(0.0..16.0, 16)?)?, expected);
+    let numbers = items(20_003, |seed| (word(seed) % 3000) as i32 - 1000);
+    let expected = counts(numbers.iter().map(|number| (number + 700).div_euclid(7) as usize), 300);
+    assert_eq!(numbers.par().histogram::<u32>(bins::even(-700..1400, 300)?)?, expected);
     Ok(())
 }
 

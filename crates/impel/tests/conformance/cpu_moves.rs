@@ -9,7 +9,7 @@ use impel::Result;
 use impel::prelude::*;
 use impel::random::Permutation;
 
-use crate::inputs::{affine, compose, items, word};
+use crate::inputs::{affine, compose, items, scramble, word};
 use crate::reference::assert_same;
 use crate::sorted::{ascending, scattered};
 
@@ -139,6 +139,32 @@ fn wide_items_are_kept_up_to_the_end_of_their_room() -> Result<()> {
             assert_same(&passed, &kept);
             assert_same(&failed, &padded(&odd));
         }
+    }
+    Ok(())
+}
+
+#[test]
+fn many_wide_items_are_kept_in_place_and_partitioned() -> Result<()> {
+    let (wide, is_even) =
+        (items(30_000, |seed| [scramble(seed); 5]), |item: [u64; 5]| item[0].is_multiple_of(2));
+    let (even, odd): (Vec<_>, Vec<_>) = wide.iter().partition(|&&item| is_even(item));
+    let [mut by_test, mut by_mask] = [wide.clone(), wide.clone()];
+    let len = by_test.par_mut().retain(is_even)?;
+    assert_same(&by_test[..len], &even);
+    let len = by_mask.par_mut().retain_where(wide.par().map(is_even))?;
+    assert_same(&by_mask[..len], &even);
+    assert!(wide.par().partition(is_even)? == (even, odd));
+    Ok(())
+}
+
+#[test]
+fn small_items_are_repeated_any_few_times() -> Result<()> {
+    for (len, times) in [1, 3, 50, 60_001].into_iter().flat_map(|len| [1, 3, 8, 9].map(|times| (len, times)))
+    {
+        let (numbers, mut found) = (items(len, word), vec![7; len * times + 8]);
+        numbers.par().repeat_each(times).write_to(&mut found[..len * times])?;
+        let expected = numbers.iter().flat_map(|&number| std::iter::repeat_n(number, times)).chain([7; 8]);
+        assert_same(&found, &Vec::from_iter(expected));
     }
     Ok(())
 }

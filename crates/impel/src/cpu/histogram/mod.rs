@@ -3,6 +3,7 @@
 //! An `f32` would stop growing after 2^24 equal weights, so sums of floats are made in an `f64`.
 
 mod bytes;
+mod scale;
 #[cfg(target_arch = "x86_64")]
 mod sieve;
 mod tables;
@@ -11,6 +12,7 @@ use std::mem::MaybeUninit;
 use std::slice;
 
 use self::bytes::{MIN_BYTES, count_bytes};
+pub(crate) use self::scale::Scale;
 use self::tables::{MIN_ITEMS, Tally, add_up};
 use super::room::Slots;
 use super::simd::widened_over;
@@ -23,7 +25,7 @@ use crate::{Device, DevicePtr, Number, Result};
 /// The most entries of a thread's own table of weights. One of counts has a byte for each, and so 8 times as many.
 const MAX_ENTRIES: usize = 1 << 20;
 /// The items whose bins are worked out in one loop, which vectorises, before they are counted.
-const BATCH: usize = 256;
+const BATCH: usize = 512;
 
 /// Writes each key's bin, or the number after the last if it is in none.
 type Locate<'a, T> = dyn Fn(&[T], &mut [MaybeUninit<u32>]) + Sync + 'a;

@@ -73,7 +73,10 @@ impl Sieve {
                     }
                 },
             );
-            lens[self.pages..].fill(0);
+            // The groups after the last page take the numbers that are in no bin.
+            for (page, len) in lens.iter_mut().enumerate() {
+                *len = if page < self.pages { *len } else { 0 };
+            }
             drain(&mut lens, ROUND - super::BATCH);
         });
         drain(&mut lens, 1);

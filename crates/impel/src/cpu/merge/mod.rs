@@ -60,7 +60,7 @@ where
         if let Some(lane) = self.only_lane(chunks) {
             return as_one_chunk(chunks.len, |chunk| finish(chunk, lane));
         }
-        chunks.for_each(&|chunk| {
+        chunks.in_any_order().for_each(&|chunk| {
             let mut lanes = self.lanes(chunk, |cut| cut);
             if !lanes.iter().any(Lane::is_lopsided) {
                 if let Some(slots) = sink.as_host_slice() {

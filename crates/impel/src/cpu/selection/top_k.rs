@@ -21,6 +21,8 @@ use crate::{Key, Result, lock};
 
 /// Larger items would make a podium too large for the stack.
 const MAX_PODIUM_BYTES: usize = 256;
+/// So many bytes of items that are taken one by one are surely worth sharing.
+const MIN_EAGER_BYTES: usize = 2 << 20;
 /// Items that are asked for at once, to arrive while a list is narrowed down.
 const MAX_PREFETCHED: usize = 1024;
 
@@ -49,12 +51,13 @@ pub(crate) fn top_k<M: Mode, C: Chain<M>, T: Contest<Item = C::Item>>(
     contest: &T,
 ) -> Result<usize> {
     let pass = Pass { chain, quota, contest, len: chunks.len };
-    match chunks.slow_to_start().merged() {
+    let is_long = !T::IS_FOR_VECTORS && chunks.len.saturating_mul(size_of::<T::Item>()) >= MIN_EAGER_BYTES;
+    match if is_long { chunks.fixed().eager() } else { chunks.slow_to_start() }.merged() {
         _ if chunks.len == 0 => Ok(0),
         chunks if chunks.is_whole() => as_one_chunk(chunks.len, |chunk| {
             pass.run(chunk, &mut Shortlist::new(), &|_| unreachable!("every segment is whole"))
         })?,
-        chunks => pass.run_each(chunks),
+        chunks => pass.run_each(chunks.in_any_order()),
     }
 }
 

@@ -8,6 +8,10 @@ use super::survey::for_each_tie;
 use super::workspace::Workspace;
 
 const SAMPLES: usize = 12;
+/// With more ties among those, the rows have so few prefixes that comparing them soon runs out of work.
+const MAX_SORTED_TIES: usize = 1;
+/// Dealing by prefix is far cheaper than by comparing, so it pays unless one prefix has about two thirds of the rows.
+const MAX_DEALT_TIES: usize = 27;
 /// Fewer rows are not worth a sample.
 const MIN_SAMPLED_ROWS: usize = 64;
 
@@ -17,18 +21,18 @@ pub(super) struct ByPrefix<'a> {
 }
 
 impl ByPrefix<'_> {
-    /// Whether the rows seem to have more than a few prefixes. If not, comparing them soon runs out of work.
+    /// How many pairs of a sample of the rows have equal prefixes.
     ///
     /// # Safety
     /// As for [`Order`].
-    unsafe fn is_telling(&self, range: &Range<usize>) -> bool {
-        let (mut sample, mut repeats) = ([0; SAMPLES], 0);
+    unsafe fn sampled_ties(&self, range: &Range<usize>) -> usize {
+        let (mut sample, mut ties) = ([0; SAMPLES], 0);
         for (number, index) in sample_positions(range, SAMPLES).enumerate() {
             // SAFETY: the caller's promise is passed on.
             sample[number] = unsafe { self.prefix.keys.key(index) };
-            repeats += usize::from(sample[..number].contains(&sample[number]));
+            ties += sample[..number].iter().filter(|&&earlier| earlier == sample[number]).count();
         }
-        repeats < 2
+        ties
     }
 }
 
@@ -44,13 +48,16 @@ impl Order for ByPrefix<'_> {
 
     unsafe fn split(&self, range: Range<usize>, buckets: usize) -> Split<'_> {
         // SAFETY: the caller's promise is passed on.
-        unsafe { if self.is_telling(&range) { &self.prefix } else { self.whole }.split(range, buckets) }
+        unsafe {
+            let is_telling = self.sampled_ties(&range) <= MAX_DEALT_TIES;
+            if is_telling { &self.prefix } else { self.whole }.split(range, buckets)
+        }
     }
 
     unsafe fn sort_small(&self, range: Range<usize>, space: &mut Workspace) {
         // SAFETY: the caller's promise is passed on.
         unsafe {
-            if range.len() >= MIN_SAMPLED_ROWS && !self.is_telling(&range) {
+            if range.len() >= MIN_SAMPLED_ROWS && self.sampled_ties(&range) > MAX_SORTED_TIES {
                 return self.whole.sort_small(range, space);
             }
             self.prefix.sort_small(range.clone(), space);

@@ -24,7 +24,7 @@ const MIN_BUCKET_ROWS: usize = 1 << 11;
 /// The parts that threads deal are multiples of this, so that they start on lines of the cache.
 const MIN_PART_ROWS: usize = 1 << 12;
 const PARTS_PER_THREAD: usize = 3;
-/// Each step over so many rows is surely worth sharing.
+/// So many rows in long segments are surely worth sharing.
 const MIN_EAGER_ROWS: usize = 1 << 17;
 /// The most memory that a thread takes to sort a bucket.
 const MAX_ROOM_BYTES: usize = 4 << 20;
@@ -113,10 +113,9 @@ impl Sorter<'_> {
         }
     }
 
-    /// So many tasks, which between them cover the range.
-    fn tasks(&self, count: usize, range: &Range<usize>) -> Chunks {
-        let tasks = Chunks::singly(count, self.sharing);
-        if range.len() >= MIN_EAGER_ROWS { tasks.eager() } else { tasks }
+    /// So many tasks, which between them cover a range that is too long for one core.
+    fn tasks(&self, count: usize) -> Chunks {
+        Chunks::singly(count, self.sharing).eager()
     }
 
     /// Each chunk takes the segments that start in it.
@@ -125,7 +124,7 @@ impl Sorter<'_> {
         let chunks =
             if longest >= MIN_PART_ROWS && len >= MIN_EAGER_ROWS { chunks.eager() } else { chunks.merged() };
         let are_short = longest < self.order.traits().min_surveyed.min(self.small);
-        chunks.for_each(&|chunk| {
+        chunks.in_any_order().for_each(&|chunk| {
             let mut space = Workspace::new();
             let segments = cuts.starting_before(chunk.start)..cuts.starting_before(chunk.start + chunk.len);
             if are_short {
@@ -174,7 +173,7 @@ impl Sorter<'_> {
         let (small, large): (Vec<_>, Vec<_>) =
             (0..buckets).partition(|&bucket| range_of(bucket).len() <= self.small || depth == MAX_DEPTH);
         // A large bucket is gathered a pile at a time. No task may fail, or some rows would stay in the piles.
-        self.tasks(small.len() + large.len() * piles.len(), &range).for_each(&|task| {
+        self.tasks(small.len() + large.len() * piles.len()).for_each(&|task| {
             if let Some(&bucket) = small.get(task.number) {
                 gather(&piles, bucket, starts[bucket]);
                 // SAFETY: the bucket is this task's.
@@ -190,7 +189,7 @@ impl Sorter<'_> {
         })?;
         drop(spaces);
         // Only now is the scratch memory free again.
-        self.tasks(large.len(), &range)
+        self.tasks(large.len())
             .for_each(&|task| self.attempt(|| self.sort_any(range_of(large[task.number]), depth + 1)))
     }
 
@@ -203,7 +202,7 @@ impl Sorter<'_> {
         let split = caught(|| unsafe { self.order.split(range.clone(), wanted) })?;
         let rows =
             range.len().div_ceil(PARTS_PER_THREAD * self.sharing.threads()).next_multiple_of(MIN_PART_ROWS);
-        let piles = self.tasks(range.len().div_ceil(rows), range).map(&|task| {
+        let piles = self.tasks(range.len().div_ceil(rows)).map(&|task| {
             let (start, mut pile) = (range.start + task.number * rows, None);
             with_space(&mut |space| {
                 let (memory, part) =

@@ -51,7 +51,7 @@ pub(super) unsafe fn settle(
             }
             reverse_ties(table, order, &range, sharing)?;
         }
-        Chunks::new(range.len() / 2, 0, sharing).merged().for_each(&|chunk| {
+        Chunks::new(range.len() / 2, 0, sharing).merged().in_any_order().for_each(&|chunk| {
             let start = range.start + chunk.start;
             table.mirror(start..start + chunk.len, range.start + range.end - 1);
         })?;
@@ -82,7 +82,7 @@ pub(super) unsafe fn for_each_tie(
 
 unsafe fn has_slope(order: &dyn Order, range: &Range<usize>, slope: Slope, sharing: Sharing) -> Result<bool> {
     let holds = AtomicBool::new(true);
-    Chunks::new(range.len() - 1, 0, sharing).merged().until_break(&|chunk| {
+    Chunks::new(range.len() - 1, 0, sharing).merged().in_any_order().until_break(&|chunk| {
         let (start, end) = (range.start + chunk.start, range.start + chunk.start + chunk.len + 1);
         // SAFETY: the rows are in the range, and nothing is being written.
         if unsafe { order.end_of_run(start..end, slope) } == end {

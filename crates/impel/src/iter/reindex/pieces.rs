@@ -29,7 +29,7 @@ pub(super) fn write_chunks<M: Mode, V: Chain<M>, S: Sink>(
         sink.describe(plan.len, Part::default(), plan)?;
         on_host::<M, _>(view.runner(), plan, None, |chunks| {
             let chunks = if is_light { chunks.light(size_of::<V::Item>()) } else { chunks.paced(view) };
-            chunks.merged().for_each(&|chunk| apart(view, chunk, sink, &write))
+            chunks.merged().in_any_order().for_each(&|chunk| apart(view, chunk, sink, &write))
         })
     })
 }

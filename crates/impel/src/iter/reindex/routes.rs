@@ -1,5 +1,7 @@
 //! The ways in which views compute their own indices.
 
+use std::mem::MaybeUninit;
+
 use impel_ir::language::{Method, name};
 use impel_ir::trace::Value;
 
@@ -8,6 +10,9 @@ use crate::cpu::{self, Chunk};
 use crate::iter::{IndexedChain, Mode, Sink};
 use crate::operator::Description;
 use crate::random::Permutation;
+
+/// Up to so many copies of a small item are written in one step.
+const SPLAT: usize = 8;
 
 /// Leads from each position of a view to one of its base.
 pub trait Route: Copy + Sync {
@@ -70,7 +75,25 @@ impl Route for Stretch {
         chunk: Chunk<'_>,
         sink: impl Sink<Item = C::Item>,
     ) {
-        for (index, _, places) in self.0.periods(chunk) {
+        let mut rest = chunk;
+        if const { size_of::<C::Item>() <= size_of::<u64>() }
+            && let (Some(from), Some(to), times @ ..=SPLAT) =
+                (base.as_host_slice(), sink.as_host_slice(), self.0.number)
+        {
+            // Each item is written a fixed number of times, and the next writes over the copies that are too many.
+            let ((mut index, remainder), end) = (self.0.divide(chunk.start), chunk.start + chunk.len);
+            let mut step = times - remainder;
+            while end - rest.start >= SPLAT {
+                // SAFETY: those places are the chunk's. A chain that is just a slice has `Copy` items.
+                unsafe {
+                    let item = from.add(index).cast::<MaybeUninit<C::Item>>().read();
+                    (0..SPLAT).for_each(|copy| to.add(rest.start + copy).write(item.assume_init_read()));
+                }
+                (index, rest.start, step) = (index + 1, rest.start + step, times);
+            }
+            rest.len = end - rest.start;
+        }
+        for (index, _, places) in self.0.periods(rest) {
             // SAFETY: the caller's promise is passed on.
             places.for_each(|place| unsafe { sink.write(place, cpu::item_at(base, chunk, index)) });
         }
