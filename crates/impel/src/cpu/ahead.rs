@@ -28,7 +28,8 @@ pub(crate) struct Ahead<'a, F> {
 }
 
 impl<'a, F: Fn(usize, usize)> Ahead<'a, F> {
-    /// `prefetch` takes a first position and a count, and must be harmless at any.
+    /// `prefetch` takes a first position and a count, and must be harmless at any. Near the chunk's end this claims the
+    /// next, which later ones may wait for. So little of the chunk's work may follow, and the pass must not break off.
     #[inline(always)]
     pub(crate) fn new(chunk: &'a Chunk<'a>, prefetch: F) -> Self {
         Self {
@@ -38,7 +39,7 @@ impl<'a, F: Fn(usize, usize)> Ahead<'a, F> {
         }
     }
 
-    /// The same for positions that the work will come to next.
+    /// For positions that the work will come to next, and no others.
     #[inline(always)]
     pub(crate) fn over(rest: Range<usize>, prefetch: F) -> Self {
         Self { rest, chunk: None, prefetch }
@@ -46,6 +47,12 @@ impl<'a, F: Fn(usize, usize)> Ahead<'a, F> {
 }
 
 impl<F: Fn(usize, usize)> Ahead<'_, F> {
+    /// For a stage that others may follow. It keeps to its own chunk.
+    #[inline(always)]
+    pub(crate) fn within_chunk(self) -> Self {
+        Self { chunk: None, ..self }
+    }
+
     /// Goes on while the thread has nothing else to do.
     #[inline(always)]
     pub(crate) fn until(&mut self, is_done: impl Fn() -> bool) {
@@ -93,6 +100,7 @@ pub(crate) use ahead;
 /// Asks for the cache lines of `len` items from `start` on. It is harmless at any address.
 #[inline(always)]
 pub(crate) fn prefetch<T>(start: *const T, len: usize) {
+    #[cfg(target_arch = "x86_64")]
     for line in 0..(len * size_of::<T>()).div_ceil(64) {
         use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
         let address = start.cast::<i8>().wrapping_add(64 * line);

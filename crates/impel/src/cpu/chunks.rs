@@ -118,7 +118,8 @@ impl Chunks {
         Self { each: self.each.max(MIN_FIXED_ITEMS.min(self.each * self.mergeable)), mergeable: 1, ..self }
     }
 
-    /// For a pass that itself waits for no chunk. Each thread then has a stretch of its own, which streams faster.
+    /// For a pass that itself waits for no chunk. Each thread then has a stretch of its own, which streams faster,
+    /// and none has to be cautious. A relayed chain stays as it is.
     #[inline]
     pub(crate) fn in_any_order(self) -> Self {
         if self.is_relayed { self } else { Self { is_ordered: false, ..self.without_waits() } }
@@ -189,7 +190,8 @@ impl Chunks {
 
     /// For a pass that does the work of its chain's stages itself, and in which no chunk waits long for another.
     pub(super) fn without_waits(self) -> Self {
-        Self { sharing: if self.sharing == Sharing::None { Sharing::None } else { Sharing::Free }, ..self }
+        let sharing = if self.sharing == Sharing::None { Sharing::None } else { Sharing::Free };
+        Self { sharing, is_relayed: false, ..self }
     }
 
     /// For the calling thread only.

@@ -97,8 +97,8 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
     Ok(relay.total())
 }
 
-/// A filter's [`Chain::packed`]. Of the wide items of a slice, it notes which are kept, and so moves no other. `keeps` is
-/// given each index in the chunk, and its item.
+/// The [`Chain::packed`] of a filter or a mask. Of the wide items of a slice, it notes which are kept, and so moves no
+/// other. `keeps` is given each index in the chunk, and its item.
 ///
 /// # Safety
 /// The chunk is inside the slice.

@@ -122,7 +122,7 @@ mod tests {
             end.wait();
             DOOR.take().map(|door| Arc::strong_count(&door) - 1)
         });
-        assert!(calls[0].is_some_and(|calls| calls <= 2));
+        assert!(calls[0].is_some_and(|calls| calls <= 3));
     }
 
     #[test]

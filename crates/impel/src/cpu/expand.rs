@@ -1,6 +1,7 @@
 //! Stores the items of an expansion with their starts, and yields each with its ranks from those.
 
-use super::labels::{STEP, is_copied, spell_out};
+use super::flags::is_packed_by_vector;
+use super::labels::{STEP, spell_out};
 use super::{Chunk, Chunks, Relay, offer};
 use crate::iter::{Chain, Cursor, Promised, Take};
 use crate::operator::Mode;
@@ -79,7 +80,7 @@ impl<T: Copy> Placed<'_, T> {
 
     #[inline(always)]
     fn rooms(chunk: Chunk<'_>, len: usize) -> (*mut u8, *mut u16) {
-        let label_bytes = if is_copied::<T>() { size_of::<T>() } else { size_of::<u16>() };
+        let label_bytes = if is_packed_by_vector::<T>() { size_of::<T>() } else { size_of::<u16>() };
         (chunk.room((len + STEP) * label_bytes).at(0), chunk.room(len + STEP).at(0))
     }
 
@@ -102,7 +103,7 @@ impl<T: Copy> Placed<'_, T> {
                 unsafe { spell_out((items, later), (first, len), rooms) };
                 (rooms.0, rooms.1)
             }
-            None if is_copied::<T>() => (items.cast(), &0),
+            None if is_packed_by_vector::<T>() => (items.cast(), &0),
             None => (std::ptr::from_ref(&0u16).cast(), &0),
         };
         Promised(
@@ -110,7 +111,7 @@ impl<T: Copy> Placed<'_, T> {
             move |index| {
                 // SAFETY: each position has a label and a beginning.
                 let (item, beginning) = unsafe {
-                    let place = match const { is_copied::<T>() } {
+                    let place = match const { is_packed_by_vector::<T>() } {
                         true => labels.cast::<T>().add(index),
                         false => items.add(usize::from(*labels.cast::<u16>().add(index))),
                     };

@@ -3,33 +3,30 @@
 //! Each segment writes a fixed number of copies, and the next writes over those that are too many. The loops know a
 //! label only by its size, and so are compiled once.
 
+use super::flags::is_packed_by_vector;
 use super::reinterpret::reinterpret;
 use super::simd::{dispatch, level};
 
 /// The most copies that are written at a time. The outputs need so many spare slots.
-pub(crate) const STEP: usize = 32;
+pub(super) const STEP: usize = 32;
 /// The same where segments are no longer than this on average.
 const SHORT_STEP: usize = 4;
 
-/// Whether [`spell_out`] copies labels of this type. For any other it writes each one's index, as a `u16`.
-pub(crate) const fn is_copied<T>() -> bool {
-    matches!(size_of::<T>(), 1 | 2 | 4 | 8) && cfg!(any(target_arch = "x86_64", target_arch = "aarch64"))
-}
-
-/// For each of `len` positions from `first` on, writes its segment's label, and at which of them that begins.
+/// For each of `len` positions from `first` on, writes its segment's label, and at which of them that begins. Labels
+/// that are not [packed by the vector](is_packed_by_vector) are not copied, and each one's index is written as a `u16`.
 ///
 /// # Safety
 /// `later_starts` rise, are among those positions, and have one label each after the first. There are from 1 to 2^15
 /// positions, and the outputs have a slot for each and a [`STEP`] more.
 #[inline(always)]
-pub(crate) unsafe fn spell_out<T>(
+pub(super) unsafe fn spell_out<T>(
     (labels, later_starts): (*const T, &[usize]),
     (first, len): (usize, usize),
     (out, beginnings): (*mut u8, *mut u16),
 ) {
     let job = Job { labels: labels.cast_mut().cast(), later_starts, first, len, out, beginnings };
     // SAFETY: the caller's promise is passed on.
-    unsafe { job.run(is_copied::<T>().then_some(size_of::<T>())) }
+    unsafe { job.run(is_packed_by_vector::<T>().then_some(size_of::<T>())) }
 }
 
 #[derive(Clone, Copy)]

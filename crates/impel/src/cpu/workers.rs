@@ -67,7 +67,7 @@ impl Chunks {
         )
     }
 
-    /// As `for_each`, but after a `Break` no more chunks are claimed. All those that have been still run.
+    /// As `for_each`, but after a `Break` no more chunks start. All those that have started still finish.
     pub(super) fn until_break(self, work: Work<'_>) -> Result<()> {
         Pass::run(self, work, false)
     }
@@ -75,7 +75,7 @@ impl Chunks {
 
 /// Runs a whole pass of `len` items as one chunk on this thread, with no clock and nothing shared. A panic is its fault.
 ///
-/// A chain's cursor takes from 1 to 2^15 items.
+/// A chain's cursor takes from 1 to 2^15 items, or any number if it has no stages.
 #[inline(always)]
 pub(crate) fn as_one_chunk<R>(len: usize, work: impl FnOnce(Chunk<'_>) -> R) -> Result<R> {
     caught(
@@ -190,11 +190,7 @@ impl Pass<'_> {
                 };
                 while let Some(number) = member.claimed.take().or_else(|| lane.claim()) {
                     if !self.run_as_one(number..number + 1, Team(Some(&member))) {
-                        lanes.iter().for_each(|lane| lane.next.store(lane.end, Relaxed));
-                        // Otherwise a chunk that was claimed early still runs, as later ones may wait for it.
-                        if self.fault.get().is_some() {
-                            return;
-                        }
+                        return lanes.iter().for_each(|lane| lane.next.store(lane.end, Relaxed));
                     } else if is_cautious {
                         cleared.fetch_max(number + 1, Relaxed);
                     }
@@ -277,7 +273,7 @@ impl Team<'_> {
         thread::yield_now();
     }
 
-    /// Claims the chunk that this thread will run next, and gives its number.
+    /// Claims the chunk that this thread will run next, and gives its number. A `Break` would leave that undone.
     pub(super) fn claim_next(self) -> Option<usize> {
         let member = self.0?;
         member.claimed.set(member.claimed.get().or_else(|| member.lane.claim()));

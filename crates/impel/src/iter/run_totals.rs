@@ -57,14 +57,14 @@ where
     #[inline(always)]
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<(K, V)> {
         // SAFETY: the caller's promise is passed on.
-        unsafe { self.ended_in::<M>(chunk) }
+        unsafe { self.ended_in::<M>(chunk, false) }
     }
 
     #[inline(always)]
     unsafe fn packed(&self, chunk: Chunk<'_>) -> Option<impl ExactSizeIterator<Item = (K, V)>> {
         // SAFETY: the caller's promise is passed on, and these parts have ended.
         unsafe {
-            let runs = self.ended_in::<M>(chunk);
+            let runs = self.ended_in::<M>(chunk, true);
             Some(runs.ended.clone().map(move |part| runs.run(part)))
         }
     }
@@ -74,7 +74,7 @@ impl<C, F, L: Fn(usize) -> Option<V>, K: Copy, V: Copy> RunTotals<C, F, L, K, V>
     /// # Safety
     /// As for [`Chain::cursor`].
     #[inline(always)]
-    unsafe fn ended_in<M: Mode>(&self, chunk: Chunk<'_>) -> EndedRuns<K, V, C, M>
+    unsafe fn ended_in<M: Mode>(&self, chunk: Chunk<'_>, is_last_stage: bool) -> EndedRuns<K, V, C, M>
     where
         C: Chain<M, Item = ((K, bool), V)>,
         F: Op2<V, V, V, M>,
@@ -83,7 +83,8 @@ impl<C, F, L: Fn(usize) -> Option<V>, K: Copy, V: Copy> RunTotals<C, F, L, K, V>
         let inner = chunk.within(self.base.positions());
         // SAFETY: the chunks stay disjoint, and now lie within the base's positions.
         let items = unsafe { Ranked::new(self.base.cursor(inner), inner, C::IS_FILTERED) };
-        let mut progress = ahead!(self.base, inner);
+        let progress = ahead!(self.base, inner);
+        let mut progress = if is_last_stage { progress } else { progress.within_chunk() };
         // SAFETY: each rank comes once.
         let parts = Parts::new(
             chunk,

@@ -71,7 +71,7 @@ impl<M: Mode, C: Chain<M, Item = T>, F: Op2<T, T, T, M>, T: Data<M>> Chain<M> fo
         let items = unsafe { Ranked::new(self.base.cursor(chunk), chunk, C::IS_FILTERED) };
         // Each item's rank has the total before it, and the next has the total through it.
         let (totals, mut total, mut progress) =
-            (chunk.room::<T>(items.len() + 1), None, ahead!(self.base, chunk));
+            (chunk.room::<T>(items.len() + 1), None, ahead!(self.base, chunk).within_chunk());
         for first in (0..items.len()).step_by(BLOCK) {
             let (block, len) = (totals.at(first), BLOCK.min(items.len() - first));
             // SAFETY: each rank comes once, and has a slot.
@@ -83,7 +83,6 @@ impl<M: Mode, C: Chain<M, Item = T>, F: Op2<T, T, T, M>, T: Data<M>> Chain<M> fo
                 (*block.add(len), total) = (after, Some(after));
             }
         }
-        progress.until(|| self.relay.has_come_to(chunk));
         let before = self.relay.pass(chunk, |before| match total {
             _ if chunk.is_last => self.initial,
             Some(total) => Some(extend(before, total)),

@@ -6,6 +6,8 @@ use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::{ALIGNMENT, Allocation};
 use crate::{Device, Memory, Result};
@@ -13,6 +15,9 @@ use crate::{Device, Memory, Result};
 /// AddressSanitizer has to see each vector end where its items do.
 const MAX_KEPT: usize = if cfg!(impel_asan) { 0 } else { 8 };
 const MAX_BYTES: usize = 4096;
+
+/// Under a limit, what one thread kept might be what another lacks.
+static IS_LIMITED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     /// Each has its size, and the newest is last.
@@ -66,6 +71,7 @@ impl Drop for Share {
         // SAFETY: the field is not used again.
         let mut allocation = unsafe { ManuallyDrop::take(&mut self.allocation) };
         if let Some(bytes) = self.short_bytes
+            && !IS_LIMITED.load(Relaxed)
             && Arc::get_mut(&mut allocation).is_some()
         {
             _ = KEPT.try_with(|kept| {
@@ -89,6 +95,11 @@ fn take_kept(device: &Device, bytes: usize) -> Option<Arc<Allocation>> {
     };
     let (_, allocation) = KEPT.try_with(|kept| take(&mut kept.borrow_mut())).ok()??;
     allocation.history.is_as_new().then_some(allocation)
+}
+
+pub(super) fn set_limited(is_limited: bool) {
+    IS_LIMITED.store(is_limited, Relaxed);
+    release();
 }
 
 /// Gives the pool what this thread has kept.

@@ -112,6 +112,7 @@ impl<'a> Plan<'a> {
         if M::IS_HOST {
             return Ok(());
         }
+        // One loop over both lists would not be inlined.
         for usage in &self.uses {
             device.check_same(usage.device)?;
         }

@@ -14,9 +14,11 @@ pub trait Expand<M: Mode = OnDevice>: Chain<M, Item: Data<M>> {
     /// whatever the counts.
     ///
     /// The chain so far runs once, in a pass of its own, when the result is first run or asked its length. That waits
-    /// once. It takes memory for an item and a word at each of the source's positions, and on a GPU three bits for each
-    /// pair. If it fails, as it does for a negative count, the length is 0 and running the result gives the error.
+    /// once. If it fails, as it does for a negative count, the length is 0 and running the result gives the error.
     /// [`expand_deferred`](crate::Defer::expand_deferred) does not wait.
+    ///
+    /// It takes memory for an item and a word at each of the source's positions, and on a GPU three bits for each pair.
+    /// On the CPU, a view of the result, such as `step_by`, makes a binary search for each pair.
     ///
     /// ```
     /// # use impel::prelude::*;

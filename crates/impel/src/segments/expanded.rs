@@ -103,7 +103,7 @@ where
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         match self {
             Self::OnGpu(pairs) if !M::IS_HOST => pairs.describe(window, plan)?,
-            // Nothing else has seen the vectors, so there is nothing to check.
+            // Nothing else has seen the vectors, so there is nothing to check. The cursor needs a stage's short chunks.
             _ => plan.nodes.has_stages = true,
         }
         Ok(())

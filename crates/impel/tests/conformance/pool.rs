@@ -57,3 +57,16 @@ fn every_kind_s_cache_is_given_back_before_memory_runs_out() -> Result<()> {
     assert_eq!(dev.pool_in(Memory::Managed).statistics().cached, 0);
     Ok(())
 }
+
+#[test]
+fn short_vectors_that_were_dropped_do_not_count_against_the_cpus_limit() -> Result<()> {
+    if crate::child::rerun_alone(&[]).is_some() {
+        return Ok(());
+    }
+    let cpu = Device::cpu();
+    drop(cpu.upload(&[1u8; 3000])?);
+    cpu.pool().set_limit(4096);
+    drop(cpu.upload(&[2u8; 4096])?);
+    assert_eq!(cpu.upload(&[3u8; 2048])?.to_vec()?, [3; 2048]);
+    Ok(())
+}

@@ -26,6 +26,7 @@ use crate::{Device, Memory, Result};
 pub struct DevicePool<'a> {
     cache: &'a BlockCache,
     heap: &'a dyn Heap,
+    is_host: bool,
 }
 
 /// What a [`DevicePool`] holds, in bytes. Blocks count with their rounding.
@@ -77,7 +78,7 @@ impl Device {
     /// ```
     pub fn pool_in(&self, memory: Memory) -> DevicePool<'_> {
         let (cache, heap) = self.placement().pool(memory);
-        DevicePool { cache, heap }
+        DevicePool { cache, heap, is_host: self.is_host() }
     }
 
     /// How many bytes of a GPU's memory no library or process holds. It is `None` on the CPU.
@@ -134,7 +135,9 @@ impl DevicePool<'_> {
     /// assert!(matches!(dev.upload(&[0u8; 4096]), Err(impel::Error::OutOfMemory { .. })));
     /// ```
     pub fn set_limit(self, bytes: usize) {
-        recent::release();
+        if self.is_host {
+            recent::set_limited(bytes < usize::MAX);
+        }
         self.cache.set_limit(self.heap, bytes);
     }
 
