@@ -152,9 +152,11 @@ impl Shape {
         blocks.div_ceil((target.multiprocessors * (RESIDENT_THREADS / self.threads)) as usize)
     }
 
-    /// The next shape to try when each warp's share of large items overfills shared memory.
+    /// The next shape to try when each warp's share of large items overfills shared memory. A fixed one has none, since
+    /// other launches count on the length of its tiles.
     pub(super) fn with_fewer_threads(self) -> Option<Self> {
-        (self.threads > 64).then(|| Self { threads: (self.threads / 2).next_multiple_of(64), ..self })
+        (self.threads > 64 && !self.is_fixed)
+            .then(|| Self { threads: (self.threads / 2).next_multiple_of(64), ..self })
     }
 
     pub(super) fn tiling(self) -> Tiling {
