@@ -99,7 +99,7 @@ impl Slots {
     }
 
     fn at(self, byte: u32) -> Record {
-        self.records.add_bytes(byte).read_run(1)[0]
+        self.records.add_bytes(byte).load(true)
     }
 
     pub(super) fn get(self, slot: u32) -> Record {
@@ -107,7 +107,7 @@ impl Slots {
     }
 
     pub(super) fn set(self, slot: u32, record: Record) {
-        self.records.add(slot).write_run(registers(1, |_| record));
+        self.records.add(slot).store(record, true);
     }
 
     pub(super) fn first_own(self) -> u32 {

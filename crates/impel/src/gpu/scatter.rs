@@ -13,6 +13,7 @@ use super::launch::{self, Blocks};
 use super::maybe::{Combine, Maybe};
 use super::pass::{Inputs, Pass, scan_words};
 use super::pipeline::Pipeline;
+use super::stages::store_one;
 use super::tile::{Grid, Tile, Tiling, draw_ticket, tile};
 use super::tuning::Shape;
 use super::write::store_tiles;
@@ -165,20 +166,18 @@ fn update_for(operation: Binary) -> Option<Update> {
 impl Placer {
     /// `fn(Pairs)`.
     pub(super) fn traced(self, pipeline: &Pipeline) -> Flow {
-        let first = pipeline.column(self.target, Access::Plain)?.field("edge").field(0);
-        let operators = pipeline.clone();
+        let (column, operators) = (pipeline.column(self.target, Access::Plain)?, pipeline.clone());
         let store = Value::closure(move |pair| {
-            let (place, value) = (first.offset(pair[0]), pair[1]);
+            let (place, value) = (|| column.field("edge").field(0).offset(pair[0]), pair[1]);
             match self.manner {
-                Manner::Whole if self.claims.is_none() => store_as_word(place, value),
+                Manner::Whole if self.claims.is_none() => store_as_word(place(), value),
                 Manner::Atomic(operation) => {
-                    _ = place.atomic(update_for(operation)?, value, Relaxed, Scope::Device)
+                    _ = place().atomic(update_for(operation)?, value, Relaxed, Scope::Device)
                 }
                 Manner::Fold(op) => {
-                    _ = trace_call!(fold_into(pointer(place), value, operators.operator(op)))?
+                    _ = trace_call!(fold_into(pointer(place()), value, operators.operator(op)))?
                 }
-                _ if self.target.is_aligned => place.write_run(&[value]),
-                _ => place.target().write(value),
+                _ => _ = trace_call!(store_one(column, pair[0], value))?,
             }
             Some(Value::unit())
         });

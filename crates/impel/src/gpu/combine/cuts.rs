@@ -24,7 +24,7 @@ pub(super) fn find_cuts(merger: Merger, is_balanced: bool) {
     let tile = block() * (threads() / team) + thread() / team;
     let cut = merger.cut(tile.min(merger.job.tiles), is_balanced);
     if thread().is_multiple_of(team) && tile <= merger.job.tiles {
-        merger.cuts().add(tile).write_run(registers(1, |_| cut));
+        merger.cuts().add(tile).store(cut, true);
     }
 }
 
@@ -79,7 +79,7 @@ impl Merger {
     /// The parts between two cuts. They are inside the inputs even if the cuts cross, as they may if those are
     /// unsorted.
     fn between(self, cuts: Pointer<(u64, u64)>) -> Parts {
-        let ((i, j), (end_i, end_j)) = (cuts.read_run(1)[0], cuts.add(1).read_run(1)[0]);
+        let ((i, j), (end_i, end_j)) = (cuts.load(true), cuts.add(1).load(true));
         let len = end_i + end_j - i - j;
         let first_len = end_i.saturating_sub(i).min(len) as u32;
         let capacity = THREADS * self.tuning.items;

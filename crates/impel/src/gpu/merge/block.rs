@@ -35,7 +35,7 @@ impl Buffer {
             );
         for row in unrolled(rows) {
             if ((row * stride) as i32) < padded {
-                slots.add(row * stride).write_run(registers(1, |_| records[row]));
+                slots.add(row * stride).store(records[row], true);
             }
         }
     }

@@ -89,12 +89,12 @@ pub(super) fn answer_bucket(lookup: Lookup, groups: Groups) {
             let owners = tree.descend(rows, |row, first| first <= numbers[row]);
             let places = registers(rows, |row| numbers[row].wrapping_add(distances.add(owners[row]).read()));
             let answers =
-                index.answers(registers(rows, |row| groups.needles(lookup).add(places[row]).read_run(1)[0]));
+                index.answers(registers(rows, |row| groups.needles(lookup).add(places[row]).load(true)));
             for row in unrolled(rows) {
                 let (start, end) = answers[row];
                 let answer = registers(1 + lookup.is_range as u32, |k| select(k == 0, start, end) as u32);
                 if is_real(row) {
-                    groups.answers(lookup).add(places[row]).write_run(registers(1, |_| answer));
+                    groups.answers(lookup).add(places[row]).store(answer, true);
                 }
             }
             next = next.saturating_add(rows * threads());

@@ -56,7 +56,7 @@ pub(super) fn group_tiles(lookup: Lookup, groups: Groups) {
             let ticket = |k: u32| tickets[part][k];
             let slots = registers(together, |k| counters.add(ticket(k) & 0xffff).read() + (ticket(k) >> 16));
             for k in unrolled(together) {
-                staged.add(slots[k]).write_run(registers(1, |_| needles[part * together + k]));
+                staged.add(slots[k]).store(needles[part * together + k], true);
             }
             groups.slots(tile, rows, part).write_run(registers(together, |k| slots[k] as u16));
         }
@@ -89,7 +89,7 @@ pub(super) fn restore_tile(lookup: Lookup, groups: Groups) {
     barrier();
     let first = (block() * tile_len + thread()) as u64;
     let found =
-        registers(crew.rows, |row| staged.add(slots[row / together][row % together] as u32).read_run(1)[0]);
+        registers(crew.rows, |row| staged.add(slots[row / together][row % together] as u32).load(true));
     for_rows_within(crew.rows, lookup.reach(first), |row| {
         let numbers = found[row];
         store(first + (row * threads()) as u64, (numbers[0] as u64, numbers[numbers.count() - 1] as u64));

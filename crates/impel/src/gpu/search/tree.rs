@@ -18,7 +18,7 @@ pub(super) struct Tree<T> {
 impl<T: Copy> Tree<T> {
     pub(super) fn set(self, rank: u32, value: T) {
         let node = (rank + (1 << self.depth)) >> (rank.trailing_zeros() + 1);
-        self.nodes.add(node).write_run(registers(1, |_| value));
+        self.nodes.add(node).store(value, true);
     }
 
     /// For each of `count` searches, how many values it has passed. They go in step, so that their loads overlap.
@@ -27,7 +27,7 @@ impl<T: Copy> Tree<T> {
         let bytes = self.nodes.item_bytes();
         let (mut places, mut levels) = (registers(count, |_| bytes), self.depth);
         repeat_while(|| {
-            let values = registers(count, |k| self.nodes.add_bytes(places[k]).read_run(1)[0]);
+            let values = registers(count, |k| self.nodes.add_bytes(places[k]).load(true));
             for k in unrolled(count) {
                 places[k] = 2 * places[k] + select(is_passed(k, values[k]), bytes, 0);
             }

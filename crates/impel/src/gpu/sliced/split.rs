@@ -1,6 +1,6 @@
 //! Orders a tile's indices by slice, and afterwards puts a gather's values back.
 
-use impel_macros::{intrinsic, kernel};
+use impel_macros::kernel;
 
 use super::{LISTED, MAX_SLICES, Slices};
 use crate::gpu::block::block_sum;
@@ -66,19 +66,18 @@ pub(super) fn split_scatter(
             let staged = shared(0u32, tiling.tile_items() * table.edge.item_bytes().div_ceil(4));
             write_in_slots(indices, slots, staged, global::<u32>(slices.indices));
             barrier();
-            write_in_slots(values, slots, like(table.edge, staged), table.edge.at_address(slices.payload));
+            write_in_slots(
+                values,
+                slots,
+                staged.cast_like(table.edge),
+                table.edge.at_address(slices.payload),
+            );
         } else {
             let pair =
                 |k| Maybe { value: (words[k] as u64, values[k].value), is_present: values[k].is_present };
             place_tile(tile, registers(tile.count(), pair), place);
         }
     });
-}
-
-/// `words`, as a pointer to the type of `model`.
-#[intrinsic]
-fn like(model: Pointer<Item>, words: Pointer<u32>) -> Pointer<Item> {
-    pointer(words.field(0).cast(model.field(0).pointee()))
 }
 
 /// Whether most of the block's sample of indices are far from those of their neighbours.

@@ -70,7 +70,7 @@ impl Selector {
     pub(super) fn take(self, entries: Pointer<Entry>, count: u32) -> Registers<Entry> {
         registers(self.layout.slots_each, |k| {
             let index = thread() * self.layout.slots_each + k;
-            if index < count { entries.add(index).read_run(1)[0] } else { self.absent() }
+            if index < count { entries.add(index).load(true) } else { self.absent() }
         })
     }
 
@@ -89,10 +89,10 @@ impl Selector {
             counts.add(warp() * offers_each + lane()).write(0);
         }
         barrier();
-        let (offer, mut before) = (offers.add(lane()).read_run(1)[0], 0);
+        let (offer, mut before) = (offers.add(lane()).load(true), 0);
         for step in unrolled(run_len.ilog2() + 1) {
             let stride = (run_len >> (step + 1)).max(1);
-            before += select(precedes(run.add(before + stride - 1).read_run(1)[0], offer), stride, 0);
+            before += select(precedes(run.add(before + stride - 1).load(true), offer), stride, 0);
         }
         counts.add(lane()).fetch_add_in_block(before);
         barrier();
@@ -166,7 +166,7 @@ impl Row {
         let mut index = from_lane(first, warp_width() - 1) + through - own;
         for k in unrolled(entries.count()) {
             if precedes(entries[k], bound) & (index < self.selector.slots()) {
-                tray.entries.add(index).write_run(registers(1, |_| entries[k]));
+                tray.entries.add(index).store(entries[k], true);
                 index += 1;
             }
         }
