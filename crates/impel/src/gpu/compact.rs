@@ -10,7 +10,7 @@ use super::look_back::{LINE_WORDS, entry_words, look_back, words_of};
 use super::maybe::{Items, Maybe, combine_by, present};
 use super::pass::Pass;
 use super::ranks::{Ranks, rank_in_warp};
-use super::tile::{Grid, Tile, Tiling, draw_ticket, tile};
+use super::tile::{Grid, Tile, Tiling, own_tile};
 use super::trace_call;
 use super::tuning::Shape;
 use super::warp::{lane, warp};
@@ -138,8 +138,7 @@ pub(super) fn begin(
     manner: Manner,
     store: fn(u64, Item),
 ) -> Compaction {
-    let ticket = draw_ticket(grid, true);
-    let tile = tile(grid, tiling, ticket, ticket.number as u64);
+    let tile = own_tile(grid, tiling, true);
     Compaction { tile, parameters, manner, store, is_deferred: false, check: undefined() }
 }
 

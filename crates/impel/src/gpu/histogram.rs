@@ -16,7 +16,7 @@ use super::intrinsics::*;
 use super::maybe::Maybe;
 use super::pass::{Inputs, Pass};
 use super::table::Table;
-use super::tile::{Grid, Ticket, Tile, Tiling, specialise, tile};
+use super::tile::{Grid, Tile, Tiling, draw_ticket, specialise, tile};
 use super::trace_call;
 use super::tuning::Shape;
 use super::warp::lane;
@@ -136,9 +136,9 @@ fn add_in_tables(
     }
     barrier();
 
-    let (own_copy, ticket) = (table.add(lane() & (copies - 1)), Ticket { number: block(), epoch: 1 });
+    let (own_copy, ticket) = (table.add(lane() & (copies - 1)), draw_ticket(grid, false));
     let mut number = (block() / parts.count) as u64;
-    while number < grid.len.div_ceil(tiling.tile_items() as u64) {
+    while number < tiling.tiles_in(grid.len) {
         specialise(tile(grid, tiling, ticket, number), true, |tile: Tile| {
             let (pairs, in_part) = (produce(tile), |bin: u64| (bin as u32).wrapping_sub(first_bin));
             if counters.joins_repeats {

@@ -62,7 +62,7 @@ impl Inputs {
 
 #[kernel]
 fn needed_blocks(len: u64, tiling: Tiling, tiles_each: u32) -> u64 {
-    len.div_ceil(tiling.tile_items() as u64).div_ceil(tiles_each as u64)
+    tiling.tiles_in(len).div_ceil(tiles_each as u64)
 }
 
 #[kernel]

@@ -9,6 +9,7 @@
 //! missing. So one source gives both the unguarded code for full tiles and the guarded code for the last.
 
 mod adjacent;
+mod bits;
 mod block;
 mod column;
 mod combine;

@@ -171,7 +171,7 @@ fn search(contest: Contest, model: Item) {
             break;
         }
         let next = draw();
-        leaders = contest.leaders_in(Ticket { number: block(), epoch: 1 }, number, true);
+        leaders = contest.leaders_in(draw_ticket(contest.grid, false), number, true);
         let has_hit = ballot(leaders.is_present) != 0;
         turn ^= 1;
         if thread() == 0 {
@@ -224,7 +224,7 @@ fn duel<P: Copy>(
 #[kernel]
 impl Contest {
     fn tiles(self) -> u64 {
-        self.grid.len.div_ceil(self.tiling.tile_items() as u64)
+        self.tiling.tiles_in(self.grid.len)
     }
 
     fn nothing(self, model: Item) -> Maybe<Leaders<u64>> {

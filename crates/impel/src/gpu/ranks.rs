@@ -2,10 +2,11 @@
 
 use impel_macros::kernel;
 
+use super::bits::bit;
 use super::intrinsics::*;
-use super::maybe::{Items, combine_by, present};
+use super::maybe::Items;
 use super::tile::Tile;
-use super::warp::warp_scan;
+use super::warp::running_sum;
 
 #[derive(Clone, Copy)]
 pub(super) struct Ranks {
@@ -15,12 +16,6 @@ pub(super) struct Ranks {
     before_runs: Registers<u32>,
     /// How many it keeps in all.
     pub(super) kept: u32,
-}
-
-/// Whether the bit at a constant `index` is set. A mask takes one instruction, and a shift would take two.
-#[kernel]
-pub(super) fn bit(bits: u64, index: u32) -> bool {
-    bits & 1 << index != 0
 }
 
 #[kernel]
@@ -45,7 +40,7 @@ pub(super) fn rank_bits(tile: Tile, bits: u64) -> Ranks {
             let run = kept_bits >> ((word * rows_each + row) * tile.run) & ((1 << tile.run) - 1);
             own |= (run as u32).count_ones() << (row * bits);
         }
-        let running = warp_scan(present(own), warp_width(), combine_by(|a, b| present(a + b))).value;
+        let running = running_sum(own);
         (running - own, from_lane(running, warp_width() - 1))
     });
     let mut kept = 0;

@@ -221,8 +221,7 @@ pub(super) fn fold_tiles<T: Copy>(
     let ticket = draw_ticket(grid, is_ordered);
     let warp_totals = shared(model, most_tiles * warps());
     let first_tile = ticket.number as u64 * parameters.tiles_each as u64;
-    let tiles =
-        (grid.len.div_ceil(tiling.tile_items() as u64) - first_tile).min(parameters.tiles_each as u64) as u32;
+    let tiles = (tiling.tiles_in(grid.len) - first_tile).min(parameters.tiles_each as u64) as u32;
     for step in 0..tiles {
         let total = warp_total(tile(grid, tiling, ticket, first_tile + step as u64));
         if lane() == 0 {

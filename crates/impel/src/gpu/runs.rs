@@ -6,11 +6,11 @@
 use impel_ir::trace::Value;
 use impel_macros::{intrinsic, kernel};
 
+use super::bits::bit;
 use super::intrinsics::*;
 use super::launch::report_fault;
 use super::look_back::look_back_until;
 use super::maybe::{Combine, Items, Maybe, combine_by, present};
-use super::ranks::bit;
 use super::scan::Scan;
 use super::tile::Tile;
 use super::warp::{lane, lanes_below};

@@ -14,7 +14,7 @@ use super::maybe::{Combine, Maybe};
 use super::pass::{Inputs, Pass, scan_words};
 use super::pipeline::Pipeline;
 use super::stages::store_one;
-use super::tile::{Grid, Tile, Tiling, draw_ticket, tile};
+use super::tile::{Grid, Tile, Tiling, own_tile};
 use super::tuning::Shape;
 use super::write::store_tiles;
 use super::{column, sliced, trace_call};
@@ -218,7 +218,7 @@ fn blend(tile: Tile, pairs: Pairs, target: column::Column) {
 
 #[kernel]
 fn place_under_locks(grid: Grid, tiling: Tiling, locks: u64, produce: fn(Tile) -> Pairs, place: fn(Pairs)) {
-    let tile = tile(grid, tiling, draw_ticket(grid, false), block() as u64);
+    let tile = own_tile(grid, tiling, false);
     let pairs = produce(tile);
     let real = registers(tile.count(), |k| pairs[k].only_if(tile.has(k)));
     let holders = claim(real, locks, |word, bit| word.fetch_or_acquiring(bit));

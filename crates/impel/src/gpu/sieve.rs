@@ -8,6 +8,7 @@ use impel_ir::Scalar;
 use impel_ir::trace::Value;
 use impel_macros::kernel;
 
+use super::bits::{Bits, bit_length};
 use super::block::{block_sum, block_union, is_last_to_arrive};
 use super::intrinsics::*;
 use super::launch::{self, Blocks};
@@ -20,9 +21,6 @@ use crate::device::Gpu;
 use crate::key::KeyType;
 use crate::plan::Plan;
 use crate::{Element, Result};
-
-/// A key. When traced it has 32, 64 or 128 bits, so no literal can be one.
-type Bits = u64;
 
 const THREADS: u32 = 1024;
 const DIGIT_BITS: u32 = 11;
@@ -138,8 +136,7 @@ fn find_positions(sieve: Sieve) {
             count,
             before: doubt.before + before,
         };
-        (top, round) =
-            (32 * count_words(first) - (varying ^ varying >> shift << shift).leading_zeros(), round + 1);
+        (top, round) = (bit_length(varying ^ varying >> shift << shift), round + 1);
         top > 0 && !sieve.has_room(doubt)
     });
     sieve.store(round, doubt);

@@ -60,6 +60,10 @@ impl Tiling {
     pub(super) fn tile_items(self) -> u32 {
         threads() * self.run * self.rows
     }
+
+    pub(super) fn tiles_in(self, len: u64) -> u64 {
+        len.div_ceil(self.tile_items() as u64)
+    }
 }
 
 /// A block that waits for others needs them to have started, so its turn comes from a counter and not from
@@ -88,6 +92,13 @@ pub(super) fn tile(grid: Grid, tiling: Tiling, ticket: Ticket, number: u64) -> T
     let (own, left) = ((warp() * warp_width() * rows + lane()) * run, grid.len - number * size);
     let (first, reach) = (number * size + own as u64, left.min(size) as i32 - own as i32);
     Tile { grid, ticket, run, rows, lead, is_overwritten: false, is_full: left >= size, first, reach }
+}
+
+/// The tile of a block that takes just one.
+#[kernel]
+pub(super) fn own_tile(grid: Grid, tiling: Tiling, is_ordered: bool) -> Tile {
+    let ticket = draw_ticket(grid, is_ordered);
+    tile(grid, tiling, ticket, ticket.number as u64)
 }
 
 /// A tile of as many of the positions `start..end` as it holds. They need not be aligned, so it is never full.

@@ -3,7 +3,7 @@
 use impel_macros::kernel;
 
 use super::intrinsics::*;
-use super::maybe::{Combine, Maybe};
+use super::maybe::{Combine, Maybe, combine_by, present};
 
 #[kernel]
 pub(super) fn lane() -> u32 {
@@ -55,6 +55,12 @@ pub(super) fn warp_scan<T: Copy>(mut total: Maybe<T>, lanes: u32, op: Combine<T>
         total = from_below(total, 1 << step).only_if(lane() >= 1 << step).then(total, op);
     }
     total
+}
+
+/// The sum over the lanes up to and including this one.
+#[kernel]
+pub(super) fn running_sum(own: u32) -> u32 {
+    warp_scan(present(own), warp_width(), combine_by(|a: u32, b| present(a + b))).value
 }
 
 /// Reads `rows` across the warp, one after another. Gives the total before each of this lane's values, and the

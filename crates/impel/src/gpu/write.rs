@@ -10,7 +10,7 @@ use super::maybe::Items;
 use super::pass::{Inputs, Pass, scan_words};
 use super::pipeline::Pipeline;
 use super::sliced;
-use super::tile::{Grid, Tile, Tiling, draw_ticket, specialise, tile};
+use super::tile::{Grid, Tile, Tiling, draw_ticket, own_tile, specialise, tile};
 use super::trace_call;
 use super::tuning::Shape;
 use crate::Result;
@@ -82,8 +82,7 @@ pub(super) fn store_tiles(
 
 #[kernel]
 fn write_in_order(grid: Grid, tiling: Tiling, produce: fn(Tile) -> Items, store: fn(Tile, Items)) {
-    let ticket = draw_ticket(grid, true);
-    let tile = tile(grid, tiling, ticket, ticket.number as u64);
+    let tile = own_tile(grid, tiling, true);
     store(tile, produce(tile));
 }
 
@@ -111,7 +110,7 @@ fn write_in_any_order(
 #[kernel]
 fn write_strided(grid: Grid, tiling: Tiling, produce: fn(Tile) -> Items, store: fn(Tile, Items)) {
     let (ticket, mut number) = (draw_ticket(grid, false), block() as u64);
-    while number < grid.len.div_ceil(tiling.tile_items() as u64) {
+    while number < tiling.tiles_in(grid.len) {
         specialise(tile(grid, tiling, ticket, number), true, |tile| store(tile, produce(tile)));
         // A store may use shared memory.
         barrier();

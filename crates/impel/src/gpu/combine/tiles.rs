@@ -4,13 +4,12 @@ use impel_macros::kernel;
 
 use super::Merger;
 use super::cuts::Parts;
+use crate::gpu::bits::bit;
 use crate::gpu::block::for_rows_within;
 use crate::gpu::compact::Compaction;
 use crate::gpu::intrinsics::*;
-use crate::gpu::maybe::{combine_by, present};
 use crate::gpu::merge_path::{Record, Slots, Span, pack, slots};
-use crate::gpu::ranks::bit;
-use crate::gpu::warp::{lane, warp, warp_scan};
+use crate::gpu::warp::{lane, running_sum, warp};
 use crate::sorted::Keeps;
 use crate::sorted::path::balance;
 
@@ -47,7 +46,7 @@ pub(super) fn select_tile(merger: Merger, work: Compaction, (keeps, is_stored): 
     let (records, kept_bits) = select_own(merger, slots, parts, keeps);
 
     let own = kept_bits.count_ones();
-    let running = warp_scan(present(own), warp_width(), combine_by(|a, b| present(a + b))).value;
+    let running = running_sum(own);
     let (kept, staged) = (from_lane(running, warp_width() - 1), warp() * warp_width() * tuning.items);
     // By then every thread has left the slots.
     let start = work.find_start(kept, || {

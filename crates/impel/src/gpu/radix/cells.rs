@@ -3,8 +3,9 @@
 
 use impel_macros::kernel;
 
-use super::keys::{Bits, count_before};
+use super::keys::count_before;
 use super::sorter::{Share, Sorter};
+use crate::gpu::bits::Bits;
 use crate::gpu::block::block_sum;
 use crate::gpu::intrinsics::*;
 use crate::gpu::table::Table;

@@ -6,11 +6,11 @@
 use impel_macros::kernel;
 
 use super::cells::{Placing, WINDOW, deal, place, slots_of};
-use super::keys::{Bits, bit_length};
 use super::rank::stage_by_digit;
 use super::sorter::{DIGIT_BITS, DIGITS, Share, Sorter, Variant};
 use super::spread::measure_spread;
 use super::work::Segment;
+use crate::gpu::bits::{Bits, bit_length};
 use crate::gpu::block::{block_sum, block_union};
 use crate::gpu::intrinsics::*;
 use crate::gpu::table::Table;

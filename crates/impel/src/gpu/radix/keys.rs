@@ -4,18 +4,16 @@ use std::rc::Rc;
 
 use impel_ir::trace::{Flow, Value};
 use impel_ir::{Layout, Scalar, Unary, language};
-use impel_macros::{intrinsic, kernel};
+use impel_macros::intrinsic;
 
 use super::carriers::unload;
 use super::sorter::DIGIT_BITS;
+use crate::gpu::bits::Bits;
 use crate::gpu::intrinsics::*;
 use crate::gpu::pipeline::Pipeline;
 use crate::gpu::table::record_bytes;
 use crate::key::KeyType;
 use crate::plan::{Operator, Plan};
-
-/// A key, or some of its bits. When traced it has 32, 64 or 128 bits, so no literal can be one.
-pub(super) type Bits = u64;
 
 const MAX_BITS: u32 = 128;
 
@@ -97,12 +95,6 @@ impl Piece {
         }
         joined
     }
-}
-
-/// How many bits there are up to the highest that is set.
-#[kernel]
-pub(super) fn bit_length(bits: Bits) -> u32 {
-    32 * count_words(bits) - bits.leading_zeros()
 }
 
 /// The bits of a plain record.

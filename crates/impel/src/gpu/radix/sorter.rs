@@ -3,9 +3,10 @@
 use impel_macros::kernel;
 
 use super::cells::WINDOW;
-use super::keys::{Bits, Keys};
+use super::keys::Keys;
 use super::work::{Lists, Segment};
 use crate::Element;
+use crate::gpu::bits::Bits;
 use crate::gpu::intrinsics::*;
 use crate::gpu::launch::Blocks;
 use crate::gpu::table::Table;

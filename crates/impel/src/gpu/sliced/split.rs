@@ -9,7 +9,7 @@ use crate::gpu::intrinsics::*;
 use crate::gpu::look_up::{Indices, read_at, within};
 use crate::gpu::maybe::{Items, Maybe, present};
 use crate::gpu::scatter::{Pairs, place_tile};
-use crate::gpu::tile::{Grid, Tile, Tiling, draw_ticket, specialise, tile};
+use crate::gpu::tile::{Grid, Tile, Tiling, own_tile, specialise};
 use crate::gpu::warp::{lane, warp};
 
 /// Stands for an index that is missing.
@@ -26,7 +26,7 @@ pub(super) fn split_gather(
     table: Column,
     store: fn(Tile, Items),
 ) {
-    specialise(tile(grid, tiling, draw_ticket(grid, false), block() as u64), true, |tile| {
+    specialise(own_tile(grid, tiling, false), true, |tile| {
         // A faulted index has poisoned the output, so any item will do for it.
         let indices = within(tile, produce(tile), slices.table_len);
         let indices = registers(tile.count(), |k| present(indices[k].or(0) as u32));
@@ -54,7 +54,7 @@ pub(super) fn split_scatter(
     table: Column,
     place: fn(Pairs),
 ) {
-    specialise(tile(grid, tiling, draw_ticket(grid, false), block() as u64), true, |tile| {
+    specialise(own_tile(grid, tiling, false), true, |tile| {
         let pairs = produce(tile);
         // One register then holds both an index and whether it is there.
         let words =

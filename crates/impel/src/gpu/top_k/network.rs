@@ -7,11 +7,9 @@ use impel_ir::trace::Value;
 use impel_ir::{Scalar, Shuffle};
 use impel_macros::{intrinsic, kernel};
 
+use crate::gpu::bits::Bits;
 use crate::gpu::intrinsics::*;
 use crate::gpu::warp::{lane, warp, warps};
-
-/// A key. When traced it has 32, 64 or 128 bits, so no literal can be one.
-pub(super) type Bits = u64;
 
 /// A key, and its place in its row. No two are equal, so there are no ties.
 pub(super) type Entry = (Bits, u32);

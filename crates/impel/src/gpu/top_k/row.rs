@@ -2,11 +2,12 @@
 
 use impel_macros::kernel;
 
-use super::network::{Bits, Entry, earlier, precedes, publish, sort_into, sort_warp};
+use super::network::{Entry, earlier, precedes, publish, sort_into, sort_warp};
 use super::shape::Layout;
+use crate::gpu::bits::Bits;
 use crate::gpu::intrinsics::*;
 use crate::gpu::maybe::{Maybe, combine_by, present};
-use crate::gpu::warp::{lane, warp, warp_reduce, warp_scan, warps};
+use crate::gpu::warp::{lane, running_sum, warp, warp_reduce, warps};
 
 /// The place of an entry that stands for no item.
 const NOWHERE: u32 = u32::MAX;
@@ -161,7 +162,7 @@ impl Row {
         if ballot(own > 0) == 0 {
             return;
         }
-        let through = warp_scan(present(own), warp_width(), combine_by(|a: u32, b| present(a + b))).value;
+        let through = running_sum(own);
         let first = if lane() == warp_width() - 1 { tray.count.fetch_add(through) } else { 0 };
         let mut index = from_lane(first, warp_width() - 1) + through - own;
         for k in unrolled(entries.count()) {

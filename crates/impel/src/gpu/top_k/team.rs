@@ -3,9 +3,10 @@
 
 use impel_macros::kernel;
 
-use super::network::{Bits, Entry, earlier, precedes};
+use super::network::{Entry, earlier, precedes};
 use super::row::{Row, Selector, Tray};
 use crate::Element;
+use crate::gpu::bits::Bits;
 use crate::gpu::block::is_last_to_arrive;
 use crate::gpu::intrinsics::*;
 use crate::gpu::maybe::{combine_by, present};

@@ -6,9 +6,9 @@
 use impel_macros::kernel;
 
 use crate::Element;
+use crate::gpu::bits::bit_length;
 use crate::gpu::block::{block_sum, block_union};
 use crate::gpu::intrinsics::*;
-use crate::gpu::radix::keys::bit_length;
 use crate::gpu::radix::sorter::{DIGIT_BITS, DIGITS, Sorter};
 
 /// On evenly spread keys, a sort from the top takes about as long as this many sweeps.

@@ -2,9 +2,9 @@
 
 use impel_macros::kernel;
 
+use crate::gpu::bits::Bits;
 use crate::gpu::block::{block_union, is_last_to_arrive};
 use crate::gpu::intrinsics::*;
-use crate::gpu::radix::keys::Bits;
 use crate::gpu::radix::sorter::{DIGITS, Share, Sorter};
 use crate::gpu::radix::work::{Chunk, GROUP_CHUNKS};
 use crate::gpu::table::Table;

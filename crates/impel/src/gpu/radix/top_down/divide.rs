@@ -3,9 +3,9 @@
 use impel_macros::kernel;
 
 use super::generate::pattern;
+use crate::gpu::bits::{Bits, bit_length};
 use crate::gpu::block::{block_sum, block_union};
 use crate::gpu::intrinsics::*;
-use crate::gpu::radix::keys::{Bits, bit_length};
 use crate::gpu::radix::sorter::{DIGIT_BITS, DIGITS, Sorter};
 use crate::gpu::radix::work::{COPY_HOME, GENERATE, LEAVE, SCATTER, Segment, Verdict};
 
