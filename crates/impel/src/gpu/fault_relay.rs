@@ -29,12 +29,10 @@ pub(crate) struct FaultRelay(LoadedKernel);
 impl FaultRelay {
     /// `sites` are those of all the launches, in order.
     pub(crate) fn new(gpu: Gpu<'_>, sites: Arc<[FaultSite]>) -> Result<Self> {
-        let (plan, name) = (Plan::default(), "relay_graph_fault");
         let blocks = Blocks { threads: gpu.target().warp_width, resident: 0, items: 1 };
         let body = |_, records| trace_call!(relay(records));
-        let kernel = launch::find(gpu, &plan, (name, ()), || {
-            launch::build::<Records>(gpu, &plan, name, blocks, body)
-        })?;
+        let kernel =
+            launch::kernel::<Records>(gpu, &Plan::default(), ("relay_graph_fault", ()), blocks, body)?;
         let mut kernel = LoadedKernel::clone(&kernel);
         kernel.fault_sites = Some(sites);
         Ok(Self(kernel))

@@ -28,6 +28,18 @@ pub(super) struct Blocks {
     pub(super) items: u32,
 }
 
+/// The kernel that `body` traces, as in [`build`]. `variant` must decide the blocks, and whatever `body` uses besides
+/// the plan.
+pub(super) fn kernel<P: Element>(
+    gpu: Gpu<'_>,
+    plan: &Plan<'_>,
+    (name, variant): (&'static str, impl Hash),
+    blocks: Blocks,
+    body: impl FnOnce(Pipeline, Value) -> Flow,
+) -> Result<Arc<LoadedKernel>> {
+    find(gpu, plan, (name, variant), || build::<P>(gpu, plan, name, blocks, body))
+}
+
 /// The kernel that `build` makes, which runs only the first time. `variant` must decide whatever it uses besides
 /// the plan.
 pub(super) fn find(

@@ -97,8 +97,8 @@ fn kernel(
     blocks: Blocks,
     body: impl FnOnce(Flow, Value) -> Flow,
 ) -> Result<Arc<LoadedKernel>> {
-    launch::find(gpu, plan, (name, blocks), || {
-        launch::build::<Shuffle>(gpu, plan, name, blocks, |pipeline, shuffle| body(pipeline.table(), shuffle))
+    launch::kernel::<Shuffle>(gpu, plan, (name, blocks), blocks, |pipeline, shuffle| {
+        body(pipeline.table(), shuffle)
     })
 }
 

@@ -54,9 +54,9 @@ pub(crate) fn can_sieve(plan: &Plan<'_>, key: KeyType) -> bool {
 /// The plan is a chain of keys that can be read again and [sieved](can_sieve), and is no shorter than `room`.
 pub(crate) fn sieve(gpu: Gpu<'_>, plan: &Plan<'_>, key: KeyType, (rank, room): (usize, usize)) -> Result<()> {
     let (rows, is_single) = (THREAD_BYTES / key.scalar().size(), room == 1);
-    let kernel = launch::find(gpu, plan, ("sieve", (key, is_single)), || {
-        let blocks = Blocks { threads: THREADS, resident: 1, items: THREADS };
-        launch::build::<Parameters>(gpu, plan, "sieve", blocks, |pipeline, all| {
+    let blocks = Blocks { threads: THREADS, resident: 1, items: THREADS };
+    let kernel =
+        launch::kernel::<Parameters>(gpu, plan, ("sieve", (key, is_single)), blocks, |pipeline, all| {
             let (produce, join) = (pipeline.produce(), Value::closure(move |item| Some(key.joined(item[0]))));
             let (store, index) =
                 (pipeline.store_item(), Scalar::unsigned_of_size(plan.outputs[0].column.ty.size as u32));
@@ -68,8 +68,7 @@ pub(crate) fn sieve(gpu: Gpu<'_>, plan: &Plan<'_>, key: KeyType, (rank, room): (
                 ("key_at", Value::closure(move |at| trace_call!(key_at(produce, join, at[0])))),
                 ("emit", Value::closure(move |at| store.call(&[at[0], at[1].convert(index)]))),
             ])))
-        })
-    })?;
+        })?;
     let (len, warp_width) = (plan.len as u32, gpu.target().warp_width);
     let (warps, blocks) = (THREADS / warp_width, gpu.target().multiprocessors.min(THREADS));
     let stretch = len.div_ceil(blocks * warps).next_multiple_of(warp_width);

@@ -28,10 +28,8 @@ struct Swaps {
 
 /// Shuffles the plan's output, of up to [`MAX_SWAPPED`] items.
 pub(super) fn swap(gpu: Gpu<'_>, plan: &Plan<'_>, seed: u64) -> Result<()> {
-    let kernel = launch::find(gpu, plan, ("shuffle_swaps", BLOCKS), || {
-        launch::build::<Swaps>(gpu, plan, "shuffle_swaps", BLOCKS, |pipeline, swaps| {
-            trace_call!(undo_swaps(swaps, pipeline.table()?))
-        })
+    let kernel = launch::kernel::<Swaps>(gpu, plan, ("shuffle_swaps", ()), BLOCKS, |pipeline, swaps| {
+        trace_call!(undo_swaps(swaps, pipeline.table()?))
     })?;
     let (len, items) = (plan.len as u32, plan.arguments.word(plan.outputs[0].column.address));
     gpu.submit(&plan.uses(), |batch| {

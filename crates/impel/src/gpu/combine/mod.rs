@@ -98,12 +98,9 @@ pub(crate) fn combine(gpu: Gpu<'_>, plan: &Plan<'_>, combination: Combination) -
     }?;
     let (tiles, is_set) = (pass.blocks(1)?, matches!(operation, Operation::Set(_)));
     let cutter = (!tuning.cuts_in_place).then(|| {
-        launch::find(gpu, plan, ("merge_cuts", variant), || {
-            let blocks =
-                Blocks { threads: CUTTING_THREADS, resident: 0, items: CUTTING_THREADS / tuning.team };
-            launch::build::<Job>(gpu, plan, "merge_cuts", blocks, |pipeline, job| {
-                trace_call!(find_cuts(combination.traced(&pipeline, job, tuning), Value::constant(is_set)))
-            })
+        let blocks = Blocks { threads: CUTTING_THREADS, resident: 0, items: CUTTING_THREADS / tuning.team };
+        launch::kernel::<Job>(gpu, plan, ("merge_cuts", variant), blocks, |pipeline, job| {
+            trace_call!(find_cuts(combination.traced(&pipeline, job, tuning), Value::constant(is_set)))
         })
     });
     let cutter = cutter.transpose()?;

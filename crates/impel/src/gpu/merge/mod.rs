@@ -157,8 +157,12 @@ impl Sorter<'_, '_> {
     /// The kernel for a sort that merges `ways` runs at once.
     fn kernel(&self, role: Role, crew: Crew, ways: u32) -> Result<Arc<LoadedKernel>> {
         let (&Self { gpu, plan, by, is_numbered, tuning }, name) = (self, role.name());
-        launch::find(gpu, plan, (name, (by, is_numbered, tuning, ways)), || {
-            launch::build::<Job>(gpu, plan, name, crew.blocks(), |pipeline, job| {
+        launch::kernel::<Job>(
+            gpu,
+            plan,
+            (name, (by, is_numbered, tuning, ways)),
+            crew.blocks(),
+            |pipeline, job| {
                 let sort = Value::record(&[
                     ("job", pipeline.with_limit(job)),
                     ("data", record::rows(plan, pipeline.table()?)),
@@ -173,7 +177,7 @@ impl Sorter<'_, '_> {
                     Some(_) => role.trace_in_needed_blocks(sort),
                     None => role.trace(sort),
                 }
-            })
-        })
+            },
+        )
     }
 }

@@ -102,8 +102,12 @@ impl Kernels<'_, '_> {
         let Self { gpu, plan, piece, one_tile, .. } = *self;
         let one_tile = if plan.limit.is_some() { one_tile } else { 0 };
         let carriers = Carriers::of(plan);
-        launch::find(gpu, plan, (name, (piece, shape, variant, carriers, one_tile)), || {
-            launch::build::<(Lists, P)>(gpu, plan, name, shape, |pipeline, parameters| {
+        launch::kernel::<(Lists, P)>(
+            gpu,
+            plan,
+            (name, (piece, shape, variant, carriers, one_tile)),
+            shape,
+            |pipeline, parameters| {
                 let (keys, lists) = (piece.traced(plan, &pipeline)?, parameters.field(0));
                 let sort = |lists| {
                     let home = carriers.table(plan, pipeline.table()?);
@@ -117,7 +121,7 @@ impl Kernels<'_, '_> {
                 trace::when(if variant.is_alone { len.gt(1) & !is_long } else { is_long }, &|| {
                     sort(trace_call!(shortened(lists, len, Value::constant(shape.items)))?)
                 })
-            })
-        })
+            },
+        )
     }
 }

@@ -202,13 +202,17 @@ impl Searcher<'_, '_> {
     ) -> Result<Arc<LoadedKernel>> {
         let Self { gpu, plan, search } = *self;
         let can_rerun = !plan.has_effects();
-        launch::find(gpu, plan, (name, (search, crew, can_rerun)), || {
-            let blocks =
-                Blocks { threads: crew.threads, resident: crew.resident, items: crew.threads * crew.rows };
-            launch::build::<(Job, P)>(gpu, plan, name, blocks, |pipeline, parameters| {
+        let blocks =
+            Blocks { threads: crew.threads, resident: crew.resident, items: crew.threads * crew.rows };
+        launch::kernel::<(Job, P)>(
+            gpu,
+            plan,
+            (name, (search, crew, can_rerun)),
+            blocks,
+            |pipeline, parameters| {
                 body(search.traced(&pipeline, parameters.field(0), crew, can_rerun), parameters.field(1))
-            })
-        })
+            },
+        )
     }
 }
 

@@ -180,8 +180,7 @@ impl<'a, 'p> Job<'a, 'p> {
         body: impl FnOnce(Pipeline, Value, Value) -> Flow,
     ) -> Result<Step> {
         let body = |pipeline, slices| body(pipeline, slices, Value::constant(blocks.items / blocks.threads));
-        let build = || launch::build::<Slices>(self.gpu, self.plan, name, blocks, body);
-        let kernel = launch::find(self.gpu, self.plan, (name, (variant, blocks)), build)?;
+        let kernel = launch::kernel::<Slices>(self.gpu, self.plan, (name, (variant, blocks)), blocks, body)?;
         Ok((kernel, self.gpu.target().multiprocessors * blocks.resident))
     }
 

@@ -135,26 +135,23 @@ fn kernel(
     (TopKShape { layout, .. }, ranking, is_even): (TopKShape, Ranking, bool),
     body: fn(Value, Value) -> Flow,
 ) -> Result<Arc<LoadedKernel>> {
-    launch::find(gpu, plan, (name, (layout, ranking, is_even)), || {
-        let blocks = Blocks {
-            threads: layout.threads,
-            resident: (RESIDENT_THREADS / layout.threads).min(16),
-            items: layout.threads,
-        };
-        launch::build::<Parameters>(gpu, plan, name, blocks, |pipeline, all| {
-            let locate =
-                Value::closure(move |row| trace_call!(locate(all, Value::constant(is_even), row[0])));
-            let selector = Value::record(&[
-                ("layout", Value::constant(layout)),
-                ("k", all.field("k")),
-                ("seed", all.field("seed")),
-                ("last_key", Value::from_bits(ranking.ty.scalar(), 0).greatest()),
-                ("key_at", ranking.key_at(&pipeline)),
-                ("emit", ranking.emit(&pipeline, all.field("stored"))),
-                ("locate", locate),
-            ]);
-            body(selector, all)
-        })
+    let blocks = Blocks {
+        threads: layout.threads,
+        resident: (RESIDENT_THREADS / layout.threads).min(16),
+        items: layout.threads,
+    };
+    launch::kernel::<Parameters>(gpu, plan, (name, (layout, ranking, is_even)), blocks, |pipeline, all| {
+        let locate = Value::closure(move |row| trace_call!(locate(all, Value::constant(is_even), row[0])));
+        let selector = Value::record(&[
+            ("layout", Value::constant(layout)),
+            ("k", all.field("k")),
+            ("seed", all.field("seed")),
+            ("last_key", Value::from_bits(ranking.ty.scalar(), 0).greatest()),
+            ("key_at", ranking.key_at(&pipeline)),
+            ("emit", ranking.emit(&pipeline, all.field("stored"))),
+            ("locate", locate),
+        ]);
+        body(selector, all)
     })
 }
 
