@@ -5,7 +5,7 @@ use impel_macros::kernel;
 
 use super::compact::{Manner, Parameters, begin};
 use super::intrinsics::*;
-use super::launch::{Mailbox, write_second};
+use super::mailbox::{Mailbox, write_second};
 use super::pass::{Inputs, Pass};
 use super::trace_call;
 use crate::device::Batch;

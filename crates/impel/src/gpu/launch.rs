@@ -14,7 +14,7 @@ use smallvec::{SmallVec, smallvec};
 use super::intrinsics::*;
 use super::pipeline::Pipeline;
 use super::trace_call;
-use crate::device::{Answer, Batch, FAULT_HEADER_BYTES, Gpu, LoadedKernel};
+use crate::device::{Batch, FAULT_HEADER_BYTES, Gpu, LoadedKernel};
 use crate::plan::{Plan, write_scalars};
 use crate::{Element, Error, Result};
 
@@ -128,44 +128,6 @@ fn fits_launch<P>(plan: &Plan<'_>) -> bool {
 
 fn argument<T: Element>(offset: usize) -> Value {
     trace::argument(offset as u32, T::layout()).target().read()
-}
-
-/// Where a kernel leaves an [`Answer`].
-#[derive(Clone, Copy, Element)]
-pub(super) struct Mailbox {
-    pub(super) address: u64,
-    flag: u64,
-    flag_value: u32,
-}
-
-impl Mailbox {
-    /// For a kernel that leaves none.
-    pub(super) const NONE: Self = Self { address: 0, flag: 0, flag_value: 0 };
-
-    /// For a result that stays on the device. If it has a second part, that goes where the flag would.
-    pub(super) fn on_device([address, flag]: [u64; 2]) -> Self {
-        Self { address, flag, flag_value: 0 }
-    }
-
-    pub(super) fn of(answer: &Answer<'_>) -> Self {
-        Self { address: answer.address(), flag: answer.flag_address(), flag_value: answer.flag_value() }
-    }
-}
-
-#[kernel]
-impl Mailbox {
-    /// Tells the host that this thread has written the answer.
-    pub(super) fn raise_flag(self) {
-        global::<u32>(self.flag).releasing_to_host().write(self.flag_value);
-    }
-}
-
-/// Writes the second part of a result that stays on the device, if it has one.
-#[kernel]
-pub(super) fn write_second<T: Copy>(result: Mailbox, part: T) {
-    if result.flag != 0 {
-        global_like(part, result.flag).write(part);
-    }
 }
 
 /// Keeps everything that is hashed into it, so equal keys mean equal values.

@@ -10,7 +10,8 @@ use impel_macros::kernel;
 
 use super::block::is_last_to_arrive;
 use super::intrinsics::*;
-use super::launch::{Mailbox, report_fault, write_second};
+use super::launch::report_fault;
+use super::mailbox::{Mailbox, write_second};
 use super::maybe::{Combine, Items, Maybe, present};
 use super::pass::{Inputs, Pass, scan_words};
 use super::tile::{Grid, Tile, Tiling, draw_ticket, specialise, tile};

@@ -10,7 +10,7 @@ use impel_macros::kernel;
 use super::bits::bit;
 use super::few_segments::{shape_for_few, total_few};
 use super::intrinsics::*;
-use super::launch::Mailbox;
+use super::mailbox::Mailbox;
 use super::marks::Marks;
 use super::maybe::{Combine, Items, Maybe, combine_by, present};
 use super::pass::{Inputs, Pass, scan_words};
