@@ -30,6 +30,7 @@ mod marks;
 mod maybe;
 mod merge;
 mod merge_path;
+mod outputs;
 mod partition;
 mod pass;
 mod pick;

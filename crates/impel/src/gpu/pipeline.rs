@@ -12,6 +12,7 @@ use super::look_back::words_of;
 use super::look_up::{either, place_at, read_at, tabulate_at, within};
 use super::marks::{segment_heads, segment_numbers};
 use super::maybe::maybe;
+use super::outputs::store_mapped;
 use super::runs::{scan_runs, total_runs};
 use super::scan::scan;
 use super::stages::*;
@@ -23,11 +24,11 @@ use crate::plan::{self, Argument, Comparison, Node, Operator, Output, Plan, Type
 #[derive(Clone)]
 pub(super) struct Pipeline {
     nodes: Rc<[Node]>,
-    outputs: Rc<[Output]>,
+    pub(super) outputs: Rc<[Output]>,
     /// Points to the first byte of the plan's arguments.
     arguments: Value,
     input_access: Access,
-    output_access: Access,
+    pub(super) output_access: Access,
     /// Whether stores may take shared memory that they can do without.
     has_room: bool,
     /// The number of positions, if the device holds it.
@@ -62,13 +63,6 @@ impl Pipeline {
         Self { has_room, ..self }
     }
 
-    /// The outputs as a [`Table`](super::table::Table).
-    pub(super) fn table(&self) -> Flow {
-        let edge = |output: &Output| Some(self.column(output.column, Access::Plain)?.field("edge"));
-        let columns = self.outputs.iter().map(edge).collect::<Option<Vec<_>>>()?;
-        Some(Value::record(&[("columns", Value::tuple(&columns))]))
-    }
-
     /// `fn(Tile) -> Items`. Past the end, the items may be padding that claims to be present.
     pub(super) fn produce(&self) -> Value {
         let this = self.clone();
@@ -77,8 +71,7 @@ impl Pipeline {
 
     /// The chain that the first `count` nodes make, and the one that the rest do.
     pub(super) fn split_at(&self, count: usize) -> [Self; 2] {
-        let (first, second) = self.nodes.split_at(count);
-        [first, second].map(|nodes| Self { nodes: nodes.into(), ..self.clone() })
+        [&self.nodes[..count], &self.nodes[count..]].map(|nodes| self.with_nodes(nodes))
     }
 
     /// `fn(u64)`, which hints that `count` items from that position on will soon be read. It does so only for a chain
@@ -99,30 +92,6 @@ impl Pipeline {
                 }
             }
             Some(Value::unit())
-        })
-    }
-
-    /// `fn(Tile, Items)`, which stores each item at its own position in the outputs.
-    pub(super) fn store_tile(&self) -> Value {
-        self.for_each_output(|column, part, arguments| {
-            trace_call!(store_part(column, arguments[0], arguments[1], part))
-        })
-    }
-
-    /// `fn(u64, Item)`, which stores the item at that position in the outputs.
-    pub(super) fn store_item(&self) -> Value {
-        self.for_each_output(|column, part, arguments| {
-            trace_call!(store_one(column, arguments[0], part.call(&arguments[1..])?))
-        })
-    }
-
-    fn for_each_output(&self, store: fn(Value, Value, &[Value]) -> Flow) -> Value {
-        let this = self.clone();
-        Value::closure(move |arguments| {
-            this.outputs.iter().try_fold(Value::unit(), |_, &Output { column, part }| {
-                let part = Value::closure(move |item| Some(part.fields().fold(item[0], Value::field)));
-                store(this.column(column, this.output_access)?, part, arguments)
-            })
         })
     }
 
@@ -161,9 +130,8 @@ impl Pipeline {
         [self.with_nodes(&self.nodes[..index]).produce(), stage, store]
     }
 
-    /// The same with only the outputs before `mid`, and with only the rest.
-    pub(super) fn split_outputs(&self, mid: usize) -> [Self; 2] {
-        [&self.outputs[..mid], &self.outputs[mid..]].map(|part| Self { outputs: part.into(), ..self.clone() })
+    pub(super) fn with_outputs(&self, outputs: &[Output]) -> Self {
+        Self { outputs: outputs.into(), ..self.clone() }
     }
 
     fn with_nodes(&self, nodes: &[Node]) -> Self {

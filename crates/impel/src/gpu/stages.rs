@@ -1,4 +1,4 @@
-//! The sources, stages and stores that work on each of a thread's items alone.
+//! The sources and stages that work on each of a thread's items alone.
 
 use impel_macros::kernel;
 
@@ -26,24 +26,6 @@ pub(super) fn copy_in(tile: Tile, column: Column) -> Registers<Item> {
 #[kernel]
 pub(super) fn copy_out(tile: Tile, column: Column, values: Registers<Item>) {
     column.store(tile, values);
-}
-
-#[kernel]
-pub(super) fn store_part(column: Column, tile: Tile, items: Items, part: fn(Item) -> Item) {
-    column.store(tile, registers(tile.count(), |k| part(items[k].value)));
-}
-
-#[kernel]
-pub(super) fn store_one(column: Column, position: u64, item: Item) {
-    column.edge.add(position).store(item, column.is_aligned);
-}
-
-#[kernel]
-pub(super) fn store_mapped(store: fn(u64, Item), op: fn(Item) -> Maybe<Item>, position: u64, item: Item) {
-    let mapped = op(item);
-    if mapped.is_present {
-        store(position, mapped.value);
-    }
 }
 
 #[kernel]
