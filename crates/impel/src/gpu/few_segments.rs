@@ -6,11 +6,12 @@
 use impel_ir::trace::Value;
 use impel_macros::kernel;
 
+use super::fold::reduce_warps;
 use super::intrinsics::*;
 use super::launch::report_fault;
 use super::maybe::{Combine, Items, Maybe};
 use super::pass::{Inputs, Pass, scan_words};
-use super::reduce::{reduce_warps, total_stretch};
+use super::reduce::total_stretch;
 use super::segment_totals::BySegment;
 use super::tile::{Grid, Tile, Tiling, tile_between, tile_of_one};
 use super::trace_call;

@@ -18,6 +18,7 @@ mod count;
 mod expand;
 mod fault_relay;
 mod few_segments;
+mod fold;
 mod fused;
 mod histogram;
 mod intrinsics;

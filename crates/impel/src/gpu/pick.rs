@@ -7,11 +7,11 @@ use impel_ir::Access;
 use impel_ir::trace::{self, Value};
 use impel_macros::kernel;
 
+use super::fold::{Parameters, Work, combine_blocks, tiles_each};
 use super::intrinsics::*;
 use super::launch::report_fault;
 use super::maybe::{Combine, Items, Maybe, combine_by, present};
 use super::pass::{Inputs, Pass, scan_words};
-use super::reduce::{Parameters, Work, combine_blocks, gather, tiles_each};
 use super::tile::{Grid, Ticket, Tile, Tiling, draw_ticket, specialise, tile};
 use super::trace_call;
 use super::tuning::Shape;
@@ -113,7 +113,8 @@ pub(crate) fn pick(
     };
     // The flag of a `Maybe` takes no more than another leader.
     let (total_bytes, answer_bytes) = ((ends + 1) * leader_bytes, items_offset + ends * ty.size);
-    let answer = gather(&pass, Work { blocks, tiles_each, board_words }, total_bytes, answer_bytes)?;
+    let answer =
+        Work { blocks, tiles_each, board_words }.launch_and_wait(&pass, total_bytes, answer_bytes)?;
     Ok(answer.map(|mut positions| {
         let items = positions.split_off(items_offset);
         (positions, items)

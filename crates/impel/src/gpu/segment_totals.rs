@@ -9,13 +9,13 @@ use impel_macros::kernel;
 
 use super::bits::bit;
 use super::few_segments::{shape_for_few, total_few};
+use super::fold::{Parameters, Walk, Work, fold_tiles, tiles_each};
 use super::intrinsics::*;
 use super::mailbox::Mailbox;
 use super::marks::Marks;
 use super::maybe::{Combine, Items, Maybe, combine_by, present};
 use super::pass::{Inputs, Pass, scan_words};
 use super::ranks::rank_bits;
-use super::reduce::{Parameters, Walk, Work, fold_tiles, tiles_each};
 use super::runs::scan_alone;
 use super::tile::Tile;
 use super::trace_call;
