@@ -13,9 +13,10 @@ use super::maybe::{Combine, Items, Maybe};
 use super::pass::{Inputs, Pass, scan_words};
 use super::reduce::total_stretch;
 use super::segment_totals::BySegment;
+use super::shape::Shape;
 use super::tile::{Grid, Tile, Tiling, tile_between, tile_of_one};
 use super::trace_call;
-use super::tuning::{Shape, WIDE_TOTAL_BYTES};
+use super::tuning::WIDE_TOTAL_BYTES;
 use super::warp::{warp_reduce, warps};
 use crate::device::{Access, Gpu};
 use crate::plan::{Node, Plan, Type};
@@ -53,10 +54,10 @@ pub(super) fn shape_for_few(gpu: Gpu<'_>, plan: &Plan<'_>, ty: Type, cuts: Cuts<
     let (count, is_shared) = (cuts.count(plan.len), is_shared_out(plan, ty));
     let is_suited = |shape: &Shape| {
         let turns = shape.turns(gpu.target(), count);
-        let step = if is_shared { SHARED_STEP * shape.threads() as usize } else { shape.tile_items() };
+        let step = if is_shared { SHARED_STEP * shape.threads as usize } else { shape.tile_items() };
         (turns <= MAX_TURNS || is_shared && plan.len / count >= MIN_SHARED_MEAN)
             && cuts.longest(plan.len).div_ceil(step) <= MAX_STEPS + turns / 4
-            && count <= gpu.max_blocks(shape.threads()) as usize
+            && count <= gpu.max_blocks(shape.threads) as usize
             && scan_words(plan).is_none()
     };
     Shape::for_few_segments(gpu.target(), plan, ty, count).into_iter().find(is_suited)

@@ -9,8 +9,8 @@ use impel_ir::trace::{Flow, Value};
 use super::launch::{self, Blocks};
 use super::look_back::{self, words_of};
 use super::pipeline::Pipeline;
+use super::shape::Shape;
 use super::tile::{Grid, Tiling};
-use super::tuning::Shape;
 use crate::device::{Batch, Gpu, LoadedKernel};
 use crate::plan::{Node, Plan};
 use crate::{Element, Error, Result};
@@ -51,7 +51,7 @@ impl<'a, 'p> Pass<'a, 'p> {
     ) -> Result<Self> {
         let kernel = launch::find(gpu, plan, (name, (variant, shape)), || {
             let (mut shape, mut tiling, mut has_room) = (shape, shape.tiling(), true);
-            let is_heavy = shape.is_heavy() || plan.nodes.iter().any(Node::is_keyed);
+            let is_heavy = shape.is_heavy || plan.nodes.iter().any(Node::is_keyed);
             let max_cost = if is_heavy { MAX_COST_OF_HEAVY } else { MAX_COST };
             // Moving wide items between lanes costs much, and less for each the more a thread has.
             let widest = plan.inputs().map(|column| column.ty).chain(plan.scans()).map(|ty| ty.size).max();
@@ -70,7 +70,7 @@ impl<'a, 'p> Pass<'a, 'p> {
                     continue;
                 }
                 match tiling {
-                    _ if shape.is_fixed() || program.kernel.cost() <= max_cost => return Ok(program),
+                    _ if shape.is_fixed || program.kernel.cost() <= max_cost => return Ok(program),
                     Tiling { rows: 2.., .. } => tiling.rows /= 2,
                     Tiling { run: 2.., .. } => tiling.run /= 2,
                     _ => return Ok(program),
@@ -150,7 +150,7 @@ fn build<P: Element>(
     tiling: Tiling,
     body: &dyn Fn(Inputs) -> Flow,
 ) -> Result<Program> {
-    let (threads, resident) = (shape.threads(), shape.resident_blocks());
+    let (threads, resident) = (shape.threads, shape.resident_blocks);
     let blocks = Blocks { threads, resident, items: threads * tiling.run * tiling.rows };
     launch::build::<(Grid, P)>(gpu, plan, &kernel_name(plan, name), blocks, |pipeline, both| {
         let pipeline = if tiling.lead > 0 { pipeline.streaming() } else { pipeline };

@@ -1,10 +1,8 @@
 //! The shapes of blocks: one table by architecture, scaled by the size of the items.
 
-use super::launch::Blocks;
-use super::tile::Tiling;
+use super::shape::{MAX_ITEMS, Shape};
 use crate::device::Target;
 use crate::plan::{Column, Node, Plan, Type};
-use crate::{Error, Result};
 
 /// What a kind of pass gives each block.
 #[derive(Clone, Copy)]
@@ -47,7 +45,7 @@ const fn budget(threads: u32, bytes: u32, resident_blocks: u32, lead_kilobytes: 
 
 /// The first row that matches is used. Only `sm_90` has been measured. The others keep within 48 KB of shared
 /// memory, and their GPUs have no instruction to fetch a whole tile ahead.
-const TABLE: [Row; 4] = [
+const TABLE: [Row; 3] = [
     Row {
         prefix: "sm_90",
         write: budget(256, 32, 0, 0),
@@ -68,8 +66,6 @@ const TABLE: [Row; 4] = [
     },
     // CDNA has 64 KB of shared memory for a whole compute unit, so staged tiles must be small to share it.
     Row { prefix: "gfx9", write: budget(256, 64, 0, 0), scan: budget(256, 128, 0, 0), ..PORTABLE },
-    // RDNA has fewer registers for each lane.
-    Row { prefix: "gfx1", ..PORTABLE },
     PORTABLE,
 ];
 
@@ -104,81 +100,15 @@ const REGISTER_BYTES: usize = 4;
 const RESIDENT_THREADS: u32 = 2048;
 /// Segments with up to this mean length leave most of a usual block idle.
 const MAX_SHORT_MEAN: usize = 512;
-const MAX_ITEMS: u32 = 64;
 /// From this many items on, fewer tiles gain more than larger ones cost in latency.
 const LONG_PASS: usize = 1 << 23;
 /// Up to this many, the latency of one tile is all that counts.
 const SHORT_PASS: usize = 1 << 15;
 
-/// How a GPU cuts work into blocks. See [`Device::parallel_for_with`](crate::Device::parallel_for_with).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Shape {
-    threads: u32,
-    run: u32,
-    rows: u32,
-    resident_blocks: u32,
-    lead: u32,
-    is_fixed: bool,
-    is_heavy: bool,
-}
-
 impl Shape {
-    /// Blocks of `threads` threads, a multiple of 64 up to 1024, that each take `items` items, from 1 to 64.
-    ///
-    /// ```
-    /// assert!(impel::Shape::new(256, 4).is_ok() && impel::Shape::new(100, 4).is_err());
-    /// ```
-    pub fn new(threads: u32, items: u32) -> Result<Self> {
-        if !(64..=1024).contains(&threads) || !threads.is_multiple_of(64) || !(1..=MAX_ITEMS).contains(&items)
-        {
-            let limits = "threads must be a multiple of 64 up to 1024, and items from 1 to 64";
-            return Err(Error::Unsupported(format!(
-                "a shape of {threads} threads with {items} items; {limits}"
-            )));
-        }
-        Ok(Self::exactly(Blocks { threads, resident: 0, items: threads * items }, 0))
-    }
-
-    pub(super) fn tile_items(self) -> usize {
-        (self.threads * self.run * self.rows) as usize
-    }
-
-    pub(super) fn threads(self) -> u32 {
-        self.threads
-    }
-
     /// How many times over so many blocks fill the GPU, at the least.
     pub(super) fn turns(self, target: &Target, blocks: usize) -> usize {
         blocks.div_ceil((target.multiprocessors * (RESIDENT_THREADS / self.threads)) as usize)
-    }
-
-    /// The next shape to try when each warp's share of large items overfills shared memory. A fixed one has none, since
-    /// other launches count on the length of its tiles.
-    pub(super) fn with_fewer_threads(self) -> Option<Self> {
-        (self.threads > 64 && !self.is_fixed)
-            .then(|| Self { threads: (self.threads / 2).next_multiple_of(64), ..self })
-    }
-
-    pub(super) fn tiling(self) -> Tiling {
-        Tiling { run: self.run, rows: self.rows, lead: self.lead }
-    }
-
-    pub(super) fn resident_blocks(self) -> u32 {
-        self.resident_blocks
-    }
-
-    /// Whether the user chose it.
-    pub(super) fn is_fixed(self) -> bool {
-        self.is_fixed
-    }
-
-    /// For a kernel that has much code of its own, whatever its operators.
-    pub(super) fn heavy(self) -> Self {
-        Self { is_heavy: true, ..self }
-    }
-
-    pub(super) fn is_heavy(self) -> bool {
-        self.is_heavy
     }
 
     pub(super) fn for_write(target: &Target, plan: &Plan<'_>) -> Self {
@@ -210,19 +140,6 @@ impl Shape {
                 ty.size + REGISTER_BYTES,
             ),
             None => Self::fitted(row(target).write, plan, 1, ty.size.max(REGISTER_BYTES)),
-        }
-    }
-
-    /// Tiles of exactly this many items, whatever they cost.
-    pub(super) fn exactly(Blocks { threads, resident, items }: Blocks, lead: u32) -> Self {
-        Self {
-            threads,
-            run: 1,
-            rows: items / threads,
-            resident_blocks: resident,
-            lead,
-            is_fixed: true,
-            is_heavy: false,
         }
     }
 
