@@ -4,7 +4,8 @@
 use impel_macros::kernel;
 
 use super::keys::count_before;
-use super::sorter::{Share, Sorter};
+use super::share::Share;
+use super::sorter::Sorter;
 use crate::gpu::bits::Bits;
 use crate::gpu::block::block_sum;
 use crate::gpu::intrinsics::*;

@@ -7,7 +7,8 @@ use impel_macros::kernel;
 
 use super::cells::{Placing, WINDOW, deal, place, slots_of};
 use super::rank::stage_by_digit;
-use super::sorter::{DIGIT_BITS, DIGITS, Share, Sorter, Variant};
+use super::share::Share;
+use super::sorter::{DIGIT_BITS, DIGITS, Sorter, Variant};
 use super::spread::measure_spread;
 use super::work::Segment;
 use crate::gpu::bits::{Bits, bit_length};
@@ -29,15 +30,16 @@ struct Cells {
     shift: u32,
     mask: u32,
     /// Where few bits vary, this many more come from a record's position, to spread its ties.
-    spread: u32,
+    tie_bits: u32,
     position_shift: u32,
 }
 
 #[kernel]
 impl Cells {
     fn of(self, key: Bits, position: u32) -> u32 {
-        let from_key = ((key >> self.shift) as u32) << self.spread;
-        (from_key | if is_surely(self.spread == 0) { 0 } else { position >> self.position_shift }) & self.mask
+        let from_key = ((key >> self.shift) as u32) << self.tie_bits;
+        (from_key | if is_surely(self.tie_bits == 0) { 0 } else { position >> self.position_shift })
+            & self.mask
     }
 }
 
@@ -71,10 +73,10 @@ pub(super) fn finish(
 ) {
     let (len, varying) = (job.len as u32, varying_bits(sorter, records, first));
     let (top, cell_bits) = (bit_length(varying), sorter.counter_bits() + 1);
-    let (shift, spread) =
+    let (shift, tie_bits) =
         (top.saturating_sub(cell_bits), if is_stable { cell_bits.saturating_sub(top) } else { 0 });
-    let position_shift = (32 - len.leading_zeros()).saturating_sub(spread);
-    let cells = Cells { shift, mask: (1 << cell_bits) - 1, spread, position_shift };
+    let position_shift = (32 - len.leading_zeros()).saturating_sub(tie_bits);
+    let cells = Cells { shift, mask: (1 << cell_bits) - 1, tie_bits, position_shift };
 
     let is_settled = shift == 0 && !is_stable;
     let affordable = CROWDED_CELL * len + PASS_COMPARISONS * (top / DIGIT_BITS);

@@ -17,6 +17,7 @@ mod kernels;
 mod keys;
 mod rank;
 mod segmented;
+mod share;
 mod sorter;
 mod spread;
 mod top_down;

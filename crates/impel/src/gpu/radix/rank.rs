@@ -2,7 +2,8 @@
 
 use impel_macros::kernel;
 
-use super::sorter::{DIGIT_BITS, DIGITS, Share, Sorter};
+use super::share::Share;
+use super::sorter::{DIGIT_BITS, DIGITS, Sorter};
 use crate::gpu::block::block_sum;
 use crate::gpu::intrinsics::*;
 use crate::gpu::warp::{lane, lanes_above, lanes_below, opaque, warp, warps};

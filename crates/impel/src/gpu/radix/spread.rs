@@ -6,7 +6,8 @@
 use impel_macros::kernel;
 
 use super::cells::{slots_of, start_cells};
-use super::sorter::{Share, Sorter};
+use super::share::Share;
+use super::sorter::Sorter;
 use crate::gpu::bits::{Bits, bit_length};
 use crate::gpu::block::block_max;
 use crate::gpu::intrinsics::*;

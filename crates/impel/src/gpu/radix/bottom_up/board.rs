@@ -5,7 +5,8 @@ use impel_macros::kernel;
 use crate::Element;
 use crate::gpu::intrinsics::*;
 use crate::gpu::launch::Blocks;
-use crate::gpu::radix::sorter::{DIGITS, MAX_ROW_STEP, Share, Sorter};
+use crate::gpu::radix::share::Share;
+use crate::gpu::radix::sorter::{DIGITS, MAX_ROW_STEP, Sorter};
 use crate::gpu::warp::opaque;
 
 /// The tiles whose counts are also added up in one row.

@@ -5,7 +5,8 @@ use impel_macros::kernel;
 use crate::gpu::bits::Bits;
 use crate::gpu::block::{block_union, is_last_to_arrive};
 use crate::gpu::intrinsics::*;
-use crate::gpu::radix::sorter::{DIGITS, Share, Sorter};
+use crate::gpu::radix::share::Share;
+use crate::gpu::radix::sorter::{DIGITS, Sorter};
 use crate::gpu::radix::work::{Chunk, GROUP_CHUNKS};
 use crate::gpu::table::Table;
 

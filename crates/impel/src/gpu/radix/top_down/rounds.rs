@@ -8,7 +8,7 @@ use impel_macros::kernel;
 use super::count::{add_up, count};
 use super::divide::divide;
 use super::generate::{generate_counted, pattern};
-use super::scatter::{Order, shared_tile};
+use super::scatter::{Task, shared_tile};
 use crate::Element;
 use crate::gpu::bits::bit_length;
 use crate::gpu::block::{block_union, is_last_to_arrive};
@@ -112,17 +112,17 @@ pub(in crate::gpu::radix) fn sort_in_rounds(sorter: Sorter, phases: Phases) {
                 guessed_top = guess_top(sorter);
             }
             // Both phases scatter, and one copy of that code serves them.
-            let mut order = if is_scatter {
+            let mut task = if is_scatter {
                 shared_tile(sorter, round, ticket)
             } else {
                 count_part(sorter, round, ticket, chunks, guessed_top)
             };
-            while order.verdict.action != LEAVE && order.range(sorter).1 > 0 {
-                order.carry_out(sorter, order.load(sorter), || {});
-                if order.is_shared {
+            while task.verdict.action != LEAVE && task.range(sorter).1 > 0 {
+                task.carry_out(sorter, task.load(sorter), || {});
+                if task.is_shared {
                     break;
                 }
-                order.chunk.index += 1;
+                task.chunk.index += 1;
             }
         });
         phase += 1;
@@ -135,7 +135,7 @@ pub(in crate::gpu::radix) fn sort_in_rounds(sorter: Sorter, phases: Phases) {
 }
 
 /// Does a round's second phase alone. Each tile's records are on their way while the one before is written, and
-/// its order and its ticket sooner still.
+/// its task and its ticket sooner still.
 #[kernel]
 pub(in crate::gpu::radix) fn scatter_round(sorter: Sorter, phases: Phases) {
     let round = phases.first / 2;
@@ -145,8 +145,8 @@ pub(in crate::gpu::radix) fn scatter_round(sorter: Sorter, phases: Phases) {
         return;
     }
     let (slots, mut turn) = (shared(0u32, 2), 0);
-    let (mut order, mut pending) = (shared_tile(sorter, round, block()), block() + blocks());
-    let mut records = order.load(sorter);
+    let (mut task, mut pending) = (shared_tile(sorter, round, block()), block() + blocks());
+    let mut records = task.load(sorter);
     repeat_while(|| {
         if thread() == 0 {
             slots.add(turn).write(pending);
@@ -158,10 +158,10 @@ pub(in crate::gpu::radix) fn scatter_round(sorter: Sorter, phases: Phases) {
             pending = drawn.fetch_add(1) + 2 * blocks();
         }
         let next = shared_tile(sorter, round, ticket.min(tickets - 1));
-        order.carry_out(sorter, records, || {
+        task.carry_out(sorter, records, || {
             records = if ticket < tickets { next.load(sorter) } else { undefined() }
         });
-        order = next;
+        task = next;
         ticket < tickets
     });
 }
@@ -188,7 +188,7 @@ pub(in crate::gpu::radix) fn finish_round(sorter: Sorter, phases: Phases) {
 
 /// Counts a chunk or a long job, and says what is left to scatter at once.
 #[kernel]
-fn count_part(sorter: Sorter, round: u32, ticket: u32, chunks: u32, guessed_top: u32) -> Order {
+fn count_part(sorter: Sorter, round: u32, ticket: u32, chunks: u32, guessed_top: u32) -> Task {
     let (lists, is_shared) = (sorter.lists, ticket < chunks);
     let chunk = if round == 0 {
         Chunk { segment: sorter.whole(guessed_top), index: ticket, row: 0 }
@@ -199,7 +199,7 @@ fn count_part(sorter: Sorter, round: u32, ticket: u32, chunks: u32, guessed_top:
     };
     let Segment { start, len, top, is_spare } = chunk.segment;
     let verdict = Verdict { action: LEAVE, shift: 0, merged: 0, pattern: 0 };
-    let nothing = Order { ticket: 0, is_shared: false, chunk, verdict };
+    let nothing = Task { ticket: 0, is_shared: false, chunk, verdict };
     let (records, is_stable) = (sorter.table(is_spare, start), sorter.is_stable());
     let (first, is_generated) = (records.read(), !is_shared && sorter.can_generate(chunk.segment, is_stable));
     let shift = if is_generated { 0 } else { top.saturating_sub(DIGIT_BITS) };
@@ -232,7 +232,7 @@ fn count_part(sorter: Sorter, round: u32, ticket: u32, chunks: u32, guessed_top:
     let (verdict, next) = divide(sorter, round + 1, chunk.segment, first, total, varying);
     if !is_shared {
         sorter.set_cursor(verdict.merged, next);
-        return Order { verdict, ..nothing };
+        return Task { verdict, ..nothing };
     }
     if thread() < DIGITS {
         lists.before_group(chunk.row).write(next);

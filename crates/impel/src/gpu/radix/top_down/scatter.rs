@@ -5,12 +5,13 @@ use impel_macros::kernel;
 use super::generate::generate;
 use crate::gpu::intrinsics::*;
 use crate::gpu::radix::rank::{stage_by_digit, write_staged};
-use crate::gpu::radix::sorter::{DIGITS, Share, Sorter};
+use crate::gpu::radix::share::Share;
+use crate::gpu::radix::sorter::{DIGITS, Sorter};
 use crate::gpu::radix::work::{COPY_HOME, Chunk, GENERATE, GROUP_CHUNKS, SCATTER, Verdict};
 
 /// A tile, and what to do with it.
 #[derive(Clone, Copy)]
-pub(super) struct Order {
+pub(super) struct Task {
     /// The tile's number in its round, if its segment is shared.
     pub(super) ticket: u32,
     /// Whether it is. Otherwise the block has set its cursors itself, and `chunk.index` numbers the tile.
@@ -19,20 +20,20 @@ pub(super) struct Order {
     pub(super) verdict: Verdict,
 }
 
-/// The order for a tile of a shared segment.
+/// The task for a tile of a shared segment.
 #[kernel]
-pub(super) fn shared_tile(sorter: Sorter, round: u32, ticket: u32) -> Order {
+pub(super) fn shared_tile(sorter: Sorter, round: u32, ticket: u32) -> Task {
     let (lists, number) = (sorter.lists, ticket >> sorter.lists.chunk_order);
     let chunk = if round == 0 {
         Chunk { segment: sorter.whole(0), index: number, row: 0 }
     } else {
         lists.chunk(round, number).read()
     };
-    Order { ticket, is_shared: true, chunk, verdict: lists.verdict(number).read() }
+    Task { ticket, is_shared: true, chunk, verdict: lists.verdict(number).read() }
 }
 
 #[kernel]
-impl Order {
+impl Task {
     /// The tile's number in its chunk.
     fn in_chunk(self, sorter: Sorter) -> u32 {
         self.ticket & ((1 << sorter.lists.chunk_order) - 1)
