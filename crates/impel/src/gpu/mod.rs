@@ -3,7 +3,8 @@
 //! A block takes a [tile](tile) of the chain's positions, and the [pipeline] turns that into items in registers.
 //! The passes differ in what they then do: [`write`](mod@write), [`compact`](mod@compact),
 //! [`partition`](mod@partition), [`reduce`](mod@reduce) or [`pick`](mod@pick). A [scan] is a stage like `map`, and so
-//! are those over [neighbours](adjacent) and [runs], so any chain is one kernel.
+//! are those over [neighbours](adjacent) and [runs], so any chain is one kernel. Sorts, searches and other algorithms
+//! that choose their own positions have no pass, and [launch] their kernels themselves.
 //!
 //! Whatever is known while tracing folds away: a `Tiling`, whether a tile is full, whether an item can be
 //! missing. So one source gives both the unguarded code for full tiles and the guarded code for the last.

@@ -1,4 +1,4 @@
-//! What the three passes share on the host: a kernel over the tiles of a plan.
+//! What the passes share on the host: a kernel over the tiles of a plan.
 
 use std::hash::Hash;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! Columns that are sorted together.
+//! Columns whose items move together, as records.
 
 use impel_macros::{intrinsic, kernel};
 
@@ -35,12 +35,12 @@ pub(crate) fn column_bytes(item_bytes: usize, len: usize) -> usize {
 }
 
 #[intrinsic]
-pub(super) fn join(fields: Registers<Item>) -> Item {
+fn join(fields: Registers<Item>) -> Item {
     if let [only] = fields.items()[..] { only } else { fields }
 }
 
 #[intrinsic]
-pub(super) fn split(record: Item, columns: u32) -> Registers<Item> {
+fn split(record: Item, columns: u32) -> Registers<Item> {
     if columns.count() == 1 { impel_ir::trace::Value::tuple(&[record]) } else { record }
 }
 

@@ -17,8 +17,8 @@ pub(super) const WINDOW: u32 = 4;
 /// The records that a thread places at once, so that it has something to do while it waits for each.
 const AT_ONCE: u32 = 2;
 
-/// Stages the records by cell, and leaves in the counters, which were clear, where each cell starts, two to a counter. `cell_of` is
-/// given a key, its position and `shift`.
+/// Stages the records by cell, and leaves in the counters, which were clear, where each cell starts, two to a
+/// counter. `cell_of` is given a key, its position and `shift`.
 ///
 /// It does neither, and says so, unless `is_worthwhile` holds for the number of comparisons that would be left.
 #[kernel]

@@ -64,9 +64,9 @@ fn can_spare_a_bit(sorter: Sorter, len: u64, count: u64) -> bool {
         && block_union(is_uneven as u64) == 0
 }
 
-/// Lists the parts of `whole`, where this thread's digit begins at `start`. At least `fewest` digits stay together, and more as long as
-/// they fit a tile, in runs of a power of two, so that the bits that vary in a part are used in full. Gives the
-/// logarithm of the shortest run.
+/// Lists the parts of `whole`, where this thread's digit begins at `start`. At least `fewest` digits stay together,
+/// and more as long as they fit a tile, in runs of a power of two, so that the bits that vary in a part are used in
+/// full. Gives the logarithm of the shortest run.
 #[kernel]
 fn list_parts(sorter: Sorter, round: u32, whole: Segment, start: u64, fewest: u32, is_stable: bool) -> u32 {
     if thread() < DIGITS {
