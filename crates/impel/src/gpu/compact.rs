@@ -166,12 +166,8 @@ pub(super) fn count_before(work: Compaction, counts: Registers<u32>, stage: impl
         }
     };
     if work.manner.is_long {
-        return sums_before(
-            tile,
-            work.manner.earlier_words,
-            registers(counts.count(), |k| counts[k] as u64),
-            meanwhile,
-        );
+        let counts = registers(counts.count(), |k| counts[k] as u64);
+        return sums_before(tile, work.manner.earlier_words, counts, meanwhile);
     }
     let sums = sums_before(tile, work.manner.earlier_words, counts, meanwhile);
     registers(sums.count(), |k| sums[k] as u64)

@@ -29,20 +29,14 @@ pub(crate) fn partition(
     if plan.len == 0 {
         return gpu.submit(&plan.uses(), |_| Ok([0; 2]));
     }
-    let (manner, shape) =
-        (Manner::new(plan, &plan.nodes, ty), Shape::for_compact(gpu.target(), plan, ty).heavy());
-    let pass = Pass::new::<(Parameters, u64)>(
-        gpu,
-        plan,
-        ("partition", (ty, first_outputs, manner)),
-        shape,
-        |inputs| {
-            let Inputs { ref pipeline, parameters, .. } = inputs;
-            let [first, second] = pipeline.split_outputs(first_outputs).map(|side| side.store_item());
-            let body = |work| trace_call!(split(work, parameters.field(1), second, pipeline.produce()));
-            trace_tiles(&inputs, (parameters.field(0), manner, None), first, &body)
-        },
-    )?;
+    let manner = Manner::new(plan, &plan.nodes, ty);
+    let (variant, shape) = ((ty, first_outputs, manner), Shape::for_compact(gpu.target(), plan, ty).heavy());
+    let pass = Pass::new::<(Parameters, u64)>(gpu, plan, ("partition", variant), shape, |inputs| {
+        let Inputs { ref pipeline, parameters, .. } = inputs;
+        let [first, second] = pipeline.split_outputs(first_outputs).map(|side| side.store_item());
+        let body = |work| trace_call!(split(work, parameters.field(1), second, pipeline.produce()));
+        trace_tiles(&inputs, (parameters.field(0), manner, None), first, &body)
+    })?;
     let board_words = manner.earlier_words + COUNT_WORDS;
     count(&pass, board_words, |_, count| Ok((Parameters { room: rooms[0] as u64, count }, rooms[1] as u64)))
 }
@@ -51,10 +45,8 @@ pub(crate) fn partition(
 #[kernel]
 fn split(first: Compaction, room: u64, store: fn(u64, Item), produce: fn(Tile) -> Labelled) {
     let (tile, parameters) = (first.tile, Parameters { room, ..first.parameters });
-    let (second, items) = (
-        Compaction { parameters, manner: Manner { is_in_place: false, ..first.manner }, store, ..first },
-        produce(tile),
-    );
+    let manner = Manner { is_in_place: false, ..first.manner };
+    let (second, items) = (Compaction { parameters, manner, store, ..first }, produce(tile));
     let side = |wanted: bool| {
         registers(items.count(), |k| {
             let (value, label) = items[k].value;

@@ -84,11 +84,8 @@ impl Pipeline {
                 if let Node::Read(column @ plan::Column { is_reversed: false, .. }) = *node
                     && is_plain
                 {
-                    this.column(column, Access::Plain)?
-                        .field("edge")
-                        .field(0)
-                        .offset(position[0])
-                        .prefetch(count);
+                    let edge = this.column(column, Access::Plain)?.field("edge");
+                    edge.field(0).offset(position[0]).prefetch(count);
                 }
             }
             Some(Value::unit())

@@ -68,16 +68,11 @@ pub(crate) fn scatter(
         && size <= gpu.widest_atomic_store()
         && plan.arguments.word(target.address).is_multiple_of(size);
     if matches!(manner, Manner::InStep) && size < MIN_MASKED_BYTES {
-        return store_tiles(
-            gpu,
-            &plan,
-            ("blend", target),
-            Shape::for_write(gpu.target(), &plan),
-            |pipeline| {
-                let column = pipeline.column(target, Access::Plain)?;
-                Some(Value::closure(move |arguments| trace_call!(blend(arguments[0], arguments[1], column))))
-            },
-        );
+        let shape = Shape::for_write(gpu.target(), &plan);
+        return store_tiles(gpu, &plan, ("blend", target), shape, |pipeline| {
+            let column = pipeline.column(target, Access::Plain)?;
+            Some(Value::closure(move |arguments| trace_call!(blend(arguments[0], arguments[1], column))))
+        });
     }
     let mut placer = Placer { target, manner, claims: None };
     let shape = Shape::for_scatter(gpu.target(), &plan, target.ty);
@@ -85,13 +80,8 @@ pub(crate) fn scatter(
         let words = len.div_ceil(32).next_multiple_of(32);
         let is_plain = plan.limit.is_none() && scan_words(&plan).is_none();
         if is_plain && plan.len > 0 && plan.len.max(len) <= MAX_LOCKED {
-            return scatter_under_locks(
-                gpu,
-                &plan,
-                Placer { manner: Manner::Unique, ..placer },
-                shape,
-                words,
-            );
+            placer.manner = Manner::Unique;
+            return scatter_under_locks(gpu, &plan, placer, shape, words);
         }
         let claims = DeviceVec::from_elem(device, 0u32, words)?;
         plan.hold(claims.as_slice().lease(device::Access::Update));
@@ -210,10 +200,8 @@ pub(super) fn place_tile(tile: Tile, pairs: Pairs, place: fn(Pairs)) {
 #[kernel]
 fn blend(tile: Tile, pairs: Pairs, target: column::Column) {
     let old = target.load(tile);
-    target.store(
-        tile,
-        registers(tile.count(), |k| if pairs[k].is_present { pairs[k].value.1 } else { old[k] }),
-    );
+    let new = registers(tile.count(), |k| if pairs[k].is_present { pairs[k].value.1 } else { old[k] });
+    target.store(tile, new);
 }
 
 #[kernel]

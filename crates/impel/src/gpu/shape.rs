@@ -42,15 +42,8 @@ impl Shape {
 
     /// Tiles of exactly this many items, whatever they cost.
     pub(super) fn exactly(Blocks { threads, resident, items }: Blocks, lead: u32) -> Self {
-        Self {
-            threads,
-            run: 1,
-            rows: items / threads,
-            resident_blocks: resident,
-            lead,
-            is_fixed: true,
-            is_heavy: false,
-        }
+        let rows = items / threads;
+        Self { threads, run: 1, rows, resident_blocks: resident, lead, is_fixed: true, is_heavy: false }
     }
 
     /// The next shape to try when each warp's share of large items overfills shared memory. A fixed one has none, since

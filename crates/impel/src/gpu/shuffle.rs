@@ -72,17 +72,14 @@ pub(crate) fn shuffle(gpu: Gpu<'_>, device: &Device, mut plan: Plan<'_>, seed: u
     let gather = kernel(gpu, &plan, "shuffle_buckets", gather, |table, shuffle| {
         trace_call!(permute_bucket(shuffle, table?, Value::constant((rows, is_aligned))))
     })?;
+    let items = plan.arguments.word(plan.outputs[0].column.address);
     gpu.submit(&plan.uses(), |batch| {
         shuffle.dealt = batch.scratch(copy_bytes(&plan))?;
         // SAFETY: the scratch holds a copy of the items, and the runs fill it exactly.
         unsafe {
             match deal {
                 Some(deal) => launch::launch(batch, &deal, &plan, shuffle.tiles, &shuffle),
-                None => batch.copy(
-                    shuffle.dealt,
-                    plan.arguments.word(plan.outputs[0].column.address),
-                    len * size as usize,
-                ),
+                None => batch.copy(shuffle.dealt, items, len * size as usize),
             }?;
             launch::launch(batch, &gather, &plan, buckets * parts, &shuffle)
         }
@@ -108,17 +105,10 @@ fn run_starts(gpu: Gpu<'_>, device: &Device, shuffle: Shuffle) -> Result<DeviceV
     let blocks = Blocks { threads: BUCKETS, resident: 0, items: TILE_LEN };
     let count = kernel(gpu, &plan, "shuffle_count", blocks, |_, shuffle| trace_call!(count_draws(shuffle)))?;
     let table = starts.spare_mut(entries);
+    let shuffle = Shuffle { starts: table.address(), ..shuffle };
     gpu.submit(&[table.usage(Access::Overwrite)], |batch| {
         // SAFETY: the table has an entry for each bucket of each tile, and one more.
-        unsafe {
-            launch::launch(
-                batch,
-                &count,
-                &plan,
-                shuffle.tiles,
-                &Shuffle { starts: table.address(), ..shuffle },
-            )
-        }
+        unsafe { launch::launch(batch, &count, &plan, shuffle.tiles, &shuffle) }
     })?;
     // SAFETY: the kernel writes them all.
     unsafe { starts.set_len(entries) };
@@ -212,11 +202,8 @@ fn deal_through<T: Copy>(
         (shared((0u64, 0u16, 0u16), BUCKETS), if thread() < BUCKETS { (end - start) as u32 } else { 0 });
     let first_slot = block_sum(count).0;
     if thread() < BUCKETS {
-        runs.add(thread()).write((
-            start.wrapping_sub(first_slot as u64),
-            first_slot as u16,
-            (first_slot + count) as u16,
-        ));
+        let distance = start.wrapping_sub(first_slot as u64);
+        runs.add(thread()).write((distance, first_slot as u16, (first_slot + count) as u16));
     }
     barrier();
     for turn in 0..BUCKETS / warps() {

@@ -55,20 +55,20 @@ pub(crate) fn can_sieve(plan: &Plan<'_>, key: KeyType) -> bool {
 pub(crate) fn sieve(gpu: Gpu<'_>, plan: &Plan<'_>, key: KeyType, (rank, room): (usize, usize)) -> Result<()> {
     let (rows, is_single) = (THREAD_BYTES / key.scalar().size(), room == 1);
     let blocks = Blocks { threads: THREADS, resident: 1, items: THREADS };
-    let kernel =
-        launch::kernel::<Parameters>(gpu, plan, ("sieve", (key, is_single)), blocks, |pipeline, all| {
-            let (produce, join) = (pipeline.produce(), Value::closure(move |item| Some(key.joined(item[0]))));
-            let (store, index) =
-                (pipeline.store_item(), Scalar::unsigned_of_size(plan.outputs[0].column.ty.size as u32));
-            trace_call!(find_positions(Value::record(&[
-                ("all", all),
-                ("rows", Value::constant(rows)),
-                ("key_bits", Value::constant(key.bits)),
-                ("is_single", Value::constant(is_single)),
-                ("key_at", Value::closure(move |at| trace_call!(key_at(produce, join, at[0])))),
-                ("emit", Value::closure(move |at| store.call(&[at[0], at[1].convert(index)]))),
-            ])))
-        })?;
+    let variant = (key, is_single);
+    let kernel = launch::kernel::<Parameters>(gpu, plan, ("sieve", variant), blocks, |pipeline, all| {
+        let (produce, join) = (pipeline.produce(), Value::closure(move |item| Some(key.joined(item[0]))));
+        let (store, index) =
+            (pipeline.store_item(), Scalar::unsigned_of_size(plan.outputs[0].column.ty.size as u32));
+        trace_call!(find_positions(Value::record(&[
+            ("all", all),
+            ("rows", Value::constant(rows)),
+            ("key_bits", Value::constant(key.bits)),
+            ("is_single", Value::constant(is_single)),
+            ("key_at", Value::closure(move |at| trace_call!(key_at(produce, join, at[0])))),
+            ("emit", Value::closure(move |at| store.call(&[at[0], at[1].convert(index)]))),
+        ])))
+    })?;
     let (len, warp_width) = (plan.len as u32, gpu.target().warp_width);
     let (warps, blocks) = (THREADS / warp_width, gpu.target().multiprocessors.min(THREADS));
     let stretch = len.div_ceil(blocks * warps).next_multiple_of(warp_width);
@@ -129,12 +129,8 @@ fn find_positions(sieve: Sieve) {
         let varying = map_words(first, |_, index| sieve.word(1 + index).read());
         let (digit, before, count) = sieve.digit_at(round, all.rank - doubt.before);
         let known = doubt.known | widen(DIGITS - 1) << shift;
-        doubt = Doubt {
-            known,
-            prefix: doubt.prefix | widen(digit) << shift,
-            count,
-            before: doubt.before + before,
-        };
+        let prefix = doubt.prefix | widen(digit) << shift;
+        doubt = Doubt { known, prefix, count, before: doubt.before + before };
         (top, round) = (bit_length(varying ^ varying >> shift << shift), round + 1);
         top > 0 && !sieve.has_room(doubt)
     });

@@ -131,14 +131,9 @@ impl Shape {
 
     /// For a pass that ends in stores by index, of items of `ty`.
     pub(super) fn for_scatter(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
+        let weight = ty.size + REGISTER_BYTES;
         match plan.scans().next() {
-            Some(_) => Self::scanning(
-                target,
-                plan,
-                row(target).scan,
-                longest_run(plan.inputs()),
-                ty.size + REGISTER_BYTES,
-            ),
+            Some(_) => Self::scanning(target, plan, row(target).scan, longest_run(plan.inputs()), weight),
             None => Self::fitted(row(target).write, plan, 1, ty.size.max(REGISTER_BYTES)),
         }
     }
@@ -180,15 +175,11 @@ impl Shape {
 
     /// A thread has at most 32 items, so that their heads are one word.
     pub(super) fn for_segment_totals(target: &Target, plan: &Plan<'_>, ty: Type) -> Self {
-        match ty.size {
-            WIDE_TOTAL_BYTES.. => Self::fitted(row(target).wide_keyed, plan, MAX_ITEMS, ty.size),
-            size => Self::fitted(
-                row(target).segment_totals,
-                plan,
-                longest_run(plan.inputs()),
-                size.max(REGISTER_BYTES),
-            ),
+        if ty.size >= WIDE_TOTAL_BYTES {
+            return Self::fitted(row(target).wide_keyed, plan, MAX_ITEMS, ty.size);
         }
+        let run = longest_run(plan.inputs());
+        Self::fitted(row(target).segment_totals, plan, run, ty.size.max(REGISTER_BYTES))
     }
 
     /// The shapes for a block to each of `count` segments, the better first. No access is wide, so longer runs would
@@ -233,15 +224,8 @@ impl Shape {
         let items = 1 << (bytes / weight as u32).clamp(1, most).ilog2();
         let Budget { threads, resident_blocks, lead_bytes, .. } = budget;
         let lead = (lead_bytes / loaded.max(1) as u32).next_multiple_of(threads * items);
-        Self {
-            threads,
-            run: run.min(items),
-            rows: items / run.min(items),
-            resident_blocks,
-            lead,
-            is_fixed: false,
-            is_heavy: false,
-        }
+        let run = run.min(items);
+        Self { threads, run, rows: items / run, resident_blocks, lead, is_fixed: false, is_heavy: false }
     }
 }
 

@@ -12,7 +12,7 @@ use impel_ir::trace::{Flow, Value, branch};
 use self::cuts::find_cuts;
 use self::tiles::{merge_tile, select_tile};
 use self::tuning::{CUTTING_THREADS, Tuning};
-use super::compact::{self, begin};
+use super::compact::{COUNT_WORDS, Manner, Parameters, begin};
 use super::intrinsics::Item;
 use super::launch::{self, Blocks};
 use super::merge_path::{self, Order};
@@ -75,26 +75,14 @@ pub(crate) fn combine(gpu: Gpu<'_>, plan: &Plan<'_>, combination: Combination) -
             trace_call!(merge_tile(merger, traced.pipeline.store_item()))
         }),
         Operation::Set(keeps) => {
-            let manner = compact::Manner::new(plan, &[], Type::of::<()>());
-            Pass::new::<(Job, compact::Parameters)>(
-                gpu,
-                plan,
-                ("select", (variant, manner)),
-                shape,
-                |traced| {
-                    let Inputs { pipeline, grid, tiling, parameters } = traced;
-                    let store = pipeline.store_item();
-                    let work = trace_call!(begin(
-                        grid,
-                        tiling,
-                        parameters.field(1),
-                        Value::constant(manner),
-                        store
-                    ))?;
-                    let merger = combination.traced(&pipeline, parameters.field(0), tuning);
-                    trace_call!(select_tile(merger, work, Value::constant((keeps, !plan.outputs.is_empty()))))
-                },
-            )
+            let manner = Manner::new(plan, &[], Type::of::<()>());
+            Pass::new::<(Job, Parameters)>(gpu, plan, ("select", (variant, manner)), shape, |traced| {
+                let Inputs { pipeline, grid, tiling, parameters } = traced;
+                let (manner, store) = (Value::constant(manner), pipeline.store_item());
+                let work = trace_call!(begin(grid, tiling, parameters.field(1), manner, store))?;
+                let merger = combination.traced(&pipeline, parameters.field(0), tuning);
+                trace_call!(select_tile(merger, work, Value::constant((keeps, !plan.outputs.is_empty()))))
+            })
         }
     }?;
     let (tiles, is_set) = (pass.blocks(1)?, matches!(operation, Operation::Set(_)));
@@ -115,9 +103,9 @@ pub(crate) fn combine(gpu: Gpu<'_>, plan: &Plan<'_>, combination: Combination) -
     };
     if is_set {
         let parameters = |batch: &mut Batch<'_, '_>, count: Mailbox| {
-            Ok((cut(batch)?, compact::Parameters { room: room as u64, count }))
+            Ok((cut(batch)?, Parameters { room: room as u64, count }))
         };
-        return super::count::count(&pass, compact::COUNT_WORDS, parameters).map(|[count]| count);
+        return super::count::count(&pass, COUNT_WORDS, parameters).map(|[count]| count);
     }
     pass.submit(|batch| {
         let job = cut(batch)?;

@@ -28,11 +28,8 @@ impl Buffer {
     /// at a distance of `real`, and goes on with padding up to `padded`.
     pub(super) fn load(self, slot: u32, input: Rows, (rows, stride): (u32, u32), real: i32, padded: i32) {
         let (padding, slots) = (self.sort.order.padding(), self.slots.records.add(slot));
-        let records =
-            registers(
-                rows,
-                |row| if ((row * stride) as i32) < real { input.get(row * stride) } else { padding },
-            );
+        let read = |row: u32| if ((row * stride) as i32) < real { input.get(row * stride) } else { padding };
+        let records = registers(rows, read);
         for row in unrolled(rows) {
             if ((row * stride) as i32) < padded {
                 slots.add(row * stride).store(records[row], true);

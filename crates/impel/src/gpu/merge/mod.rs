@@ -157,27 +157,22 @@ impl Sorter<'_, '_> {
     /// The kernel for a sort that merges `ways` runs at once.
     fn kernel(&self, role: Role, crew: Crew, ways: u32) -> Result<Arc<LoadedKernel>> {
         let (&Self { gpu, plan, by, is_numbered, tuning }, name) = (self, role.name());
-        launch::kernel::<Job>(
-            gpu,
-            plan,
-            (name, (by, is_numbered, tuning, ways)),
-            crew.blocks(),
-            |pipeline, job| {
-                let sort = Value::record(&[
-                    ("job", pipeline.with_limit(job)),
-                    ("data", record::rows(plan, pipeline.table()?)),
-                    ("order", order::order(plan, &pipeline, by, is_numbered)),
-                    ("items", Value::constant(crew.items)),
-                    ("ways", Value::constant(ways)),
-                    ("searches", Value::constant(tuning.searches.min(ways))),
-                    ("spacing", Value::constant(tuning.spacing)),
-                    ("tile_samples", Value::constant(tuning.tile_samples(ways))),
-                ]);
-                match pipeline.limit {
-                    Some(_) => role.trace_in_needed_blocks(sort),
-                    None => role.trace(sort),
-                }
-            },
-        )
+        let key = (name, (by, is_numbered, tuning, ways));
+        launch::kernel::<Job>(gpu, plan, key, crew.blocks(), |pipeline, job| {
+            let sort = Value::record(&[
+                ("job", pipeline.with_limit(job)),
+                ("data", record::rows(plan, pipeline.table()?)),
+                ("order", order::order(plan, &pipeline, by, is_numbered)),
+                ("items", Value::constant(crew.items)),
+                ("ways", Value::constant(ways)),
+                ("searches", Value::constant(tuning.searches.min(ways))),
+                ("spacing", Value::constant(tuning.spacing)),
+                ("tile_samples", Value::constant(tuning.tile_samples(ways))),
+            ]);
+            match pipeline.limit {
+                Some(_) => role.trace_in_needed_blocks(sort),
+                None => role.trace(sort),
+            }
+        })
     }
 }

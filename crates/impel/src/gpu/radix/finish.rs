@@ -83,12 +83,8 @@ pub(super) fn finish(
     let share = if sorter.variant.is_alone { sorter.share(len) } else { sorter.share(len).with_all_rows() };
     let is_measured = sorter.variant.measures_spread && sorter.keys.has_floats;
     let spread = if is_measured {
-        measure_spread(
-            sorter,
-            share,
-            records,
-            (sorter.key(first) >> shift >> cell_bits << cell_bits << shift, top.max(cell_bits)),
-        )
+        let least = sorter.key(first) >> shift >> cell_bits << cell_bits << shift;
+        measure_spread(sorter, share, records, (least, top.max(cell_bits)))
     } else {
         undefined()
     };
@@ -109,13 +105,8 @@ pub(super) fn finish(
     if !is_dealt {
         let (from, to) = (sorter.table(job.is_spare, job.start), sorter.table(false, job.start));
         let one_by_one = Sorter { variant: Variant { row_step: 1, ..sorter.variant }, ..sorter };
-        sort_by_digits(
-            if sorter.variant.is_alone { one_by_one } else { sorter },
-            from,
-            to,
-            opaque(len),
-            varying,
-        );
+        let sorter = if sorter.variant.is_alone { one_by_one } else { sorter };
+        sort_by_digits(sorter, from, to, opaque(len), varying);
     }
     meanwhile();
     if is_dealt {

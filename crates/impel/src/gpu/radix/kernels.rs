@@ -102,26 +102,19 @@ impl Kernels<'_, '_> {
         let Self { gpu, plan, piece, one_tile, .. } = *self;
         let one_tile = if plan.limit.is_some() { one_tile } else { 0 };
         let carriers = Carriers::of(plan);
-        launch::kernel::<(Lists, P)>(
-            gpu,
-            plan,
-            (name, (piece, shape, variant, carriers, one_tile)),
-            shape,
-            |pipeline, parameters| {
-                let (keys, lists) = (piece.traced(plan, &pipeline)?, parameters.field(0));
-                let sort = |lists| {
-                    let home = carriers.table(plan, pipeline.table()?);
-                    body(
-                        trace_call!(prepare(home, keys, Value::constant(variant), lists))?,
-                        parameters.field(1),
-                    )
-                };
-                let Some(len) = pipeline.limit else { return sort(lists) };
-                let is_long = len.gt(i64::from(one_tile));
-                trace::when(if variant.is_alone { len.gt(1) & !is_long } else { is_long }, &|| {
-                    sort(trace_call!(shortened(lists, len, Value::constant(shape.items)))?)
-                })
-            },
-        )
+        let key = (name, (piece, shape, variant, carriers, one_tile));
+        launch::kernel::<(Lists, P)>(gpu, plan, key, shape, |pipeline, parameters| {
+            let (keys, lists) = (piece.traced(plan, &pipeline)?, parameters.field(0));
+            let sort = |lists| {
+                let home = carriers.table(plan, pipeline.table()?);
+                let sorter = trace_call!(prepare(home, keys, Value::constant(variant), lists))?;
+                body(sorter, parameters.field(1))
+            };
+            let Some(len) = pipeline.limit else { return sort(lists) };
+            let is_long = len.gt(i64::from(one_tile));
+            trace::when(if variant.is_alone { len.gt(1) & !is_long } else { is_long }, &|| {
+                sort(trace_call!(shortened(lists, len, Value::constant(shape.items)))?)
+            })
+        })
     }
 }

@@ -48,12 +48,8 @@ pub(super) struct Keys {
 impl Piece {
     /// The pieces of a key, from the least significant. Each later one must keep the order that it finds.
     pub(super) fn all(key: KeyType, op: Option<Operator>, is_stable: bool) -> impl Iterator<Item = Self> {
-        (0..key.bits).step_by(MAX_BITS as usize).map(move |low| Self {
-            key,
-            op,
-            low,
-            is_stable: is_stable || low > 0,
-        })
+        let piece = move |low| Self { key, op, low, is_stable: is_stable || low > 0 };
+        (0..key.bits).step_by(MAX_BITS as usize).map(piece)
     }
 
     /// The piece's [`Keys`].

@@ -78,10 +78,8 @@ pub(crate) fn radix_sort(
     let (opening, sizes) = if let Some(cuts) = cuts {
         let shape = tuning::windows(target, plan, cuts);
         let windows = Windows::new(cuts, plan.len, shape, tuning::resident(target, shape));
-        (
-            Some(Step::Windows(shape, windows)),
-            (windows.most_listed() > 0).then(|| sizes(windows.most_listed())),
-        )
+        let listed = windows.most_listed();
+        (Some(Step::Windows(shape, windows)), (listed > 0).then(|| sizes(listed)))
     } else if source.is_some() {
         (None, Some(sizes(0)))
     } else if plan.len <= shape.items as usize {
@@ -92,26 +90,16 @@ pub(crate) fn radix_sort(
     };
 
     let if_short = (plan.limit.is_some() && plan.len > shape.items as usize).then_some(Step::OneTile);
+    let (is_segmented, starts_spare) = (cuts.is_some(), source.is_some());
     let mut launches = SmallVec::<[_; 10]>::new();
     for piece in Piece::all(key, op, is_stable) {
         let rounds = sizes.iter().flat_map(|sizes| {
-            let steps = top_down::steps(
-                keys::digits(key.bits),
-                tuning::is_large(target, plan),
-                plan.limit.is_some(),
-                cuts.is_some(),
-            );
+            let (digits, is_large) = (keys::digits(key.bits), tuning::is_large(target, plan));
+            let steps = top_down::steps(digits, is_large, plan.limit.is_some(), is_segmented);
             steps.iter().map(|&(role, phases)| Step::TopDown(role, sizes.blocks(), phases))
         });
+        let kernels = Kernels { gpu, plan, piece, one_tile: shape.items, is_segmented, starts_spare };
         for step in if_short.into_iter().chain(opening).chain(rounds) {
-            let kernels = Kernels {
-                gpu,
-                plan,
-                piece,
-                one_tile: shape.items,
-                is_segmented: cuts.is_some(),
-                starts_spare: source.is_some(),
-            };
             let kernel = match step {
                 Step::OneTile => kernels.one_tile(shape),
                 Step::Windows(own_shape, _) => kernels.windows(own_shape, shape),

@@ -179,17 +179,8 @@ impl Searcher<'_, '_> {
             next - bytes as u64
         });
         let answers = if apart == 0 { needles } else { answers };
-        let groups = Groups {
-            within,
-            tiles: tiles as u32,
-            task_needles,
-            totals,
-            tasks,
-            runs,
-            slots,
-            needles,
-            answers,
-        };
+        let tiles = tiles as u32;
+        let groups = Groups { within, tiles, task_needles, totals, tasks, runs, slots, needles, answers };
         Ok((groups, verdict, most_tasks as u32))
     }
 
@@ -204,15 +195,10 @@ impl Searcher<'_, '_> {
         let can_rerun = !plan.has_effects();
         let blocks =
             Blocks { threads: crew.threads, resident: crew.resident, items: crew.threads * crew.rows };
-        launch::kernel::<(Job, P)>(
-            gpu,
-            plan,
-            (name, (search, crew, can_rerun)),
-            blocks,
-            |pipeline, parameters| {
-                body(search.traced(&pipeline, parameters.field(0), crew, can_rerun), parameters.field(1))
-            },
-        )
+        let key = (name, (search, crew, can_rerun));
+        launch::kernel::<(Job, P)>(gpu, plan, key, blocks, |pipeline, parameters| {
+            body(search.traced(&pipeline, parameters.field(0), crew, can_rerun), parameters.field(1))
+        })
     }
 }
 
@@ -235,10 +221,8 @@ impl Search {
                 (number, Scalar::Bool) => number.ne(0),
                 (number, _) => number.convert(index),
             };
-            store.call(&[
-                arguments[0],
-                if is_range { Value::tuple(&[number(0), number(1)]) } else { number(0) },
-            ])
+            let answer = if is_range { Value::tuple(&[number(0), number(1)]) } else { number(0) };
+            store.call(&[arguments[0], answer])
         });
         Value::record(&[
             ("job", job),

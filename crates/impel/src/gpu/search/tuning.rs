@@ -158,12 +158,8 @@ impl Sizes {
         }
         let widest = self.key_bytes.max(self.answer_bytes).next_power_of_two() as u32;
         let tile_len = (row.tile << 10) / widest;
-        let tasks = crew(
-            row.task_threads,
-            row.resident_tasks,
-            if widest <= 4 { 8 } else { 4 },
-            self.depth(row.slice_tree),
-        );
+        let rows = if widest <= 4 { 8 } else { 4 };
+        let tasks = crew(row.task_threads, row.resident_tasks, rows, self.depth(row.slice_tree));
         let depth =
             levels(table_len).saturating_sub(tasks.depth).clamp(LEAST_BUCKET_LEVELS, row.bucket_levels);
         let within = Sampling::of(table_len.div_ceil(1 << depth), tasks.depth);

@@ -152,13 +152,8 @@ impl<'a, 'p> Job<'a, 'p> {
         let tiles = u32::try_from(plan.len.div_ceil(tuning.split.items as usize)).ok()?;
         let has_tickets = u64::from(tiles) * u64::from(tuning.slices * tuning.parts) < 1 << 31;
         let is_one_launch = has_tickets && tiles <= gpu.max_blocks(tuning.split.threads);
-        (is_one_launch && plan.limit.is_none() && plan.scans().next().is_none()).then_some(Self {
-            gpu,
-            plan,
-            tuning,
-            table_len,
-            tiles,
-        })
+        let is_plain = plan.limit.is_none() && plan.scans().next().is_none();
+        (is_one_launch && is_plain).then_some(Self { gpu, plan, tuning, table_len, tiles })
     }
 
     fn split(

@@ -66,12 +66,8 @@ pub(super) fn split_scatter(
             let staged = shared(0u32, tiling.tile_items() * table.edge.item_bytes().div_ceil(4));
             write_in_slots(indices, slots, staged, global::<u32>(slices.indices));
             barrier();
-            write_in_slots(
-                values,
-                slots,
-                staged.cast_like(table.edge),
-                table.edge.at_address(slices.payload),
-            );
+            let payload = table.edge.at_address(slices.payload);
+            write_in_slots(values, slots, staged.cast_like(table.edge), payload);
         } else {
             let pair =
                 |k| Maybe { value: (words[k] as u64, values[k].value), is_present: values[k].is_present };
@@ -100,11 +96,8 @@ fn rank(slices: Slices, indices: Registers<Maybe<u32>>) -> (Registers<u32>, u32)
         counters.add(thread()).write(0);
     }
     barrier();
-    let ranks =
-        registers(
-            indices.count(),
-            |k| if indices[k].is_present { counter(k).fetch_add_in_block(1) } else { 0 },
-        );
+    let take = |k| if indices[k].is_present { counter(k).fetch_add_in_block(1) } else { 0 };
+    let ranks = registers(indices.count(), take);
     if thread() == 0 {
         entry.write(drawn);
         slices.listed_tile(drawn).write(block());
@@ -117,10 +110,8 @@ fn rank(slices: Slices, indices: Registers<Maybe<u32>>) -> (Registers<u32>, u32)
         slices.run(thread(), entry.read()).write((start + count) << 16 | start);
     }
     barrier();
-    (
-        registers(indices.count(), |k| if indices[k].is_present { counter(k).read() + ranks[k] } else { 0 }),
-        total,
-    )
+    let slot = |k| if indices[k].is_present { counter(k).read() + ranks[k] } else { 0 };
+    (registers(indices.count(), slot), total)
 }
 
 /// Writes the items to the block's tile of `to` in the order of their slots, by way of `staged`.

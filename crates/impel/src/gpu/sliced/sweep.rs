@@ -16,19 +16,15 @@ const PREFETCH_BYTES: u32 = 256;
 /// Puts each index's item in the output, at the slot that the index has.
 #[kernel]
 pub(super) fn sweep_gather(slices: Slices, rows: u32, table: Column, output: Column) {
-    sweep(
-        slices,
-        rows,
-        |_, _, _| (),
-        |slots| {
-            let items = read_at(look_up(slots, |slot| index_in(slices, slot)), table);
-            for k in unrolled(slots.count()) {
-                if slots[k].is_present {
-                    output.edge.add(slots[k].value).write(items[k].value);
-                }
+    let copy = |slots: Indices| {
+        let items = read_at(look_up(slots, |slot| index_in(slices, slot)), table);
+        for k in unrolled(slots.count()) {
+            if slots[k].is_present {
+                output.edge.add(slots[k].value).write(items[k].value);
             }
-        },
-    );
+        }
+    };
+    sweep(slices, rows, |_, _, _| (), copy);
 }
 
 #[kernel]

@@ -135,11 +135,8 @@ fn kernel(
     (TopKShape { layout, .. }, ranking, is_even): (TopKShape, Ranking, bool),
     body: fn(Value, Value) -> Flow,
 ) -> Result<Arc<LoadedKernel>> {
-    let blocks = Blocks {
-        threads: layout.threads,
-        resident: (RESIDENT_THREADS / layout.threads).min(16),
-        items: layout.threads,
-    };
+    let threads = layout.threads;
+    let blocks = Blocks { threads, resident: (RESIDENT_THREADS / threads).min(16), items: threads };
     launch::kernel::<Parameters>(gpu, plan, (name, (layout, ranking, is_even)), blocks, |pipeline, all| {
         let locate = Value::closure(move |row| trace_call!(locate(all, Value::constant(is_even), row[0])));
         let selector = Value::record(&[

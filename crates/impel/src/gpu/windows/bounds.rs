@@ -47,12 +47,8 @@ pub(in crate::gpu) fn find_bounds(windows: Windows, len: u64, tile: u32) -> Boun
     barrier();
     let first = if count > 0 { extremes.read() >> 16 } else { FAR };
     let (last_start, last_end) = Bounds { table, words, first: 0, len: 0 }.around(windows.stride - 1);
-    Bounds {
-        table,
-        words,
-        first,
-        len: (if last_end == FAR { last_start } else { last_end }).saturating_sub(first),
-    }
+    let end = if last_end == FAR { last_start } else { last_end };
+    Bounds { table, words, first, len: end.saturating_sub(first) }
 }
 
 #[kernel]

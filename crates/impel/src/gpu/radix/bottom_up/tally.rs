@@ -38,10 +38,8 @@ pub(super) fn tally_keys(sorter: Sorter, board: Board, tickets: Tickets) -> Tick
         });
         // Padding repeats the last record.
         if share.padding() > 0 && thread() == 0 {
-            count(
-                sorter.home.skip(board.start(tile)).add(share.len - 1).read(),
-                share.padding().wrapping_neg(),
-            );
+            let last = sorter.home.skip(board.start(tile)).add(share.len - 1).read();
+            count(last, share.padding().wrapping_neg());
         }
     });
     for index in (thread()..digits * DIGITS).step_by(threads() as usize) {

@@ -210,14 +210,8 @@ fn count_part(sorter: Sorter, round: u32, ticket: u32, chunks: u32, guessed_top:
         (true, _) => (len - skipped).min(sorter.chunk_len() as u64) as u32,
         _ => len as u32,
     };
-    let varying = count(
-        sorter,
-        (records.skip(skipped), own_len),
-        first,
-        (shift, mask),
-        (is_shared, ticket),
-        round == 0,
-    );
+    let own_records = (records.skip(skipped), own_len);
+    let varying = count(sorter, own_records, first, (shift, mask), (is_shared, ticket), round == 0);
     if is_generated {
         generate_counted(sorter, sorter.table(false, start), len as u32, pattern(sorter, first, mask));
         return nothing;
