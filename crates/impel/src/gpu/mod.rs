@@ -1,6 +1,6 @@
 //! The GPU back end. Its kernels are the Rust under `#[kernel]`, which is traced, never run.
 //!
-//! A block takes a [tile](tile) of the chain's positions, and the [pipeline] turns that into items in registers.
+//! A block takes a [tile] of the chain's positions, and the [pipeline] turns that into items in registers.
 //! The passes differ in what they then do: [`write`](mod@write), [`compact`](mod@compact),
 //! [`partition`](mod@partition), [`reduce`](mod@reduce) or [`pick`](mod@pick). A [scan] is a stage like `map`, and so
 //! are those over [neighbours](adjacent) and [runs], so any chain is one kernel. Sorts, searches and other algorithms

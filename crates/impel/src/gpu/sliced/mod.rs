@@ -110,7 +110,7 @@ pub(super) fn gather(gpu: Gpu<'_>, plan: &Plan<'_>) -> Option<Result<()>> {
     run().transpose()
 }
 
-/// Runs a [scatter](super::scatter) into `len` items, if it is worth slicing.
+/// Runs a [scatter](mod@super::scatter) into `len` items, if it is worth slicing.
 pub(super) fn scatter(gpu: Gpu<'_>, plan: &Plan<'_>, placer: Placer, len: usize) -> Option<Result<()>> {
     let job = Job::new(gpu, plan, Direction::Scatter, len as u64, placer.target.ty.size)?;
     let run = || {

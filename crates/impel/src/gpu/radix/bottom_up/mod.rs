@@ -1,7 +1,7 @@
 //! Least significant digit first, which takes the same time however the keys are spread.
 //!
 //! One launch does it all, in phases. The first [tallies](tally) every digit in one read. Then each digit that varies
-//! has a stable [sweep](sweep) from one copy of the data to the other, and an odd number of them ends with a copy
+//! has a stable [sweep] from one copy of the data to the other, and an odd number of them ends with a copy
 //! home. A phase has a ticket for each tile, and begins when the one before is done. Blocks wait only for tiles that
 //! a running block holds, so they need not all be on the GPU at once.
 

@@ -2,7 +2,7 @@
 //!
 //! Each block has a [window](crate::gpu::windows), and sorts on chip all the segments that start there. It
 //! [deals](super::cells) each into as many cells as it has records, or [merges](merge) where keys crowd.
-//! The shortest are sorted by comparing each record with each, or by a [network](network).
+//! The shortest are sorted by comparing each record with each, or by a [network].
 //! A segment that would overrun its block's tile is listed for the [sort from the top](super::top_down),
 //! as if an earlier round had left it.
 
