@@ -7,13 +7,15 @@ use std::sync::Mutex;
 use super::flags::first_set;
 use super::room::Slots;
 use super::simd::widened_over;
-use super::{Chunk, Chunks, as_one_chunk, offer};
+use super::{Ahead, Chunk, Chunks, Progress, as_one_chunk, offer};
 use crate::iter::{Chain, Cursor};
 use crate::operator::Mode;
 use crate::{Result, lock};
 
 /// A loop over so many positions has no exit, and so vectorises.
 const BATCH: usize = 256;
+/// Fewer items are likely to be in the cache.
+const MIN_PREFETCHED_ITEMS: usize = 1 << 19;
 
 /// The first item, and its position.
 #[inline(always)]
@@ -21,13 +23,19 @@ pub(crate) fn first<M: Mode, T: Copy + Send>(
     chunks: Chunks,
     chain: &impl Chain<M, Item = T>,
 ) -> Result<Option<(usize, T)>> {
+    let is_long = chunks.len >= MIN_PREFETCHED_ITEMS;
     let first_in = |chunk: Chunk<'_>| {
         widened_over(
             chain,
             #[inline(always)]
             |chain| {
+                let prefetch = |first, count| chain.prefetch(first, count);
+                let mut progress = match is_long {
+                    true => Ahead::new(&chunk, prefetch).within_chunk(),
+                    false => Ahead::over(0..0, prefetch),
+                };
                 // SAFETY: the chunk is one of this pass.
-                let (index, item) = unsafe { first_of(chain.cursor(chunk), chunk.len) }?;
+                let (index, item) = unsafe { first_of(chain.cursor(chunk), chunk.len, &mut progress) }?;
                 Some((chunk.start + index, item))
             },
         )
@@ -41,7 +49,11 @@ pub(crate) fn first<M: Mode, T: Copy + Send>(
 /// # Safety
 /// The cursor has `len` positions, none of which has been asked for.
 #[inline(always)]
-unsafe fn first_of<T: Copy>(cursor: impl Cursor<T>, len: usize) -> Option<(usize, T)> {
+unsafe fn first_of<T: Copy>(
+    cursor: impl Cursor<T>,
+    len: usize,
+    progress: &mut impl Progress,
+) -> Option<(usize, T)> {
     // SAFETY: each position is asked for once, and a batch fits its slots.
     unsafe {
         if const { size_of::<T>() > size_of::<u64>() } {
@@ -55,6 +67,7 @@ unsafe fn first_of<T: Copy>(cursor: impl Cursor<T>, len: usize) -> Option<(usize
             let (items, flags) = (items.start(), flags.start());
             for first in (0..len).step_by(BATCH) {
                 let (len, mut has_hit) = (BATCH.min(len - first), false);
+                progress.advance(BATCH);
                 for index in 0..len {
                     let is_hit = offer(cursor.item(first + index), items.add(index));
                     *flags.add(index) = is_hit;
