@@ -1,7 +1,7 @@
 use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, Sink, same_source};
 use crate::Op2;
 use crate::Result;
-use crate::cpu::{self, BLOCK, Chunk, Chunks, Ranked, Relay, Stretch, ahead};
+use crate::cpu::{self, BLOCK, Chunk, Chunks, Progress, Ranked, Relay, Stretch, ahead};
 use crate::plan::{Node, Plan, Window};
 
 /// While they fit the caches, wide items are scanned faster in their destination than through a buffer.
@@ -76,10 +76,22 @@ impl<M: Mode, C: Chain<M, Item = T>, F: Op2<T, T, T, M>, T: Data<M>> Chain<M> fo
             let (block, len) = (totals.at(first), BLOCK.min(items.len() - first));
             // SAFETY: each rank comes once, and has a slot.
             unsafe {
-                for index in 0..len {
-                    *block.add(index) = items.get(first + index);
+                let mut after;
+                if const { size_of::<T>() <= size_of::<u64>() } {
+                    for index in 0..len {
+                        *block.add(index) = items.get(first + index);
+                    }
+                    after = Stretch::plain(block, len).scan(total, &combine, &mut progress);
+                } else {
+                    // Wider items are scanned in a row anyway, and so as they come.
+                    *block = items.get(first);
+                    after = extend(total, *block);
+                    *block = total.unwrap_or(after);
+                    for index in 1..len {
+                        progress.advance(1);
+                        (*block.add(index), after) = (after, combine(after, items.get(first + index)));
+                    }
                 }
-                let after = Stretch::plain(block, len).scan(total, &combine, &mut progress);
                 (*block.add(len), total) = (after, Some(after));
             }
         }

@@ -102,7 +102,7 @@ pub(super) trait Table: Sync {
     /// Packs at `to` the rows that `order` names by their offsets from `start`, which are its bits in `mask`.
     unsafe fn pick(&self, start: usize, order: &[u64], mask: u64, to: *mut u8);
 
-    /// Swaps each row of the range with the one whose position adds up with its own to `sum`.
+    /// Swaps each row of the range with the one whose position adds up with its own to `sum`, which is after the range.
     unsafe fn mirror(&self, range: Range<usize>, sum: usize);
 }
 
@@ -143,9 +143,20 @@ impl<'a, R: Rows<'a>> Table for R {
 
     unsafe fn mirror(&self, range: Range<usize>, sum: usize) {
         let rows = *self;
+        if let Some(column) = rows.as_host_slice() {
+            // SAFETY: the caller's promise. As slices, the two sides are known not to overlap, and so the loop vectorises.
+            let [front, back] = [range.start, sum + 1 - range.end]
+                .map(|start| unsafe { std::slice::from_raw_parts_mut(column.add(start), range.len()) });
+            return swap_mirrored(front, back);
+        }
         for index in range {
             // SAFETY: the caller's promise.
             unsafe { rows.swap(index, sum - index) };
         }
     }
+}
+
+#[inline]
+fn swap_mirrored<T>(front: &mut [T], back: &mut [T]) {
+    front.iter_mut().zip(back.iter_mut().rev()).for_each(|(a, b)| std::mem::swap(a, b));
 }

@@ -11,6 +11,9 @@ use super::packed::Table;
 use crate::Result;
 use crate::cpu::{Chunks, Sharing};
 
+/// So many bytes are mirrored sooner by the core that has them than they could reach the others.
+const MAX_UNSHARED_BYTES: usize = 1 << 20;
+
 /// Sorts such rows on this thread, and says whether they were such.
 #[inline(always)]
 pub(super) unsafe fn settle_small(
@@ -51,6 +54,8 @@ pub(super) unsafe fn settle(
             }
             reverse_ties(table, order, &range, sharing)?;
         }
+        let sharing =
+            if range.len() * table.row_bytes() > MAX_UNSHARED_BYTES { sharing } else { Sharing::None };
         Chunks::new(range.len() / 2, 0, sharing).merged().in_any_order().for_each(&|chunk| {
             let start = range.start + chunk.start;
             table.mirror(start..start + chunk.len, range.start + range.end - 1);
