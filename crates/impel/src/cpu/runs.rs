@@ -94,20 +94,24 @@ impl<K: Copy, V: Copy> Parts<K, V> {
         let (keys, values, is_count) = (keys.start(), values.start(), of_length(0).is_some());
         let (mut open, mut is_looped, mut ends) = (None, true, Slots::<u16, { BLOCK + 1 }>::new());
         let (all_heads, ends) = (self.heads, ends.start());
+        // Between loops the requests come faster, and a core drops some of a long burst.
+        let looped_batch =
+            if is_count || size_of::<(K, V)>() <= size_of::<u32>() { BATCH } else { BATCH / 2 };
         for first in (0..self.len).step_by(BLOCK) {
             let (heads, len) = (all_heads.at(first), BLOCK.min(self.len - first));
             // SAFETY: a block fits its slots, and the rooms have as many after the last part. To pack to another place
             // only reads.
             unsafe {
-                for batch in (first..first + len).step_by(BATCH) {
+                let (mut batch, each) = (first, if is_looped { looped_batch } else { BATCH });
+                while batch < first + len {
                     // If the last block was scanned, then most of the time is yet to come.
                     if is_looped {
-                        progress.advance(BATCH)
+                        progress.advance(looped_batch / 4 * 3)
                     } else {
                         progress.advance(BATCH / 4)
                     }
                     each_index(
-                        batch..self.len.min(batch + BATCH),
+                        batch..self.len.min(batch + each),
                         #[inline(always)]
                         |index| {
                             let ((key, is_head), value) = item(index);
@@ -117,6 +121,7 @@ impl<K: Copy, V: Copy> Parts<K, V> {
                             }
                         },
                     );
+                    batch += each;
                 }
                 let flags = slice::from_raw_parts(heads, len);
                 let are_long = |count| is_count || is_integer::<V>() && count <= len / MIN_LOOPED_ITEMS + 1;
@@ -127,6 +132,7 @@ impl<K: Copy, V: Copy> Parts<K, V> {
                 );
                 let count = if let Some(count) = listed.filter(|&count| are_long(count)) {
                     *ends.add(count) = len as u16;
+                    progress.advance(BLOCK / 8);
                     self.by_loops(
                         (keys, slice::from_raw_parts(ends, count + 1)),
                         open,
@@ -142,6 +148,7 @@ impl<K: Copy, V: Copy> Parts<K, V> {
                             ),
                         },
                     );
+                    progress.advance(BLOCK / 8);
                     count
                 } else {
                     let total =
