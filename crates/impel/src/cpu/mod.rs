@@ -82,6 +82,6 @@ pub use sort::Packed;
 pub(crate) use sort::{Job, select};
 pub(crate) use tree::is_integer;
 pub(crate) use whole::{is_stored_whole, store_whole};
-pub(crate) use wide::{one_at_a_time, read};
+pub(crate) use wide::{is_gathered, not_in_vectors, one_at_a_time, read};
 pub(crate) use workers::as_one_chunk;
 pub(crate) use write::{write, write_copies};

@@ -7,6 +7,7 @@ use std::sync::Mutex;
 use super::flags::first_set;
 use super::room::Slots;
 use super::simd::widened_over;
+use super::wide::is_gathered;
 use super::{Ahead, Chunk, Chunks, Progress, as_one_chunk, offer};
 use crate::iter::{Chain, Cursor};
 use crate::operator::Mode;
@@ -35,7 +36,8 @@ pub(crate) fn first<M: Mode, T: Copy + Send>(
                     false => Ahead::over(0..0, prefetch),
                 };
                 // SAFETY: the chunk is one of this pass.
-                let (index, item) = unsafe { first_of(chain.cursor(chunk), chunk.len, &mut progress) }?;
+                let (index, item) =
+                    unsafe { first_of(chain.cursor(chunk), chunk.len, is_gathered(chain), &mut progress) }?;
                 Some((chunk.start + index, item))
             },
         )
@@ -52,11 +54,12 @@ pub(crate) fn first<M: Mode, T: Copy + Send>(
 unsafe fn first_of<T: Copy>(
     cursor: impl Cursor<T>,
     len: usize,
+    is_gathered: bool,
     progress: &mut impl Progress,
 ) -> Option<(usize, T)> {
     // SAFETY: each position is asked for once, and a batch fits its slots.
     unsafe {
-        if const { size_of::<T>() > size_of::<u64>() } {
+        if const { size_of::<T>() > size_of::<u64>() } || is_gathered {
             for index in 0..len {
                 if let Some(item) = cursor.item(index) {
                     return Some((index, item));

@@ -6,6 +6,9 @@
 use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 
+use crate::iter::Chain;
+use crate::operator::Mode;
+
 /// Smaller items are in registers anyway, and larger ones would not fit.
 const SIZES: std::ops::RangeInclusive<usize> = 12..=128;
 /// Up to this size, an item is moved in one vector.
@@ -73,11 +76,25 @@ pub(crate) unsafe fn read<T: Copy>(item: *const T) -> T {
 /// the lanes of vectors, and back, takes longer than to work on the neighbouring fields of one.
 #[inline(always)]
 pub(crate) fn one_at_a_time<T>() {
-    #[cfg(target_arch = "x86_64")]
     if const { size_of::<T>() > MAX_NARROW_BYTES } {
-        // SAFETY: there is no instruction.
-        unsafe { std::arch::asm!("", options(nomem, nostack, preserves_flags)) };
+        not_in_vectors();
     }
+}
+
+/// Whether the compiler would gather the fields of the chain's sources into vectors. That is slow outside the caches.
+#[inline(always)]
+pub(crate) fn is_gathered<M: Mode>(chain: &impl Chain<M>) -> bool {
+    chain.widest_read() > MAX_NARROW_BYTES
+}
+
+/// Keeps the loop that it is in from being vectorised.
+#[inline(always)]
+pub(crate) fn not_in_vectors() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: there is no instruction.
+    unsafe {
+        std::arch::asm!("", options(nomem, nostack, preserves_flags))
+    };
 }
 
 const fn suits_words<T, W>() -> bool {

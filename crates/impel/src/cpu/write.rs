@@ -17,6 +17,8 @@ const BATCH_BYTES: usize = 1024;
 /// So many copies of a wide value are written one by one, and the rest up to so many at a time.
 const FIRST_COPIES: usize = 8;
 const MOST_COPIES: usize = 32;
+/// Beyond the cores' own caches, plain stores are faster.
+const MAX_COPIED_BYTES: usize = 4 << 20;
 
 /// The sink is as long as the chain. `is_cached` tells whether the sink is best written through the caches at any
 /// size, as it is if the chain reads its items.
@@ -59,10 +61,13 @@ pub(crate) fn write_copies<M: Mode, T: Copy + Sync>(
     sink: impl Sink<Item = T>,
     value: &T,
 ) -> Result<()> {
-    // With nothing to read, twice as much stays in the caches.
-    let is_cached = chunks.len.saturating_mul(size_of::<T>()) / 2 < MIN_STREAMED_BYTES;
-    if const { size_of::<T>() <= MAX_NARROW_BYTES } || !is_cached || sink.as_host_slice().is_none() {
-        return write(chunks, chain, sink, || is_cached);
+    let bytes = chunks.len.saturating_mul(size_of::<T>());
+    if const { size_of::<T>() <= MAX_NARROW_BYTES }
+        || bytes > MAX_COPIED_BYTES
+        || sink.as_host_slice().is_none()
+    {
+        // With nothing to read, twice as much stays in the caches.
+        return write(chunks, chain, sink, || bytes / 2 < MIN_STREAMED_BYTES);
     }
     chunks.merged().in_any_order().for_each(&|chunk| {
         // SAFETY: the chunk is inside the sink, and no more are copied than have been written, or are left.

@@ -1,9 +1,6 @@
 //! The stage that holds each item against the one before it.
 
-use super::{
-    Chain, Cursor, Data, ExactChain, Mode, Promised, Sink, Take, gpu_of, reads_in_step, same_items,
-    same_source,
-};
+use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, Sink, Take, gpu_of, same_items, same_source};
 use crate::cpu::{self, Chunk, Chunks, Progress, Ranked, Relay, ahead};
 use crate::operator::Description;
 use crate::plan::{Comparison, Node, Plan, Window};
@@ -94,7 +91,17 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
     const IS_FILTERED: bool = C::IS_FILTERED;
 
     same_source!(base);
-    reads_in_step!(base);
+
+    #[inline(always)]
+    fn prefetch(&self, first: usize, count: usize) {
+        self.base.prefetch(first, count);
+    }
+
+    /// The cursor reads the base's items from their slice, or from a buffer.
+    #[inline(always)]
+    fn widest_read(&self) -> usize {
+        size_of::<T>()
+    }
 
     #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
@@ -132,6 +139,9 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
                 let last = items.len().checked_sub(1).map(|rank| items.get(rank));
                 let before = if slice.is_none() { self.exchange(chunk, last) } else { None };
                 for rank in 1..items.len() {
+                    if cpu::is_gathered(&self.base) {
+                        cpu::not_in_vectors();
+                    }
                     *room.add(rank) = items.get(rank - 1);
                 }
                 last.into_iter().for_each(|last| *room.add(items.len()) = last);

@@ -85,6 +85,13 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
     #[inline(always)]
     fn prefetch(&self, _first: usize, _count: usize) {}
 
+    /// The size of the widest items that its cursor reads from slices, as far as it knows.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn widest_read(&self) -> usize {
+        0
+    }
+
     /// Where the items lie in the host's memory, if the chain is just a slice.
     #[doc(hidden)]
     #[inline(always)]

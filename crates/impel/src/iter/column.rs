@@ -150,6 +150,11 @@ impl<T: Data<M>, M: Mode> Chain<M> for Iter<'_, T, M> {
     }
 
     #[inline(always)]
+    fn widest_read(&self) -> usize {
+        size_of::<T>()
+    }
+
+    #[inline(always)]
     fn as_host_slice(&self) -> Option<*const T> {
         Some(self.0.host_pointer(0))
     }

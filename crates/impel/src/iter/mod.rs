@@ -141,12 +141,17 @@ macro_rules! same_source {
     };
 }
 
-/// [`Chain::prefetch`] for a stage that reads the chains in these fields as it goes, at its own positions.
+/// [`Chain::prefetch`] and [`Chain::widest_read`] for a stage that reads the chains in these fields as it goes, at its own positions.
 macro_rules! reads_in_step {
     ($($base:tt),+) => {
         #[inline(always)]
         fn prefetch(&self, first: usize, count: usize) {
             $(self.$base.prefetch(first, count);)+
+        }
+
+        #[inline(always)]
+        fn widest_read(&self) -> usize {
+            0usize$(.max(self.$base.widest_read()))+
         }
     };
 }

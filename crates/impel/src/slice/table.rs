@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::cpu::Chunk;
-use crate::iter::{Cursor, IterMut, Mode, Promised, reads_in_step};
+use crate::iter::{Cursor, IterMut, Mode, Promised};
 use crate::plan::{Part, Plan, Window};
 use crate::sort::Rows;
 use crate::{Chain, Device, DeviceSliceMut, DeviceVec, Element, ExactChain, IndexedChain, Result};
@@ -33,7 +33,10 @@ impl<'r, R: Rows<'r>, M: Mode> Chain<M> for Table<'r, R, M> {
         self.0.room()
     }
 
-    reads_in_step!(0);
+    #[inline(always)]
+    fn prefetch(&self, first: usize, count: usize) {
+        self.0.prefetch(first, count);
+    }
 
     /// A `dedup` of narrow items would look for a chunk's predecessor there, where an earlier chunk may be writing.
     /// One of wide items stays within its chunk.

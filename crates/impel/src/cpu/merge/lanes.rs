@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use crate::cpu::search::bisect;
+use crate::cpu::wide::MAX_NARROW_BYTES;
 
 pub(super) const LANES: usize = 4;
 /// If a lane has so many items of one input for each of the other, they are best taken a run at a time.
@@ -43,12 +44,16 @@ impl Lane {
     }
 }
 
-/// Where the run ends that starts `positions`. It leaves at least one of them.
+/// Where the run ends that starts `positions`. It leaves at least one of them. A run of wide items comes in pieces, so
+/// that the misses of its search overlap those of its copy.
 #[inline(always)]
-pub(super) fn end_of_run(positions: &Range<usize>, is_in_run: impl Fn(usize) -> bool) -> usize {
+pub(super) fn end_of_run<T>(positions: &Range<usize>, is_in_run: impl Fn(usize) -> bool) -> usize {
     let (mut start, last) = (positions.start, positions.end - 1);
     while last - start >= STRIDE && is_in_run(start + STRIDE - 1) {
         start += STRIDE;
+        if size_of::<T>() > MAX_NARROW_BYTES {
+            return start;
+        }
     }
     bisect([start], (last - start).min(STRIDE - 1), &[()], |position, ()| is_in_run(position))[0]
 }

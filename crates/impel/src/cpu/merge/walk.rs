@@ -78,12 +78,12 @@ where
                 let (mut end_i, mut end_j) = if is_last { (i.end, j.end) } else { (i.start, j.start) };
                 if !is_last && is_lopsided && i.len() > j.len() {
                     let b = second(j.start);
-                    end_i = end_of_run(&i, |i| {
+                    end_i = end_of_run::<T>(&i, |i| {
                         if PAIRS { this.is_less(first(i), b) } else { !this.is_less(b, first(i)) }
                     });
                 } else if !is_last && is_lopsided {
                     let a = first(i.start);
-                    end_j = end_of_run(&j, |j| this.is_less(second(j), a));
+                    end_j = end_of_run::<T>(&j, |j| this.is_less(second(j), a));
                 }
                 if keeps.first {
                     (0..end_i - i.start).for_each(|k| put(slot + k, first(i.start + k)));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::deal::Hands;
+use super::deal::{BATCH, Hands};
 use crate::iter::{Column, Data, Mode, Sink};
 use crate::sort::Rows;
 
@@ -10,6 +10,7 @@ use crate::sort::Rows;
 const AHEAD_BYTES: usize = 4 << 10;
 /// Dealing is slow enough to hide their fetching, if it asks for only so many at a time.
 const PREFETCHED_ROWS: usize = 64;
+const PREFETCHED_BYTES: usize = 512;
 
 /// Rows in the host's memory. In scratch memory, a row's fields lie side by side with no padding.
 pub trait Packed: Sink {
@@ -113,8 +114,10 @@ impl<'a, R: Rows<'a>> Table for R {
 
     unsafe fn deal(&self, start: usize, cells: &[u16], hands: &mut Hands<'_>) {
         let rows = *self;
-        for (start, cells) in (start..).step_by(PREFETCHED_ROWS).zip(cells.chunks(PREFETCHED_ROWS)) {
-            rows.prefetch_beyond(start..start + cells.len());
+        let each = (PREFETCHED_BYTES / R::PACKED_BYTES.max(1)).clamp(1, PREFETCHED_ROWS);
+        for (start, cells) in (start..).step_by(each).zip(cells.chunks(each)) {
+            // The whole batch has been read already, to find its cells.
+            rows.prefetch(start + rows_ahead(R::PACKED_BYTES).max(BATCH), cells.len());
             // SAFETY: the rows are the caller's, and the hands have room for one at each place that they give.
             hands.take(cells, R::PACKED_BYTES, |offset, to| unsafe { rows.pack(start + offset, to) });
         }
@@ -130,7 +133,7 @@ impl<'a, R: Rows<'a>> Table for R {
 
     #[inline(always)]
     fn prefetch_beyond(&self, range: Range<usize>) {
-        self.prefetch(range.start + AHEAD_BYTES / R::PACKED_BYTES.max(1), range.len());
+        self.prefetch(range.start + rows_ahead(R::PACKED_BYTES), range.len());
     }
 
     unsafe fn pick(&self, start: usize, order: &[u64], mask: u64, mut to: *mut u8) {
@@ -154,6 +157,11 @@ impl<'a, R: Rows<'a>> Table for R {
             unsafe { rows.swap(index, sum - index) };
         }
     }
+}
+
+#[inline]
+fn rows_ahead(row_bytes: usize) -> usize {
+    AHEAD_BYTES / row_bytes.max(1)
 }
 
 #[inline]
