@@ -181,9 +181,13 @@ impl<'s, T: Data<M>, M: Mode> Chain<M> for IterMut<'s, T, M> {
 
     #[inline(always)]
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<&'s mut T> {
-        let start = self.0.host_pointer(chunk.start);
+        let (items, start) = (self.0.host_pointer(0), chunk.start);
         // SAFETY: the item is inside the slice, and a chain with effects yields each once.
-        Promised(move |index| Some(unsafe { &mut *start.add(index) }))
+        Promised(move |index| unsafe {
+            // Through a view, the compiler would else test each reference, and mask every vector.
+            std::hint::assert_unchecked(!items.is_null());
+            Some(&mut *items.add(start + index))
+        })
     }
 }
 
