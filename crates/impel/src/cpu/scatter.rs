@@ -22,11 +22,14 @@ const MIN_SHARED: usize = 1 << 14;
 const MIN_SHARED_NANOS: u64 = 150_000;
 /// About what an item takes a thread if others store to the same lines.
 const CONTENDED_NANOS: usize = 4;
-/// The same by region, but for half a nanosecond for each of the value's bytes.
-const BY_REGION_NANOS: usize = 2;
+/// The same by region, but for a nanosecond for every four of the value's bytes.
+const BY_REGION_NANOS: usize = 3;
 /// A target of up to this many bytes fits a core's own cache.
 const MAX_NEAR_BYTES: usize = 1 << 20;
 const MANY_THREADS: usize = 8;
+/// A target is cold until it has had an item for so many of its bytes. Sharing must then promise so many times as much.
+const COLD_BYTES: usize = 32;
+const COLD_MARGIN: u64 = 3;
 /// Fewer bytes of values are not worth a table for each chunk. A narrow value counts as eight.
 const MIN_TABLED_BYTES: usize = 1 << 18;
 /// Up to this size, a chunk fills its table elsewhere, and then copies it.
@@ -54,7 +57,7 @@ pub(crate) fn in_any_order<M: Mode, T: Copy, S: Sink>(
     if is_long && !is_far && !is_spread {
         // At scattered indices, threads would take the target's lines from each other's caches.
         warm(target, chunks.len);
-        done = alone_while_quicker(chunks, CONTENDED_NANOS, &|chunk| {
+        done = alone_while_quicker(chunks, bytes_of(target), CONTENDED_NANOS, &|chunk| {
             place_all(chunk, chunk.number == 0) || chunk.number > 0
         })?;
     }
@@ -84,7 +87,7 @@ pub(crate) fn in_order<M: Mode, T: Copy, S: Sink>(
         place_all(chunk);
         true
     };
-    match alone_while_quicker(chunks, BY_REGION_NANOS + size_of::<T>() / 2, work)? {
+    match alone_while_quicker(chunks, bytes_of(target), BY_REGION_NANOS + size_of::<T>() / 4, work)? {
         done if done < chunks.count() => {
             by_region(chunks.after(done).eager().in_any_order(), chain, shift(), room, place)
         }
@@ -129,6 +132,7 @@ fn warm<S: Sink>(target: S, items: usize) {
 /// an item. It counts those chunks.
 fn alone_while_quicker(
     chunks: Chunks,
+    target_bytes: usize,
     item_nanos: usize,
     work: &(dyn Fn(Chunk<'_>) -> bool + Sync),
 ) -> Result<usize> {
@@ -143,10 +147,15 @@ fn alone_while_quicker(
         });
         outcome.map(|()| rough_nanos().saturating_sub(start))
     };
+    let start = rough_nanos();
     loop {
-        // One slow chunk may only have been interrupted.
-        let pace = time_next(chunks)?.min(time_next(chunks)?);
+        // One slow chunk may only have been interrupted, and two may have met a busy bus.
+        let latest = time_next(chunks)?.min(time_next(chunks)?);
+        let pace = latest.min(rough_nanos().saturating_sub(start) / done.load(Relaxed).max(1) as u64);
         let left = (chunks.count() - done.load(Relaxed)) as u64;
+        // At first most items miss the caches, which says little of the rest.
+        let is_cold = done.load(Relaxed) * chunks.each < target_bytes / COLD_BYTES;
+        let toll = if is_cold { COLD_MARGIN * toll } else { toll };
         let is_slower = threads > 1 && pace * threads > toll && pace.saturating_mul(left) > MIN_SHARED_NANOS;
         if left == 0 || is_slower || !goes_on.load(Relaxed) {
             return Ok(done.into_inner());
