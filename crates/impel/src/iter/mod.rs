@@ -141,7 +141,8 @@ macro_rules! same_source {
     };
 }
 
-/// [`Chain::prefetch`] and [`Chain::widest_read`] for a stage that reads the chains in these fields as it goes, at its own positions.
+/// [`Chain::prefetch`] and [`Chain::widest_read`] for a stage that reads the chains in these fields as it goes,
+/// at its own positions.
 macro_rules! reads_in_step {
     ($($base:tt),+) => {
         #[inline(always)]
