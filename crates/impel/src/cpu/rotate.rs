@@ -6,13 +6,18 @@
 
 use std::slice;
 
-use super::{Chunks, Relay, Sharing};
+use super::simd::widened;
+use super::{Chunks, Sharing};
 use crate::{DevicePtr, Result};
 
 /// A strip's width. It stays in the core's cache from one swap to the next.
 const STRIP_BYTES: usize = 16 << 10;
 /// A side has at least this many bytes if it is cut into strips.
 const MIN_SIDE_BYTES: usize = 16 * STRIP_BYTES;
+/// Each stretch copies as many items aside as the side has, so there are few, and they are so many times as long.
+const MAX_STRETCHES: usize = 64;
+const MIN_SIDES_IN_STRETCH: usize = 4;
+const MIN_STRETCH_BYTES: usize = 64 << 10;
 
 /// Moves the first `count` items to the end. They have a size.
 pub(crate) fn rotate<T: Copy + Send + Sync>(mut items: &mut [T], mut count: usize) -> Result<()> {
@@ -31,13 +36,18 @@ pub(crate) fn rotate<T: Copy + Send + Sync>(mut items: &mut [T], mut count: usiz
             return unsafe { shift(at, len, side) };
         }
         let (swaps, width) = (len / side - 1, STRIP_BYTES.div_ceil(size_of::<T>()));
-        Chunks::singly(side.div_ceil(width), Sharing::Free).in_any_order().for_each(&|job| {
-            let (column, width) = (job.number * width, width.min(side - job.number * width));
+        let strips = side.div_ceil(width);
+        Chunks::singly(strips, Sharing::Free).in_any_order().for_each(&|job| {
+            // Each thread goes up through memory, as it does within a strip.
+            let column = width * if goes_up { job.number } else { strips - 1 - job.number };
+            let width = width.min(side - column);
             for distance in (0..swaps).map(|row| row * side + column) {
-                // SAFETY: the strip is this job's, in two rows that are within the items.
-                unsafe {
-                    std::ptr::swap_nonoverlapping(at(distance, width), at(distance + side, width), width)
-                };
+                let (near, far) = (at(distance, width), at(distance + side, width));
+                widened(
+                    // SAFETY: the strip is this job's, in two rows that are within the items.
+                    #[inline(always)]
+                    || unsafe { std::ptr::swap_nonoverlapping(near, far, width) },
+                );
             }
         })?;
         let settled = swaps * side;
@@ -53,20 +63,23 @@ pub(crate) fn rotate<T: Copy + Send + Sync>(mut items: &mut [T], mut count: usiz
 ///
 /// # Safety
 /// `at` gives where a count of them starts, by their distance, and nothing else uses them.
-unsafe fn shift<T: Copy>(at: impl Fn(usize, usize) -> *mut T + Sync, len: usize, side: usize) -> Result<()> {
-    // SAFETY: the caller's promise. A chunk writes over the items of others only once they have been read.
+unsafe fn shift<T: Copy + Send + Sync>(
+    at: impl Fn(usize, usize) -> *mut T + Sync,
+    len: usize,
+    side: usize,
+) -> Result<()> {
+    let shortest = (MIN_SIDES_IN_STRETCH * side).max(MIN_STRETCH_BYTES / size_of::<T>());
+    let count = (len / shortest).clamp(1, MAX_STRETCHES);
+    let edge = |number: usize| if number == count { len } else { len / count * number };
+    let stretches = Chunks::singly(count, Sharing::Free).in_any_order();
+    // SAFETY: the caller's promise. Each job keeps to its stretch, which is no shorter than the side.
     unsafe {
-        let (saved, relay) = (slice::from_raw_parts(at(0, side), side).to_vec(), Relay::new(()));
-        Chunks::new(len - side, size_of::<T>(), Sharing::Free).for_each(&|chunk| {
-            // Only the first of its items go to where earlier chunks' are.
-            let (early, late) = (side.min(chunk.len), chunk.len.saturating_sub(side));
-            let room = chunk.room::<T>(early).at(0);
-            room.copy_from_nonoverlapping(at(side + chunk.start, early), early);
-            at(chunk.start + early, late).copy_from(at(side + chunk.start + early, late), late);
-            relay.pass(chunk, drop);
-            room.copy_to_nonoverlapping(at(chunk.start, early), early);
-        })?;
-        at(len - side, side).copy_from_nonoverlapping(saved.as_ptr(), side);
+        let firsts =
+            stretches.map(&|job| slice::from_raw_parts(at(edge(job.number), side), side).to_vec())?;
+        stretches.for_each(&|job| {
+            let (start, moved) = (edge(job.number), edge(job.next) - edge(job.number) - side);
+            at(start, moved).copy_from(at(start + side, moved), moved);
+            at(start + moved, side).copy_from_nonoverlapping(firsts[job.next % count].as_ptr(), side);
+        })
     }
-    Ok(())
 }
