@@ -175,7 +175,8 @@ impl Chunks {
         Self { each: 1 << each.max(1).ilog2(), mergeable: 1, merged: 1, ..self }
     }
 
-    /// For a pass whose first items cost more than the rest. A short first chunk would make it seem worth sharing.
+    /// For a pass that is dear to share, or whose first items cost more than the rest. A short first chunk would make it
+    /// seem worth sharing.
     #[inline]
     pub(super) fn slow_to_start(self) -> Self {
         let wanted = (self.len / 8).min(2 * MIN_COARSE_ITEMS) >> self.each.trailing_zeros();

@@ -20,6 +20,8 @@ const REGIONS: usize = 128;
 const MIN_SHARED: usize = 1 << 14;
 /// Nor are those that one thread would place in fewer nanoseconds.
 const MIN_SHARED_NANOS: u64 = 150_000;
+/// So many stores to lines that other cores hold can seem worth sharing, which would leave the lines there again.
+const MIN_CONTENDED: usize = 1 << 13;
 /// About what an item takes a thread if others store to the same lines.
 const CONTENDED_NANOS: usize = 4;
 /// The same by region, but for a nanosecond for every four of the value's bytes.
@@ -49,12 +51,13 @@ pub(crate) fn in_any_order<M: Mode, T: Copy, S: Sink>(
 ) -> Result<()> {
     let is_far = is_far::<S::Item>(target.room());
     let place_all = |chunk: Chunk<'_>, looks_ahead| place_all(chunk, chain, target, looks_ahead, place);
-    let is_long = chunks.sharing != Sharing::None && chunks.len >= MIN_SHARED;
+    let may_contend = chunks.sharing != Sharing::None && chunks.len >= MIN_CONTENDED;
     // Many threads are quicker than one that misses its cache, however they get in each other's way.
-    let is_spread =
-        is_long && bytes_of(target) > 2 * MAX_NEAR_BYTES && chunks.sharing.threads() >= MANY_THREADS;
+    let is_spread = chunks.len >= MIN_SHARED
+        && bytes_of(target) > 2 * MAX_NEAR_BYTES
+        && chunks.sharing.threads() >= MANY_THREADS;
     let mut done = 0;
-    if is_long && !is_far && !is_spread {
+    if may_contend && !is_far && !is_spread {
         // At scattered indices, threads would take the target's lines from each other's caches.
         warm(target, chunks.len);
         done = alone_while_quicker(chunks, bytes_of(target), CONTENDED_NANOS, &|chunk| {

@@ -8,7 +8,7 @@ use crate::sort::Rows;
 
 /// How far ahead of the work later rows are asked for.
 const AHEAD_BYTES: usize = 4 << 10;
-/// Dealing is slow enough to hide their fetching, if it asks for only so many at a time.
+/// Dealing is slow enough to hide their fetching, if it asks for only so many rows and bytes at a time.
 const PREFETCHED_ROWS: usize = 64;
 const PREFETCHED_BYTES: usize = 512;
 

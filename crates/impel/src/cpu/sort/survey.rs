@@ -87,15 +87,18 @@ pub(super) unsafe fn for_each_tie(
 
 unsafe fn has_slope(order: &dyn Order, range: &Range<usize>, slope: Slope, sharing: Sharing) -> Result<bool> {
     let holds = AtomicBool::new(true);
-    Chunks::new(range.len() - 1, 0, sharing).merged().in_any_order().until_break(&|chunk| {
-        let (start, end) = (range.start + chunk.start, range.start + chunk.start + chunk.len + 1);
-        // SAFETY: the rows are in the range, and nothing is being written.
-        if unsafe { order.end_of_run(start..end, slope) } == end {
-            return ControlFlow::Continue(());
-        }
-        holds.store(false, Relaxed);
-        ControlFlow::Break(())
-    })?;
+    // The rows may be written next, which takes longer if other cores have read them.
+    Chunks::new(range.len() - 1, 0, sharing).slow_to_start().merged().in_any_order().until_break(
+        &|chunk| {
+            let (start, end) = (range.start + chunk.start, range.start + chunk.start + chunk.len + 1);
+            // SAFETY: the rows are in the range, and nothing is being written.
+            if unsafe { order.end_of_run(start..end, slope) } == end {
+                return ControlFlow::Continue(());
+            }
+            holds.store(false, Relaxed);
+            ControlFlow::Break(())
+        },
+    )?;
     Ok(holds.into_inner())
 }
 
