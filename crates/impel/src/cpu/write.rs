@@ -7,7 +7,7 @@ use super::Chunks;
 use super::caches::{Fence, LINE_BYTES, MIN_STREAMED_BYTES, copy_past};
 use super::room::Slots;
 use super::simd::widened_over;
-use super::wide::{MAX_NARROW_BYTES, one_at_a_time};
+use super::wide::{MAX_NARROW_BYTES, is_gathered, not_in_vectors, one_at_a_time};
 use crate::Result;
 use crate::iter::{Chain, Cursor, Sink, Take};
 use crate::operator::Mode;
@@ -42,7 +42,13 @@ pub(crate) fn write<M: Mode, C: Chain<M>>(
                 let (mut batch, start) = (Slots::<u8, { BATCH_BYTES + LINE_BYTES }>::new(), chunk.start);
                 let slots = sink.as_host_slice().filter(|_| is_streamed && suits_stream::<M, C>());
                 let stream = slots.map(|slots| Stream::new(slots.wrapping_add(start).cast(), batch.start()));
-                let part = Part { sink, start, stream, chain: PhantomData::<(C, M)> };
+                let part = Part {
+                    sink,
+                    start,
+                    stream,
+                    is_gathered: is_gathered(chain),
+                    chain: PhantomData::<(C, M)>,
+                };
                 // SAFETY: the chunk is one of this pass, and is inside the sink.
                 unsafe {
                     chain.in_stretches(chunk, &part);
@@ -94,6 +100,7 @@ struct Part<S, C, M> {
     sink: S,
     start: usize,
     stream: Option<Stream>,
+    is_gathered: bool,
     chain: PhantomData<(C, M)>,
 }
 
@@ -109,6 +116,9 @@ impl<M: Mode, C: Chain<M>, S: Sink<Item = C::Item>> Take<C::Item> for Part<S, C,
                 return fill(slots.add(start), len, self.stream.as_ref(), items);
             }
             for index in 0..len {
+                if self.is_gathered {
+                    not_in_vectors();
+                }
                 if let Some(item) = items.item(index) {
                     sink.write(start + index, item);
                 }
