@@ -170,7 +170,7 @@ impl Chunks {
 
     /// For a pass whose chunks are dear to start, and each buffer `item_bytes` for an item and nothing else.
     #[inline]
-    pub(super) fn coarse(self, item_bytes: usize) -> Self {
+    pub(crate) fn coarse(self, item_bytes: usize) -> Self {
         let each = (self.len / WANTED_CHUNKS).max(MIN_COARSE_ITEMS).min(MAX_BUFFER_BYTES / item_bytes.max(1));
         Self { each: 1 << each.max(1).ilog2(), mergeable: 1, merged: 1, ..self }
     }

@@ -118,7 +118,7 @@ impl<T: Copy> Placed<'_, T> {
                     (*place, *beginnings.add(index))
                 };
                 let rank = usize::from(index as u16 - beginning);
-                Some((item, if beginning == 0 { first_rank + rank } else { rank }))
+                Some((item, rank + std::hint::select_unpredictable(beginning == 0, first_rank, 0)))
             },
         )
     }

@@ -6,6 +6,7 @@ use std::slice;
 use fearless_simd::prelude::*;
 use fearless_simd::{mask8x64, u8x64};
 
+use super::lanes::packed;
 use super::reinterpret::reinterpret;
 use super::simd::{Level, dispatch, level};
 
@@ -140,8 +141,7 @@ unsafe fn pack_word<S: Simd, V: SimdBase<S>>(
         // SAFETY: no more items are kept than have been read, so `out` has room for a whole vector.
         unsafe {
             let vector = V::load_array(simd, items.add(first).cast::<V::Array>().read_unaligned());
-            let kept = vector.compress_merge(V::Mask::from_bitmask(simd, bits), vector);
-            out.cast::<V::Array>().write_unaligned(kept.to_array());
+            out.cast::<V::Array>().write_unaligned(packed(vector, bits).to_array());
             out = out.add(bits.count_ones() as usize);
         }
     }

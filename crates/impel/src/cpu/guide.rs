@@ -1,6 +1,6 @@
 //! Tells from a key's leading digits where in a short table to search for it, which spares most of the steps.
 
-use super::starts::counts_to_starts;
+use super::counts::counts_to_starts;
 
 /// The guide to a longer table would not stay in the core's own cache.
 const MAX_TABLE_LEN: usize = 1 << 15;

@@ -40,6 +40,7 @@ impl Rooms {
         Room(start.map_addr(|address| address.next_multiple_of(align_of::<T>())).cast())
     }
 
+    #[inline]
     fn take_bytes(&self, bytes: usize) -> *mut Line {
         let (lines, first) = (bytes.div_ceil(size_of::<Line>()), self.near_used.get());
         if lines > NEAR_LINES - first {
@@ -69,9 +70,13 @@ impl Rooms {
 impl Drop for Rooms {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.used.get() > 0 {
-            let blocks = self.blocks.take();
+        #[inline(never)]
+        fn keep(blocks: Vec<Vec<Line>>) {
             _ = SPARE.try_with(|spare| spare.set(blocks));
+        }
+
+        if self.used.get() > 0 {
+            keep(std::mem::take(self.blocks.get_mut()));
         }
     }
 }

@@ -4,12 +4,13 @@
 //! a head, and passes the relay. No chunk then waits for another to finish, unless a run covers that one.
 
 use std::cell::Cell;
+use std::hint::assert_unchecked;
 use std::ops::Range;
 use std::slice;
 
 use super::flags::first_set;
 use super::runs::{MIN_BLOCKED_ITEMS, each_index};
-use super::scan::{BLOCK, Stretch, suits_vectors};
+use super::scan::{BLOCK, Stretch, are_runs_faster_in_a_row, suits_vectors};
 use super::simd::widened_over;
 use super::{Ahead, Chunk, Relay, Room};
 use crate::iter::{Chain, Cursor, Promised, Take};
@@ -58,21 +59,10 @@ pub(crate) unsafe fn scan_runs<M: Mode, K, V: Copy>(
         });
 
         let mut done = 0;
-        if const { !suits_vectors::<V>() } || chunk.len < MIN_BLOCKED_ITEMS {
-            let running = Cell::new(total);
-            let in_a_row = Promised(
-                #[inline(always)]
-                |index| {
-                    let ((_, is_head), value) = items.item(index)?;
-                    let before = running.get().filter(|_| !is_head);
-                    running.set(Some(extend(before, value)));
-                    initial.map_or(running.get(), |initial| {
-                        Some(before.map_or(initial, |before| combine(initial, before)))
-                    })
-                },
-            );
-            taker.take(0, blocks.positions(kept).start, in_a_row);
-            (total, done) = (running.get(), kept);
+        let is_in_a_row = const { !suits_vectors::<V>() } || are_runs_faster_in_a_row::<K, V>();
+        if (is_in_a_row || chunk.len < MIN_BLOCKED_ITEMS) && kept > 0 {
+            let len = blocks.positions(kept).start;
+            (total, done) = (Some(in_a_row((&items, len), total, (combine, initial), taker)), kept);
         }
         for number in done..blocks.count {
             let first = blocks.positions(number).start;
@@ -100,6 +90,44 @@ pub(crate) unsafe fn scan_runs<M: Mode, K, V: Copy>(
             );
             taker.take(first, block.len, totals);
         }
+    }
+}
+
+/// Gives `taker` the totals of the first `len` items as they come, and gives the last of those runs' total.
+///
+/// # Safety
+/// The cursor has those items, which have not been asked for, and there is at least one.
+#[inline(always)]
+unsafe fn in_a_row<K, V: Copy>(
+    (items, len): (&impl Cursor<((K, bool), V)>, usize),
+    earlier: Option<V>,
+    (combine, initial): (&impl Fn(V, V) -> V, Option<V>),
+    taker: &impl Take<V>,
+) -> V {
+    // SAFETY: the caller's promise is passed on.
+    unsafe {
+        let item = |index| items.item(index).expect("the chain has no gaps");
+        let ((_, is_head), value) = item(0);
+        let before = earlier.filter(|_| !is_head);
+        let running = Cell::new(before.map_or(value, |before| combine(before, value)));
+        let first = initial
+            .map_or(running.get(), |initial| before.map_or(initial, |before| combine(initial, before)));
+        // Only the first item may have none before it. To take that one apart spares the loop two tests.
+        taker.take(0, 1, Promised(|_| Some(first)));
+        let later = Promised(
+            #[inline(always)]
+            |index: usize| {
+                assert_unchecked(index < 1 << 16);
+                let (((_, is_head), value), before) = (item(index + 1), running.get());
+                running.set(if is_head { value } else { combine(before, value) });
+                Some(initial.map_or(
+                    running.get(),
+                    |initial| if is_head { initial } else { combine(initial, before) },
+                ))
+            },
+        );
+        taker.take(1, len - 1, later);
+        running.get()
     }
 }
 

@@ -7,6 +7,8 @@ use std::hint::black_box;
 
 use super::Progress;
 use super::room::Slots;
+use super::simd::has_masks;
+use super::tree::is_integer;
 
 /// The most items that are scanned together. They and their pairs fit the nearest cache.
 pub(crate) const BLOCK: usize = 1024;
@@ -18,6 +20,13 @@ pub(super) const MIN_PAIRED: usize = 128;
 /// Whether vectors of `T` have enough lanes to pay for combining each item twice.
 pub(super) const fn suits_vectors<T>() -> bool {
     matches!(size_of::<T>(), 1..=8)
+}
+
+/// Whether runs of `T` are scanned faster in a row, if their heads are found from keys `K` on the way. Only an integer's
+/// totals are the same either way.
+#[inline(always)]
+pub(super) fn are_runs_faster_in_a_row<K, T>() -> bool {
+    is_integer::<T>() && (size_of::<K>() > 0 || size_of::<T>() == size_of::<u64>()) && !has_masks()
 }
 
 /// Items to scan. If there are heads, then each item has one, which says whether the scan starts afresh there.
@@ -68,7 +77,10 @@ impl<T: Copy, const HAS_HEADS: bool> Stretch<T, HAS_HEADS> {
         // SAFETY: the parts are within the items, and the middle one is of whole groups.
         unsafe {
             let (mut total, mut done) = before.map_or((*self.items, 1), |before| (before, 0));
-            if const { suits_vectors::<T>() } && self.len >= MIN_PAIRED {
+            if const { suits_vectors::<T>() }
+                && self.len >= MIN_PAIRED
+                && !(HAS_HEADS && are_runs_faster_in_a_row::<(), T>())
+            {
                 let first = done * GROUP;
                 total = self.part(done, first).in_a_row(total, combine);
                 // Loops of a known length would be unrolled, and no longer vectorise.

@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use super::clock::rough_nanos;
+use super::counts::counts_to_starts;
 use super::far::{is_far, span, visit};
-use super::starts::counts_to_starts;
 use super::{Chunk, Chunks, Sharing, prefetch, wide};
 use crate::iter::{Chain, Cursor, Sink};
 use crate::memory::HostScratch;
@@ -21,7 +21,7 @@ const MIN_SHARED: usize = 1 << 14;
 /// Nor are those that one thread would place in fewer nanoseconds.
 const MIN_SHARED_NANOS: u64 = 150_000;
 /// So many stores to lines that other cores hold can seem worth sharing, which would leave the lines there again.
-const MIN_CONTENDED: usize = 1 << 13;
+const MIN_CONTENDED: usize = 1 << 12;
 /// About what an item takes a thread if others store to the same lines.
 const CONTENDED_NANOS: usize = 4;
 /// The same by region, but for a nanosecond for every four of the value's bytes.

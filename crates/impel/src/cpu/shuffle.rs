@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use super::starts::counts_to_starts;
+use super::counts::counts_to_starts;
 use super::{Chunk, Chunks, Sharing, prefetch};
 use crate::memory::HostScratch;
 use crate::random::deal::{

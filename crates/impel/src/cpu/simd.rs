@@ -41,6 +41,16 @@ pub(crate) fn level() -> Level {
     *LEVEL
 }
 
+/// Whether the [`level`] has vectors of 64 bytes, with masks of their own. Without those, loops that choose between
+/// integers, or work on those of 8 bytes, are often faster in a row.
+#[inline(always)]
+pub(super) fn has_masks() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return matches!(level(), Level::Avx512(_));
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// `dispatch!(level, simd => body)` compiles the body for each level, with `simd` as its [`fearless_simd::Simd`].
 /// It suits code that is not generic over a user's types, and so is compiled once, here.
 macro_rules! dispatch {

@@ -10,7 +10,7 @@ use std::sync::{Mutex, OnceLock};
 use super::caches::{LINE_BYTES, MIN_STREAMED_BYTES};
 use super::clock::rough_nanos;
 use super::scan::{MIN_PAIRED, suits_vectors};
-use super::simd::{IS_WIDENED, level, widened};
+use super::simd::{IS_WIDENED, has_masks, level, widened};
 use super::sliding::{Course, suits_sliding};
 use super::spares::Spares;
 use super::tree::{in_a_row, is_integer};
@@ -190,10 +190,13 @@ pub(super) unsafe fn scan<T: Copy>(
         if before.is_none() {
             *to = total;
         }
+        // Narrow vectors of wide integers gain only by what they do for the memory.
+        let is_far = course.is_streamed || course.upcoming != from;
         if const { IS_WIDENED && suits_vectors::<T>() }
             && is_integer::<T>()
             && len >= MIN_SLID_ITEMS
             && suits_sliding(level())
+            && (size_of::<T>() < size_of::<u64>() || has_masks() || is_far)
         {
             let skew =
                 if len >= MIN_ALIGNED_ITEMS { to.add(done).addr().wrapping_neg() % LINE_BYTES } else { 0 };

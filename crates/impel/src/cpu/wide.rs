@@ -75,7 +75,7 @@ pub(crate) unsafe fn read<T: Copy>(item: *const T) -> T {
 /// In a loop that makes wide items, this keeps the compiler from taking several at once. To deal their fields out to
 /// the lanes of vectors, and back, takes longer than to work on the neighbouring fields of one.
 #[inline(always)]
-pub(crate) fn one_at_a_time<T>() {
+pub(super) fn one_at_a_time<T>() {
     if const { size_of::<T>() > MAX_NARROW_BYTES } {
         not_in_vectors();
     }

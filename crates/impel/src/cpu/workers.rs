@@ -22,7 +22,7 @@ const WORTH_SHARING_NANOS: u64 = 35_000;
 const SHARE_NANOS: u64 = 2_000;
 /// Between passes that start within this time of each other, the threads stay awake.
 const SERIES_NANOS: u64 = 60_000;
-/// Work is then worth sharing if it takes so long, and so much longer for each thread.
+/// Work whose chunks need not take turns is then worth sharing if it takes so long, and so much longer for each thread.
 const AWAKE_NANOS: (u64, u64) = (12_000, 500);
 /// A chunk of one quick item may take this long, if nothing is in the cache.
 const COLD_NANOS: u64 = 5_000;
@@ -121,7 +121,8 @@ impl Pass<'_> {
         let start = (self.chunks.sharing != Sharing::None && count > 2).then(rough_nanos);
         let is_in_series = start
             .is_some_and(|start| start.wrapping_sub(LAST_START.replace(start)) < SERIES_NANOS)
-            && !self.chunks.is_slow_to_start;
+            && !self.chunks.is_slow_to_start
+            && !self.chunks.is_ordered;
         let (mut done, mut next_look) = (first, first + 1);
         while done < count {
             // A look at the clock costs as much as a short chunk, so the looks grow rarer.

@@ -1,5 +1,7 @@
 //! The stage that holds each item against the one before it.
 
+use std::hint::assert_unchecked;
+
 use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, Sink, Take, gpu_of, same_items, same_source};
 use crate::cpu::{self, Chunk, Chunks, Progress, Ranked, Relay, ahead};
 use crate::operator::Description;
@@ -150,7 +152,7 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
                 room.cast_const()
             },
         };
-        let ranks = items.into_ranks();
+        let (count, ranks) = (items.len(), items.into_ranks());
         Promised(
             #[inline(always)]
             move |index| {
@@ -160,6 +162,10 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
                     let (is_first, item) =
                         (rank as u32 | u32::from(has_one_before) == 0, *shifted.wrapping_add(rank + 1));
                     let before = if is_wide() && is_first { item } else { *shifted.wrapping_add(rank) };
+                    if !is_wide() {
+                        // The compiler moves no load past this. Behind the test for a first item, it would not vectorise.
+                        assert_unchecked(rank < count);
+                    }
                     Some(self.pairing.pair((!is_first).then_some(before), item))
                 }
             },

@@ -1,8 +1,9 @@
 //! The stage that keeps the items of one chain where another is true.
 
-use super::{Chain, Cursor, ExactChain, Filter, Map, Mode, Zip, reads_in_step, same_items, same_source};
+use super::{Chain, Cursor, ExactChain, Filter, Map, Mode, Promised, Zip, reads_in_step, same_source};
 use crate::cpu::{self, Chunk};
-use crate::{Op, op};
+use crate::plan::{Plan, Window};
+use crate::{Op, Result, op};
 
 pub(crate) fn masked<M: Mode, T: Copy>(
     items: impl ExactChain<M, Item = T>,
@@ -26,7 +27,28 @@ where
 
     same_source!(0);
     reads_in_step!(0);
-    same_items!(0);
+
+    #[inline(always)]
+    fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
+        self.0.describe(window, plan)
+    }
+
+    /// An optional pair would be packed into one integer, and taken apart again.
+    #[inline(always)]
+    unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<T> {
+        let Zip(items, mask) = &self.0.base.base;
+        // SAFETY: the caller's promise is passed on.
+        unsafe {
+            let (items, mask) = (items.cursor(chunk), mask.cursor(chunk));
+            Promised(
+                #[inline(always)]
+                move |index| {
+                    let item = items.item(index)?;
+                    mask.item(index)?.then_some(item)
+                },
+            )
+        }
+    }
 
     /// Through a cursor, the compiler would load a wide item only behind a branch on the mask.
     #[inline(always)]

@@ -6,7 +6,7 @@ use super::{
     Chain, Collection, Cursor, Data, ExactChain, IndexedChain, Mode, Promised, gpu_of, pass, range,
     same_source,
 };
-use crate::cpu::{Chunk, one_at_a_time};
+use crate::cpu::Chunk;
 use crate::key::trace_precedes;
 use crate::number::check_index;
 use crate::operator::Description;
@@ -130,6 +130,11 @@ where
     same_source!(pairs);
 
     #[inline(always)]
+    fn widest_read(&self) -> usize {
+        size_of::<T>()
+    }
+
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         self.pairs.describe(window, plan)?;
         let operator =
@@ -144,11 +149,8 @@ where
         let pairs = unsafe { self.pairs.cursor(chunk) };
         Promised(
             #[inline(always)]
-            move |index| {
-                one_at_a_time::<T>();
-                // SAFETY: as above.
-                unsafe { pairs.item(index) }.map(|(a, b)| (self.judge)(a, b))
-            },
+            // SAFETY: as above.
+            move |index| unsafe { pairs.item(index) }.map(|(a, b)| (self.judge)(a, b)),
         )
     }
 }

@@ -45,9 +45,9 @@ impl<M: Mode, C: Chain<M, Item = T>, F: Op2<T, T, T, M>, T: Data<M>> Chain<M> fo
     #[inline(always)]
     unsafe fn write_on_host(&self, chunks: Chunks, sink: impl Sink<Item = T>, plan: &Plan<'_>) -> Result<()> {
         let (len, slice) = (self.positions(), self.base.as_host_slice());
-        let is_stored_first = const { !C::IS_FILTERED && is_wide::<T>() }
+        let is_in_destination = const { !C::IS_FILTERED && is_wide::<T>() }
             && len.saturating_mul(size_of::<T>()) <= MAX_STORED_BYTES;
-        let is_direct = cpu::suits_slice_scan::<T>(len) && (slice.is_some() || is_stored_first);
+        let is_direct = cpu::suits_slice_scan::<T>(len) && (slice.is_some() || is_in_destination);
         let Some(to) = sink.as_host_slice().filter(|_| is_direct) else {
             return cpu::write(chunks, self, sink, || plan.writes_over_input());
         };
@@ -55,7 +55,7 @@ impl<M: Mode, C: Chain<M, Item = T>, F: Op2<T, T, T, M>, T: Data<M>> Chain<M> fo
         // SAFETY: the sink is as long as the chain, and is borrowed apart from it or is its very slice.
         unsafe {
             if const { !C::IS_FILTERED && is_wide::<T>() } && slice.is_none() {
-                self.base.write_on_host(chunks, sink, plan)?;
+                return cpu::scan_chain(chunks, (&self.base, to), self.initial, &combine);
             }
             cpu::scan_slice(chunks, (slice.unwrap_or(to), to), self.initial, &combine)
         }

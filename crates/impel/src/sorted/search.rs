@@ -134,7 +134,12 @@ impl<M: Mode, C: IndexedChain<M> + Clone, O: Order<C::Item, M>> Sorted<C, O, M> 
             let mut answer = DeviceVec::new(search.needles.runner());
             return search.fill(&mut answer).and_then(|()| answer.read(0));
         }
-        let (Sorted { items, order, .. }, plan) = (&self, &mut Plan::default());
+        let Sorted { items, order, .. } = &self;
+        if M::IS_HOST && items.as_host_slice().is_some() {
+            // SAFETY: an ordinary slice has nothing to check.
+            return unsafe { cpu::search_once::<M, _, _, Q, R>((items, order), needle) };
+        }
+        let plan = &mut Plan::default();
         iter::describe_in(items, plan)?;
         order.describe(plan)?;
         plan.check_device::<M>(items.runner())?;

@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use impel::prelude::*;
 use impel::{Result, bins};
 
+use crate::child::rerun_alone;
 use crate::inputs::{affine, compose, items, scramble, word};
 use crate::reference::{assert_same, exclusive, inclusive};
 
@@ -88,13 +89,16 @@ fn runs_of_pairs_keep_their_operands_in_order() -> Result<()> {
 
 #[test]
 fn runs_of_integers_keep_their_operands_in_order() -> Result<()> {
+    // Narrower vectors take other loops.
+    rerun_alone(&[("IMPEL_SIMD", "avx2".as_ref())]);
     check_runs(
         |seed| word(seed) | 1 << 16,
         |a, b| {
             let (scale, shift) = compose((a >> 16, a), (b >> 16, b));
             scale << 16 | shift & 0xffff
         },
-    )
+    )?;
+    check_runs(scramble, |a, b| if b % 8 == 1 { b } else { a })
 }
 
 #[test]

@@ -70,7 +70,22 @@ fn check_slice_scans<T: Copy + Send + Sync + PartialEq + Debug>(
     assert_same(&found[1..], &totals[..rest.len()]);
     assert_same(&items.par().inclusive_scan(combine).collect()?, &totals);
     assert_same(&items.par().map(|item| item).inclusive_scan(combine).collect()?, &totals);
+    assert_same(
+        &rest.par().map(|item| item).exclusive_scan(first, combine).collect()?,
+        &totals[..rest.len()],
+    );
     Ok(())
+}
+
+#[test]
+fn a_scan_of_wide_floats_rounds_alike_with_any_number_of_threads() {
+    let numbers = items(30_001, |seed| f64::from(word(seed)) / 7.0);
+    let [alone, shared] = [1, 4].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let totals = numbers.par().map(|x| (x, 1.0 / x)).inclusive_scan(|a, b| (a.0 + b.0, a.1 + b.1));
+        pool.install(|| totals.collect()).unwrap()
+    });
+    assert_same(&shared, &alone);
 }
 
 #[test]

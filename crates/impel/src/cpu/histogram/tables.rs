@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::slice;
 use std::sync::Mutex;
 
+use crate::cpu::counts::zeroed;
 use crate::cpu::spares::Spares;
 use crate::cpu::{Chunk, Chunks, Sharing, as_one_chunk};
 use crate::{DevicePtr, Number, Result, lock};
@@ -111,7 +112,9 @@ impl<W: Number> Tally<'_, W> {
             });
         }
         let sums = Mutex::new(sums);
-        chunks.for_each(&|chunk| read(chunk, &mut |bins, weights| add([&mut lock(&sums)], bins, weights)))
+        chunks
+            .slow_to_start()
+            .for_each(&|chunk| read(chunk, &mut |bins, weights| add([&mut lock(&sums)], bins, weights)))
     }
 }
 
@@ -161,13 +164,6 @@ fn count_and_list_wraps(table: &mut [u8], bins: &[u32], wrapped: &mut Vec<u32>) 
     let (rounds, rest) = bins.as_chunks::<COPIES>();
     rounds.iter().for_each(|bins| bins.iter().for_each(&mut add));
     rest.iter().for_each(add);
-}
-
-#[inline]
-pub(super) fn zeroed<N: Number>(slots: &mut [MaybeUninit<N>]) -> &mut [N] {
-    slots.fill(MaybeUninit::new(N::ZERO));
-    // SAFETY: they have all been written.
-    unsafe { slots.assume_init_mut() }
 }
 
 /// Sets each of the `totals` to the sum, in an `A`, of its bin in all the tables.

@@ -12,6 +12,8 @@ use fearless_simd::SimdIntElement;
 use fearless_simd::prelude::*;
 
 use super::lanes::{LANES, Lane};
+use crate::cpu::lanes::packed;
+use crate::cpu::prefetch;
 use crate::cpu::simd::{dispatch, level};
 use crate::sorted::{Keeps, Operation};
 
@@ -19,6 +21,8 @@ use crate::sorted::{Keeps, Operation};
 const MIN_VECTOR_LEN: usize = 8;
 /// The search for a repeat may stop after each so many items.
 const BLOCK: usize = 256;
+/// Slots are fetched so long before they are written, since a store that misses holds up those of the other lanes.
+const AHEAD_BYTES: usize = 512;
 
 /// Two inputs of integers, and where their lanes' slot 0 would be.
 #[derive(Clone, Copy)]
@@ -115,6 +119,9 @@ impl<W: SimdIntElement + PartialEq + std::ops::Not<Output = W>> Integers<W> {
                         rows = [low.min(high), low.max(high)];
                     }
                     let (row, other_row) = rows[0].interleave(rows[1]);
+                    for slot in slots {
+                        prefetch(self.slots.wrapping_add(slot).wrapping_byte_add(AHEAD_BYTES), len);
+                    }
                     // SAFETY: these are the slots of the items that were taken.
                     unsafe {
                         store::<S, W>(row ^ flipped, self.slots.wrapping_add(slots[0]));
@@ -134,8 +141,7 @@ impl<W: SimdIntElement + PartialEq + std::ops::Not<Output = W>> Integers<W> {
         let (len, end, at) = (W::Native::<S>::LEN, lane.slot, |slot| self.slots.wrapping_add(slot));
         let [paired, unpaired] =
             [keeps.paired, keeps.first].map(|is_kept| if is_kept { u64::MAX >> (64 - len) } else { 0 });
-        let mut carry = 0;
-        lane.slot = start;
+        let (mut next, mut carry) = (start, 0);
         // SAFETY: the lane has items left, and so the slot at `end`. No more items are kept than have been read.
         unsafe {
             // The last item's partner may be the next of the second input.
@@ -144,12 +150,11 @@ impl<W: SimdIntElement + PartialEq + std::ops::Not<Output = W>> Integers<W> {
                 let items = load(simd, at(slot));
                 let leads = items.simd_eq(load(simd, at(slot + 1))).to_bitmask();
                 let kept = leads & paired | !(leads | leads << 1 | carry) & unpaired;
-                let mask = <W::Native<S> as SimdBase<S>>::Mask::from_bitmask(simd, kept);
-                store::<S, W>(items.compress_merge(mask, items), at(lane.slot));
-                (lane.slot, carry) = (lane.slot + kept.count_ones() as usize, leads >> (len - 1));
+                store::<S, W>(packed(items, kept), at(next));
+                (next, carry) = (next + kept.count_ones() as usize, leads >> (len - 1));
             }
         }
-        lane.j.start += carry as usize;
+        (lane.slot, lane.j.start) = (next, lane.j.start + carry as usize);
     }
 }
 
@@ -157,7 +162,7 @@ impl<W: SimdIntElement + PartialEq + std::ops::Not<Output = W>> Integers<W> {
 fn has_repeat<W: PartialEq>(items: &[W]) -> bool {
     let later = items.get(1..).unwrap_or_default();
     for (block, later) in items.chunks(BLOCK).zip(later.chunks(BLOCK)) {
-        if block.iter().zip(later).fold(false, |any, (item, next)| any | (item == next)) {
+        if block.iter().zip(later).fold(0u32, |count, (item, next)| count + u32::from(item == next)) > 0 {
             return true;
         }
     }

@@ -122,12 +122,13 @@ where
     ) -> (bool, bool) {
         let (first, second) = self.readers(chunk);
         let (a, b) = (first(i), second(j));
-        // A long key is compared with branches, which the compiler would carry on into all that follows.
-        let is_less =
-            |a, b| if size_of::<O::Key>() > 16 { black_box(self.is_less(a, b)) } else { self.is_less(a, b) };
-        let is_b_less = is_less(b, a);
+        let is_b_less = self.is_less(b, a);
         // A step must move on, even if each item is said to be less than the other.
-        let moves = (!is_b_less, is_b_less | (PAIRS && !is_less(a, b)));
+        let on_j = is_b_less | (PAIRS && !self.is_less(a, b));
+        // A long key is compared with branches, which the compiler would carry on into all that follows.
+        let (is_b_less, on_j) =
+            if size_of::<O::Key>() > 16 { black_box((is_b_less, on_j)) } else { (is_b_less, on_j) };
+        let moves = (!is_b_less, on_j);
         let takes_b = is_b_less & keeps_second;
         match (self.first.as_host_slice(), self.second.as_host_slice()) {
             // SAFETY: the positions are inside the slices.

@@ -12,7 +12,7 @@ use std::sync::{Mutex, OnceLock};
 use super::podium::{self, PLACES};
 use super::shortlist::Shortlist;
 use super::sift::{STRETCH, sift, take_off};
-use crate::cpu::simd::widened_over;
+use crate::cpu::simd::{has_masks, widened_over};
 use crate::cpu::spares::Spares;
 use crate::cpu::{Chunk, Chunks, Progress, Sharing, ahead, as_one_chunk};
 use crate::iter::{Chain, Cursor, Quota};
@@ -21,6 +21,8 @@ use crate::{Key, Result, lock};
 
 /// Larger items would make a podium too large for the stack.
 const MAX_PODIUM_BYTES: usize = 256;
+/// Narrow vectors sift keys of 8 bytes so slowly that a podium is faster for so many.
+const MAX_PODIUM_WORDS: usize = 512;
 /// So many bytes of items that are taken one by one are surely worth sharing.
 const MIN_EAGER_BYTES: usize = 2 << 20;
 /// Items that are asked for at once, to arrive while a list is narrowed down.
@@ -117,7 +119,9 @@ impl<C, T: Contest> Pass<'_, C, T> {
         C: Chain<M, Item = T::Item>,
     {
         let (chain, contest, k) = (self.chain, self.contest, self.quota.k);
-        let is_short = !T::IS_FOR_VECTORS || self.quota.cuts.longest(self.len) <= STRETCH;
+        let most =
+            if size_of::<T::Key>() < size_of::<u64>() || has_masks() { STRETCH } else { MAX_PODIUM_WORDS };
+        let is_short = !T::IS_FOR_VECTORS || self.quota.cuts.longest(self.len) <= most;
         if const { size_of::<T::Item>() <= MAX_PODIUM_BYTES } && is_short && (1..=PLACES).contains(&k) {
             // SAFETY: the chunk is one of this pass.
             let (cursor, start) = (unsafe { chain.cursor(chunk) }, chunk.start);

@@ -9,7 +9,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::order::{Order, Slope};
 use super::packed::Table;
 use crate::Result;
-use crate::cpu::{Chunks, Sharing};
+use crate::cpu::workers::caught;
+use crate::cpu::{Chunk, Chunks, Sharing};
 
 /// So many bytes are mirrored sooner by the core that has them than they could reach the others.
 const MAX_UNSHARED_BYTES: usize = 1 << 20;
@@ -47,19 +48,61 @@ pub(super) unsafe fn settle(
         if has_slope(order, &range, Slope::RISING, sharing)? {
             return Ok(true);
         }
-        let is_stable = order.traits().is_stable;
-        if !has_slope(order, &range, Slope { is_strict: is_stable, ..Slope::FALLING }, sharing)? {
+        let (is_stable, is_large) =
+            (order.traits().is_stable, range.len() * table.row_bytes() > MAX_UNSHARED_BYTES);
+        let falling = Slope { is_strict: is_stable, ..Slope::FALLING };
+        if is_large && reverse_if(table, order, &range, falling, sharing)? {
+            return Ok(true);
+        }
+        if is_large || !has_slope(order, &range, falling, sharing)? {
             if !is_stable || !has_slope(order, &range, Slope::FALLING, sharing)? {
                 return Ok(false);
             }
             reverse_ties(table, order, &range, sharing)?;
         }
-        let sharing =
-            if range.len() * table.row_bytes() > MAX_UNSHARED_BYTES { sharing } else { Sharing::None };
+        let sharing = if is_large { sharing } else { Sharing::None };
         Chunks::new(range.len() / 2, 0, sharing).merged().in_any_order().for_each(&|chunk| {
             let start = range.start + chunk.start;
             table.mirror(start..start + chunk.len, range.start + range.end - 1);
         })?;
+    }
+    Ok(true)
+}
+
+/// Reverses the rows if they have the slope, and says whether they had. A part is moved while its check has it in the
+/// cache, and is moved back if another fails.
+unsafe fn reverse_if(
+    table: &dyn Table,
+    order: &dyn Order,
+    range: &Range<usize>,
+    slope: Slope,
+    sharing: Sharing,
+) -> Result<bool> {
+    let (half, sum) = (range.len() / 2, range.start + range.end - 1);
+    let chunks = Chunks::new(half, 2 * table.row_bytes(), sharing).in_any_order();
+    let fronts = |chunk: Chunk<'_>| range.start + chunk.start..range.start + chunk.start + chunk.len;
+    // SAFETY: the rows are in the range, and each chunk has its own at both ends.
+    unsafe {
+        let holds = |front: Range<usize>| {
+            [sum + 1 - front.end..sum + 1 - front.start, front]
+                .into_iter()
+                .all(|rows| order.end_of_run(rows.clone(), slope) == rows.end)
+        };
+        // No chunk can look beyond its own rows, which may be on the move.
+        let mut seams = (1..=chunks.count()).map(|number| range.start + half.min(number * chunks.each));
+        if !caught(|| seams.all(|seam| holds(seam - 1..seam + 1)))? {
+            return Ok(false);
+        }
+        let moved =
+            chunks.map(&|chunk| holds(fronts(chunk)).then(|| table.mirror(fronts(chunk), sum)).is_some())?;
+        if moved.contains(&false) {
+            chunks.for_each(&|chunk| {
+                if moved[chunk.number] {
+                    table.mirror(fronts(chunk), sum)
+                }
+            })?;
+            return Ok(false);
+        }
     }
     Ok(true)
 }

@@ -1,6 +1,6 @@
 use super::TOO_LONG;
 use super::look_up::{describe_at_indices, item_at};
-use super::pieces::{copy, write_chunks};
+use super::pieces::{Load, copy, write_chunks};
 use crate::cpu::Chunk;
 use crate::iter::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, Sink, range};
 use crate::plan::{Node, Plan, Window};
@@ -53,8 +53,8 @@ impl<M: Mode, A: IndexedChain<M>, B: IndexedChain<M, Item = A::Item>> Chain<M> f
         &self,
         open: impl FnOnce(usize) -> Result<S>,
     ) -> Option<Result<()>> {
-        let is_light = self.0.as_host_slice().and(self.1.as_host_slice()).is_some();
-        write_chunks(self, is_light, open, |Self(first, second), chunk, sink| {
+        let load = self.0.as_host_slice().and(self.1.as_host_slice()).map_or(Load::Unknown, |_| Load::Light);
+        write_chunks(self, load, open, |Self(first, second), chunk, sink| {
             let (boundary, end) = (first.len(), chunk.start + chunk.len);
             let middle = boundary.clamp(chunk.start, end);
             // SAFETY: each of the chunk's positions comes once, and stands for one of a part's.

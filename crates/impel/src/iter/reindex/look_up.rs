@@ -1,4 +1,4 @@
-use super::pieces::write_chunks;
+use super::pieces::{Load, write_chunks};
 use crate::cpu::{self, Chunk};
 use crate::iter::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, Sink};
 use crate::plan::{Node, Plan, Window};
@@ -62,7 +62,7 @@ impl<M: Mode, C: IndexedChain<M>, I: Chain<M, Item = usize>> Chain<M> for LookUp
         if I::IS_FILTERED || !self.may_be_scattered || !(is_far || is_short_copy) {
             return None;
         }
-        write_chunks(self, false, open, |view, chunk, sink| {
+        write_chunks(self, Load::Unknown, open, |view, chunk, sink| {
             // SAFETY: the chunk is one of this pass, and each of its positions comes once.
             unsafe {
                 let (indices, base) = (view.indices.cursor(chunk), &view.base);

@@ -7,12 +7,21 @@ use crate::cpu::Chunk;
 use crate::iter::{Chain, Cursor, IndexedChain, Mode, Sink, describe_in, gpu_of, on_host};
 use crate::plan::{Part, Plan};
 
+/// What a view's own loop is like.
+pub(super) enum Load {
+    /// It only copies from slices, in order.
+    Light,
+    /// It only copies, but each chunk is dear to start.
+    Coarse,
+    /// It may run a user's closures.
+    Unknown,
+}
+
 /// A [`Chain::write_itself`] for the CPU. `write` is given the view, each chunk of the pass, and a sink for all the positions.
-/// A view that `is_light` only copies from slices, in order.
 #[inline(always)]
 pub(super) fn write_chunks<M: Mode, V: Chain<M>, S: Sink>(
     view: &V,
-    is_light: bool,
+    load: Load,
     open: impl FnOnce(usize) -> Result<S>,
     write: impl Fn(&V, Chunk<'_>, S) + Sync,
 ) -> Option<Result<()>> {
@@ -28,7 +37,11 @@ pub(super) fn write_chunks<M: Mode, V: Chain<M>, S: Sink>(
         let sink = open(plan.len)?;
         sink.describe(plan.len, Part::default(), plan)?;
         on_host::<M, _>(view.runner(), plan, None, |chunks| {
-            let chunks = if is_light { chunks.light(size_of::<V::Item>()) } else { chunks.paced(view) };
+            let chunks = match load {
+                Load::Light => chunks.light(size_of::<V::Item>()),
+                Load::Coarse => chunks.coarse(0),
+                Load::Unknown => chunks.paced(view),
+            };
             chunks.merged().in_any_order().for_each(&|chunk| apart(view, chunk, sink, &write))
         })
     })

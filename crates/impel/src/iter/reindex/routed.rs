@@ -1,5 +1,5 @@
 use super::look_up::{describe_at_indices, item_at};
-use super::pieces::write_chunks;
+use super::pieces::{Load, write_chunks};
 use super::routes::Route;
 use crate::cpu::Chunk;
 use crate::iter::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, Sink, range};
@@ -50,9 +50,13 @@ impl<M: Mode, C: IndexedChain<M>, R: Route> Chain<M> for Routed<C, R> {
         &self,
         open: impl FnOnce(usize) -> Result<S>,
     ) -> Option<Result<()>> {
-        let is_light = !R::IS_SCATTERED && self.base.as_host_slice().is_some();
+        let load = match self.base.as_host_slice() {
+            Some(_) if R::IS_SCATTERED => Load::Coarse,
+            Some(_) => Load::Light,
+            None => Load::Unknown,
+        };
         // SAFETY: the chunk is one of this pass, and the route is as its field says.
-        write_chunks(self, is_light, open, |view, chunk, sink| unsafe {
+        write_chunks(self, load, open, |view, chunk, sink| unsafe {
             view.route.write(&view.base, chunk, sink)
         })
     }

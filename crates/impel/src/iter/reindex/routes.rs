@@ -148,9 +148,13 @@ impl Route for Permutation {
         chunk: Chunk<'_>,
         sink: impl Sink<Item = C::Item>,
     ) {
+        let slice = base.as_host_slice();
         // SAFETY: the caller's promise is passed on.
-        self.for_each(chunk.start..chunk.start + chunk.len, |place, index| unsafe {
-            sink.write(place, cpu::item_at(base, chunk, index));
+        self.for_each(chunk.start..chunk.start + chunk.len, move |place, index| unsafe {
+            sink.write(
+                place,
+                slice.map_or_else(|| cpu::item_at(base, chunk, index), |slice| slice.add(index).read()),
+            );
         });
     }
 }

@@ -78,6 +78,19 @@ fn falling_rows_keep_the_order_of_their_ties() {
 }
 
 #[test]
+fn many_falling_rows_are_not_left_reversed_if_one_is_out_of_place() {
+    // They are more than one core would mirror, in parts of 512.
+    for len in [70_000u64, 70_001] {
+        for flaw in [1, 512, 700, len / 2, len / 2 + 1, len - 512, len - 1, len] {
+            // It ties with the row before it, or is greater.
+            for step in [1, 2] {
+                check_pairs(Vec::from_iter((0..len).map(|i| len - i + if i == flaw { step } else { 0 })));
+            }
+        }
+    }
+}
+
+#[test]
 fn wide_keys_that_differ_only_far_down_are_told_apart() {
     check_pairs(uniform(40_000).items(|key, i| (u128::from(key % 3) << 126) | u128::from(random(i) % 999)));
 }

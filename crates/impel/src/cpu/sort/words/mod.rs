@@ -1,9 +1,8 @@
 //! Sorts unsigned integers on one core, in its cache. Every sort by a key ends here, so this is compiled only once.
 //!
 //! Vectors of eight lanes or more make a quicksort the fastest way, and the one that skewed words slow the least.
-//! With narrower ones, a radix sort is.
+//! With narrower ones, a radix sort is, unless the words are so skewed that `std`'s is.
 
-mod lanes;
 mod network;
 mod partition;
 mod quick;
@@ -18,7 +17,9 @@ use super::select::select_by;
 use crate::cpu::simd::{Level, dispatch};
 
 /// Fewer words than this do not pay for clearing and summing a radix sort's counts.
-const MIN_RADIX_WORDS: usize = 65;
+const MIN_RADIX_WORDS: usize = 192;
+/// The most that a network of four lanes sorts.
+const MAX_NETWORK_WORDS: usize = 4 * network::MAX_ROWS;
 /// Unoptimised, vector code takes several times as long as the radix sort.
 const MAX_QUICK_WORDS: usize = if cfg!(debug_assertions) { 1 << 11 } else { usize::MAX - 1 };
 
@@ -79,10 +80,10 @@ pub(super) fn sort_with<S: Simd, W: Word>(
 
 #[inline(always)]
 fn sort_by_narrow_vectors<S: Simd, W: Word>(simd: S, words: &mut [W], spare: &mut [MaybeUninit<W>]) {
-    if words.len() >= MIN_RADIX_WORDS {
-        radix::sort(simd, words, spare);
-    } else if const { has_short_networks::<S, W>() } {
+    if const { has_short_networks::<S, W>() } && words.len() <= MAX_NETWORK_WORDS {
         network::sort(simd, words);
+    } else if words.len() >= MIN_RADIX_WORDS && !radix::would_leave_ties(words) {
+        radix::sort(simd, words, spare);
     } else {
         words.sort_unstable();
     }

@@ -6,7 +6,7 @@ use fearless_simd::SimdIntElement;
 use fearless_simd::prelude::*;
 
 use super::Word;
-use super::lanes::Shuffles;
+use crate::cpu::lanes::Shuffles;
 
 /// The most vectors that a network sorts.
 pub(super) const MAX_ROWS: usize = 16;

@@ -4,7 +4,7 @@ use fearless_simd::SimdIntElement;
 use fearless_simd::prelude::*;
 
 use super::Word;
-use super::lanes::parted;
+use crate::cpu::lanes::parted;
 
 /// Vectors that a partition reads from one end before it chooses an end again.
 const STRIDE: usize = 8;

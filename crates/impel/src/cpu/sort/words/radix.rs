@@ -5,12 +5,34 @@ use std::mem::MaybeUninit;
 use fearless_simd::Simd;
 
 use super::{Word, bounds};
-use crate::cpu::starts::counts_to_starts;
+use crate::cpu::counts::{counts_to_starts, zeroed};
 
 /// The widest digit of a pass.
 const MAX_DIGIT_BITS: u32 = 11;
 /// With this many more bits than it takes to number the words, few are left tied.
 const SURPLUS_BITS: u32 = 5;
+/// Words are skewed if a sample of so many has so many tied pairs.
+const SAMPLE: usize = 8;
+const MIN_TIED_PAIRS: usize = 3;
+
+/// Whether a sample has several distinct words that both digits would not tell apart.
+#[inline(always)]
+pub(super) fn would_leave_ties<W: Word>(words: &[W]) -> bool {
+    let sample: [u64; SAMPLE] = std::array::from_fn(|number| words[words.len() / SAMPLE * number].into());
+    let (least, most) = bounds(&sample);
+    let (near, mut ties) = ((most - least) >> sorted_bits(words.len()), 0);
+    for (later, word) in sample.iter().enumerate() {
+        ties +=
+            sample[..later].iter().filter(|earlier| (1..=near).contains(&earlier.abs_diff(*word))).count();
+    }
+    ties >= MIN_TIED_PAIRS
+}
+
+/// The bits that the two digits have between them, at most.
+#[inline(always)]
+fn sorted_bits(len: usize) -> u32 {
+    (len.ilog2() + SURPLUS_BITS).min(2 * MAX_DIGIT_BITS)
+}
 
 /// Sorts by two digits, the lower first, and then each run that they leave tied.
 #[inline(never)]
@@ -25,18 +47,19 @@ pub(super) fn sort<S: Simd, W: Word>(simd: S, words: &mut [W], spare: &mut [Mayb
 fn sort_by_digits<S: Simd, W: Word>(simd: S, words: &mut [W], spare: &mut [MaybeUninit<W>]) {
     let (least, most) = bounds(words);
     let Some(top) = (most - least).checked_ilog2().map(|bit| bit + 1) else { return };
-    let width = top.min(words.len().ilog2() + SURPLUS_BITS).div_ceil(2).min(MAX_DIGIT_BITS);
+    let width = top.min(sorted_bits(words.len())).div_ceil(2);
     let (low, mask) = (top.saturating_sub(2 * width), (1 << width) - 1);
     let digits = |word: W| ((word.into() - least) >> low) as usize;
 
-    let mut slots = [[0u32; 1 << MAX_DIGIT_BITS]; 2];
-    let digit = |word, pass: u32| (digits(word) >> (pass * width) & mask) % (1 << MAX_DIGIT_BITS);
+    let mut room = [[MaybeUninit::uninit(); 1 << MAX_DIGIT_BITS]; 2];
+    let mut slots = room.each_mut().map(|room| zeroed::<u32>(&mut room[..=mask]));
+    let digit = |word, pass: u32| digits(word) >> (pass * width) & mask;
     for &word in &*words {
         slots[0][digit(word, 0)] += 1;
         slots[1][digit(word, 1)] += 1;
     }
     for slots in &mut slots {
-        counts_to_starts(&mut slots[..=mask]);
+        counts_to_starts(slots);
     }
     let mut take = |word, pass: u32| {
         let slot = &mut slots[pass as usize][digit(word, pass)];

@@ -102,3 +102,14 @@ pub(super) fn parted<S: Simd, V: SimdBase<S>>(vector: V, chosen: V::Mask) -> V {
         vector.compress_merge(chosen, vector.compress(!chosen).reverse())
     }
 }
+
+/// The lanes whose bits are set, in their order, and then any.
+#[inline(always)]
+pub(super) fn packed<S: Simd, V: SimdBase<S>>(vector: V, bits: u64) -> V {
+    // AVX2 would make a mask of the bits, only to turn it back and look that up.
+    if const { V::ByteVector::LEN == 32 && V::LEN <= 8 } {
+        Shuffles::<S, V>::PARTINGS[bits as u8 as usize].apply(vector)
+    } else {
+        vector.compress_merge(V::Mask::from_bitmask(vector.token(), bits), vector)
+    }
+}
