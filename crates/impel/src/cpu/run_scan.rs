@@ -18,6 +18,8 @@ use crate::operator::Mode;
 
 /// The block of items that do not suit vectors. Only a chunk's last run is scanned by such blocks.
 const SHORT_BLOCK: usize = 32;
+/// The same for other items that are scanned in a row. With fewer, a run that covers its chunk would be slow.
+const TAIL_BLOCK: usize = BLOCK / 4;
 
 /// Gives `taker` each value's total. The scan is exclusive if it has an `initial` value.
 ///
@@ -32,9 +34,10 @@ pub(crate) unsafe fn scan_runs<M: Mode, K, V: Copy>(
     taker: &impl Take<V>,
 ) {
     let extend = |total: Option<V>, more| total.map_or(more, |total| combine(total, more));
+    let is_in_a_row = const { !suits_vectors::<V>() } || are_runs_faster_in_a_row::<K, V>();
     // SAFETY: the caller's promise is passed on. Each position is scanned once, before its totals are read.
     unsafe {
-        let (items, blocks) = (chain.cursor(chunk), Blocks::new(chunk));
+        let (items, blocks) = (chain.cursor(chunk), Blocks::new(chunk, is_in_a_row));
         let scan = |block: Block<V>, first, before, next| {
             let next = blocks.positions(next);
             let prefetch = |first, count| chain.prefetch(first, count);
@@ -59,7 +62,6 @@ pub(crate) unsafe fn scan_runs<M: Mode, K, V: Copy>(
         });
 
         let mut done = 0;
-        let is_in_a_row = const { !suits_vectors::<V>() } || are_runs_faster_in_a_row::<K, V>();
         if (is_in_a_row || chunk.len < MIN_BLOCKED_ITEMS) && kept > 0 {
             let len = blocks.positions(kept).start;
             (total, done) = (Some(in_a_row((&items, len), total, (combine, initial), taker)), kept);
@@ -137,29 +139,34 @@ struct Blocks<V> {
     heads: Room<bool>,
     items: usize,
     count: usize,
+    each: usize,
 }
 
 impl<V> Blocks<V> {
-    const EACH: usize = if suits_vectors::<V>() { BLOCK } else { SHORT_BLOCK };
     /// A block has one more total than items. Those in vectors start on a line of the cache.
     const SPARE: usize = if suits_vectors::<V>() { 64 } else { 1 };
 
     #[inline(always)]
-    fn new(chunk: Chunk<'_>) -> Self {
-        let (items, count) = (chunk.len, chunk.len.div_ceil(Self::EACH));
-        Self { totals: chunk.room(items + count * Self::SPARE), heads: chunk.room(items), items, count }
+    fn new(chunk: Chunk<'_>, is_in_a_row: bool) -> Self {
+        let each = match is_in_a_row {
+            _ if const { !suits_vectors::<V>() } => SHORT_BLOCK,
+            true => TAIL_BLOCK,
+            false => BLOCK,
+        };
+        let (items, count) = (chunk.len, chunk.len.div_ceil(each));
+        Self { totals: chunk.room(items + count * Self::SPARE), heads: chunk.room(items), items, count, each }
     }
 
     /// They are none for a block past the last.
     #[inline(always)]
     fn positions(&self, number: usize) -> Range<usize> {
-        self.items.min(number * Self::EACH)..self.items.min((number + 1) * Self::EACH)
+        self.items.min(number * self.each)..self.items.min((number + 1) * self.each)
     }
 
     #[inline(always)]
     fn own(&self, number: usize) -> Block<V> {
         let (totals, heads) =
-            (self.totals.at(number * (Self::EACH + Self::SPARE)), self.heads.at(number * Self::EACH));
+            (self.totals.at(number * (self.each + Self::SPARE)), self.heads.at(number * self.each));
         Block { totals, heads, len: self.positions(number).len() }
     }
 }

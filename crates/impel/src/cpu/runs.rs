@@ -64,17 +64,17 @@ impl<K: Copy, V: Copy> Parts<K, V> {
         // SAFETY: the caller's promise is passed on.
         unsafe {
             (*self.keys.at(1), *self.heads.at(0), self.last) = (key, is_head, usize::from(is_head));
-            for index in 1..self.len {
-                // No chunk is so long that this could wrap. It spares the loop the test for a first item.
-                assert_unchecked(index as u32 != 0);
-                let ((key, is_head), value) = item(index);
+            for before in 0..self.len - 1 {
+                // No chunk is so long. It spares the loop the test for a first item.
+                assert_unchecked(before < 1 << 16);
+                let ((key, is_head), value) = item(before + 1);
                 if is_head {
                     (*self.totals.at(self.last), *self.keys.at(self.last + 1)) = (total, key);
                     (total, self.last) = (value, self.last + 1);
                 } else {
                     total = combine(total, value);
                 }
-                *self.heads.at(index) = is_head;
+                *self.heads.at(before + 1) = is_head;
             }
             *self.totals.at(self.last) = total;
         }
@@ -206,10 +206,10 @@ pub(super) fn each_index(indices: Range<usize>, mut visit: impl FnMut(usize)) {
     if indices.start == 0 {
         visit(0);
     }
-    for index in indices.start.max(1)..indices.end {
-        // SAFETY: it is not 0, and is too small to wrap.
-        unsafe { assert_unchecked(index as u32 != 0) };
-        visit(index);
+    for before in indices.start.saturating_sub(1)..indices.end - 1 {
+        // SAFETY: it is below the end. The compiler then sees that the next is not 0, even as a `u32`.
+        unsafe { assert_unchecked(before < 1 << 16) };
+        visit(before + 1);
     }
 }
 

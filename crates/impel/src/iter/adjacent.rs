@@ -11,6 +11,11 @@ use crate::{Op2, Result};
 /// The bytes that are set aside together, so that their results can take their places.
 const BATCH_BYTES: usize = 2048;
 
+/// Other items are read with no branch, so even the first needs something before it.
+const fn is_wide<T>() -> bool {
+    size_of::<T>() > size_of::<u64>()
+}
+
 /// See [`Neighbours::adjacent_difference`](super::Neighbours::adjacent_difference).
 #[must_use = "a chain does nothing until it is consumed"]
 pub struct Adjacent<C, P, T> {
@@ -125,13 +130,11 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
         let items = unsafe { Ranked::new(self.base.cursor(chunk), chunk, C::IS_FILTERED) };
         // A slice that stays as it is has each item's predecessor, and needs neither a copy nor the relay.
         let slice = self.base.as_host_slice().filter(|_| !self.is_overwritten);
-        // Narrow items are read with no branch, so even the first needs something before it.
-        let is_wide = || size_of::<T>() > size_of::<u64>();
         let mut has_one_before = true;
         // Each item's rank has the item before it, and the next has the item.
         let shifted = match slice {
             Some(slice) if chunk.start > 0 => slice.wrapping_add(chunk.start - 1),
-            Some(slice) if is_wide() => {
+            Some(slice) if is_wide::<T>() => {
                 has_one_before = false;
                 slice.wrapping_sub(1)
             }
@@ -161,11 +164,15 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
                     let rank = ranks.of(index, C::IS_FILTERED)?;
                     let (is_first, item) =
                         (rank as u32 | u32::from(has_one_before) == 0, *shifted.wrapping_add(rank + 1));
-                    let before = if is_wide() && is_first { item } else { *shifted.wrapping_add(rank) };
-                    if !is_wide() {
-                        // The compiler moves no load past this. Behind the test for a first item, it would not vectorise.
-                        assert_unchecked(rank < count);
+                    if const { is_wide::<T>() } {
+                        return Some(match is_first {
+                            true => self.pairing.pair(None, item),
+                            false => self.pairing.pair(Some(*shifted.wrapping_add(rank)), item),
+                        });
                     }
+                    let before = *shifted.wrapping_add(rank);
+                    // The compiler moves no load past this. Behind the test for a first item, it would not vectorise.
+                    assert_unchecked(rank < count);
                     Some(self.pairing.pair((!is_first).then_some(before), item))
                 }
             },

@@ -7,21 +7,13 @@ use std::slice;
 use super::Locate;
 use super::tables::in_own_tables;
 use crate::cpu::counts::zeroed;
-use crate::cpu::simd::has_masks;
 use crate::cpu::{Chunks, Sharing};
 use crate::{Number, Result};
 
-/// Fewer bytes do not repay a table of every value, or one that is filled without vectors.
-const MIN_BYTES: usize = 512;
-const MIN_UNSIEVED_BYTES: usize = 4096;
+/// Fewer bytes do not repay a table of every value.
+pub(super) const MIN_BYTES: usize = 512;
 /// The bytes that a thread takes at a time.
 const PIECE: usize = 1 << 16;
-
-/// Whether [`count_bytes`] is the faster way.
-#[inline]
-pub(super) fn are_many_bytes(len: usize) -> bool {
-    len >= MIN_BYTES && (len >= MIN_UNSIEVED_BYTES || has_masks())
-}
 
 /// # Safety
 /// A `T` is one byte with no padding, and `locate` writes all its slots.

@@ -11,7 +11,7 @@ mod tables;
 use std::mem::MaybeUninit;
 use std::slice;
 
-use self::bytes::{are_many_bytes, count_bytes};
+use self::bytes::{MIN_BYTES, count_bytes};
 pub(crate) use self::scale::Scale;
 use self::tables::{MIN_ITEMS, Tally, add_up};
 use super::room::Slots;
@@ -50,7 +50,7 @@ pub(crate) unsafe fn tally<const IS_COUNT: bool, M: Mode, I, T, W: Number, C: Nu
 ) -> Result<()> {
     let own_keys = || chain.as_host_slice().filter(|_| IS_COUNT).map(<*const I>::cast::<T>);
     if const { IS_COUNT && size_of::<T>() == 1 }
-        && let Some(keys) = own_keys().filter(|_| are_many_bytes(chunks.len))
+        && let (Some(keys), MIN_BYTES..) = (own_keys(), chunks.len)
     {
         // SAFETY: the caller's promise is passed on, and the chain is those keys.
         return unsafe {

@@ -53,22 +53,24 @@ fn sort_by_digits<S: Simd, W: Word>(simd: S, words: &mut [W], spare: &mut [Maybe
 
     let mut room = [[MaybeUninit::uninit(); 1 << MAX_DIGIT_BITS]; 2];
     let mut slots = room.each_mut().map(|room| zeroed::<u32>(&mut room[..=mask]));
-    let digit = |word, pass: u32| digits(word) >> (pass * width) & mask;
-    for &word in &*words {
-        slots[0][digit(word, 0)] += 1;
-        slots[1][digit(word, 1)] += 1;
-    }
+    let digit = |word, pass: usize| digits(word) >> (pass as u32 * width) & mask;
+    // SAFETY: each digit has a slot.
+    in_fours(words, |word| {
+        (0..2).for_each(|pass| *unsafe { slots[pass].get_unchecked_mut(digit(word, pass)) } += 1)
+    });
     for slots in &mut slots {
         counts_to_starts(slots);
     }
-    let mut take = |word, pass: u32| {
-        let slot = &mut slots[pass as usize][digit(word, pass)];
-        std::mem::replace(slot, *slot + 1) as usize
-    };
     let dealt = &mut spare[..words.len()];
-    words.iter().for_each(|&word| _ = dealt[take(word, 0)].write(word));
-    // SAFETY: each word has taken a different slot.
-    unsafe { dealt.assume_init_ref() }.iter().for_each(|&word| words[take(word, 1)] = word);
+    // SAFETY: each digit has a slot, and the counts give each word a place of its own.
+    unsafe {
+        let mut take = |word, pass: usize| {
+            let slot = slots[pass].get_unchecked_mut(digit(word, pass));
+            std::mem::replace(slot, *slot + 1) as usize
+        };
+        in_fours(words, |word| _ = dealt.get_unchecked_mut(take(word, 0)).write(word));
+        in_fours(dealt.assume_init_ref(), |word| *words.get_unchecked_mut(take(word, 1)) = word);
+    }
 
     // Only a run that is out of order needs more work.
     let mut next = 0;
@@ -78,4 +80,12 @@ fn sort_by_digits<S: Simd, W: Word>(simd: S, words: &mut [W], spare: &mut [Maybe
         next = at + words[at..].iter().take_while(|&&word| digits(word) == tied).count();
         super::sort(simd.level(), &mut words[start..next], spare);
     }
+}
+
+/// Visits each word, with one turn of the loop for four.
+#[inline(always)]
+fn in_fours<W: Word>(words: &[W], mut visit: impl FnMut(W)) {
+    let (fours, rest) = words.as_chunks::<4>();
+    fours.iter().for_each(|&four| four.into_iter().for_each(&mut visit));
+    rest.iter().copied().for_each(visit);
 }
