@@ -1,6 +1,7 @@
 //! Scans a chain of wide items in a row, straight into a slice.
 //!
-//! A chunk that runs alone scans its items as they come. Any other stores them first, so that slow closures are shared.
+//! The first chunk scans its items as they come, and so does one of integers that runs alone. Any other stores them
+//! first, so that slow closures are shared.
 
 use super::simd::widened_over;
 use super::slice_scan::scan;
@@ -38,7 +39,7 @@ pub(crate) unsafe fn scan_chain<M: Mode, T: Copy + Send + Sync>(
                 let known = if chunk.number == 0 {
                     Some(initial)
                 } else {
-                    relay.peek(chunk).filter(|_| is_integer::<T>() || chunk.is_last)
+                    relay.peek(chunk).filter(|_| is_integer::<T>())
                 };
                 let first = item(0);
                 let (before, is_shifted) = (known.flatten(), known.is_some() && !is_inclusive);

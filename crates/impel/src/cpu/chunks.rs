@@ -181,7 +181,8 @@ impl Chunks {
     pub(super) fn slow_to_start(self) -> Self {
         let wanted = (self.len / 8).min(2 * MIN_COARSE_ITEMS) >> self.each.trailing_zeros();
         let bits = wanted.clamp(1, self.mergeable).ilog2();
-        Self { each: self.each << bits, mergeable: self.mergeable >> bits, is_slow_to_start: true, ..self }
+        let (mergeable, merged) = (self.mergeable >> bits, self.merged.min(self.mergeable >> bits));
+        Self { each: self.each << bits, mergeable, merged, is_slow_to_start: true, ..self }
     }
 
     /// For a pass that is known to be worth sharing, whose first chunk would keep the other threads waiting.

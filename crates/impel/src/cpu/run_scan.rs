@@ -106,6 +106,7 @@ unsafe fn in_a_row<K, V: Copy>(
     (combine, initial): (&impl Fn(V, V) -> V, Option<V>),
     taker: &impl Take<V>,
 ) -> V {
+    assert!(len < 1 << 16);
     // SAFETY: the caller's promise is passed on.
     unsafe {
         let item = |index| items.item(index).expect("the chain has no gaps");

@@ -60,12 +60,13 @@ impl<K: Copy, V: Copy> Parts<K, V> {
     /// The rooms are as `new` makes them, and there are items.
     #[inline(always)]
     unsafe fn in_a_row(&mut self, item: impl Fn(usize) -> ((K, bool), V), combine: &impl Fn(V, V) -> V) {
+        assert!(self.len < 1 << 16);
         let ((key, is_head), mut total) = item(0);
         // SAFETY: the caller's promise is passed on.
         unsafe {
             (*self.keys.at(1), *self.heads.at(0), self.last) = (key, is_head, usize::from(is_head));
             for before in 0..self.len - 1 {
-                // No chunk is so long. It spares the loop the test for a first item.
+                // This spares the loop the test for a first item.
                 assert_unchecked(before < 1 << 16);
                 let ((key, is_head), value) = item(before + 1);
                 if is_head {

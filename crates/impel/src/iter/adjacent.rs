@@ -12,7 +12,7 @@ use crate::{Op2, Result};
 const BATCH_BYTES: usize = 2048;
 
 /// Other items are read with no branch, so even the first needs something before it.
-const fn is_wide<T>() -> bool {
+const fn exceeds_word<T>() -> bool {
     size_of::<T>() > size_of::<u64>()
 }
 
@@ -134,7 +134,7 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
         // Each item's rank has the item before it, and the next has the item.
         let shifted = match slice {
             Some(slice) if chunk.start > 0 => slice.wrapping_add(chunk.start - 1),
-            Some(slice) if is_wide::<T>() => {
+            Some(slice) if exceeds_word::<T>() => {
                 has_one_before = false;
                 slice.wrapping_sub(1)
             }
@@ -164,7 +164,7 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
                     let rank = ranks.of(index, C::IS_FILTERED)?;
                     let (is_first, item) =
                         (rank as u32 | u32::from(has_one_before) == 0, *shifted.wrapping_add(rank + 1));
-                    if const { is_wide::<T>() } {
+                    if const { exceeds_word::<T>() } {
                         return Some(match is_first {
                             true => self.pairing.pair(None, item),
                             false => self.pairing.pair(Some(*shifted.wrapping_add(rank)), item),

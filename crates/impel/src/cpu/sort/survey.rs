@@ -93,9 +93,17 @@ unsafe fn reverse_if(
         if !caught(|| seams.all(|seam| holds(seam - 1..seam + 1)))? {
             return Ok(false);
         }
-        let moved =
-            chunks.map(&|chunk| holds(fronts(chunk)).then(|| table.mirror(fronts(chunk), sum)).is_some())?;
-        if moved.contains(&false) {
+        let has_failed = AtomicBool::new(false);
+        let moved = chunks.map(&|chunk| {
+            let is_moved = !has_failed.load(Relaxed) && holds(fronts(chunk));
+            if is_moved {
+                table.mirror(fronts(chunk), sum)
+            } else {
+                has_failed.store(true, Relaxed)
+            }
+            is_moved
+        })?;
+        if has_failed.into_inner() {
             chunks.for_each(&|chunk| {
                 if moved[chunk.number] {
                     table.mirror(fronts(chunk), sum)

@@ -39,7 +39,7 @@ pub(super) fn write_chunks<M: Mode, V: Chain<M>, S: Sink>(
         on_host::<M, _>(view.runner(), plan, None, |chunks| {
             let chunks = match load {
                 Load::Light => chunks.light(size_of::<V::Item>()),
-                Load::Coarse => chunks.coarse(0),
+                Load::Coarse => chunks.coarse(size_of::<V::Item>()),
                 Load::Unknown => chunks.paced(view),
             };
             chunks.merged().in_any_order().for_each(&|chunk| apart(view, chunk, sink, &write))
