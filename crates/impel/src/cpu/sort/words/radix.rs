@@ -55,8 +55,8 @@ fn sort_by_digits<S: Simd, W: Word>(simd: S, words: &mut [W], spare: &mut [Maybe
     let mut slots = room.each_mut().map(|room| zeroed::<u32>(&mut room[..=mask]));
     let digit = |word, pass: usize| digits(word) >> (pass as u32 * width) & mask;
     // SAFETY: each digit has a slot.
-    in_fours(words, |word| {
-        (0..2).for_each(|pass| *unsafe { slots[pass].get_unchecked_mut(digit(word, pass)) } += 1)
+    in_fours(words, |word| unsafe {
+        (0..2).for_each(|pass| *slots[pass].get_unchecked_mut(digit(word, pass)) += 1)
     });
     for slots in &mut slots {
         counts_to_starts(slots);
