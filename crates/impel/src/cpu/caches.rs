@@ -1,10 +1,11 @@
 //! Writes past the caches. Only x86-64 has a way to do so in stable Rust.
 
 #[cfg(target_arch = "x86_64")]
-use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+use std::arch::x86_64::{self, _mm_sfence};
 
 #[cfg(target_arch = "x86_64")]
 use super::reinterpret::reinterpret;
+use super::simd::Level;
 
 pub(super) const LINE_BYTES: usize = 64;
 /// A larger output would not stay in the caches, so it is written past them, and never fetched.
@@ -16,19 +17,45 @@ pub(super) const MIN_STREAMED_BYTES: usize = 32 << 20;
 /// As for [`std::ptr::copy_nonoverlapping`], and the original is spoilt. Nothing uses the copy until this thread has
 /// dropped a [`Fence`].
 #[inline(always)]
-pub(super) unsafe fn copy_past(from: *mut u8, to: *mut u8, bytes: usize) {
-    // SAFETY: the caller's promise. x86-64 has SSE2, and the items are integers while they are in vectors.
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(super) unsafe fn copy_past(level: Level, from: *mut u8, to: *mut u8, bytes: usize) {
+    // SAFETY: the caller's promise. The level has the instructions, and the items are integers while they are in vectors.
     unsafe {
         #[cfg(target_arch = "x86_64")]
         if (to.addr() | bytes).is_multiple_of(LINE_BYTES) {
             reinterpret(from);
-            for offset in (0..bytes).step_by(16) {
-                _mm_stream_si128(to.add(offset).cast(), _mm_loadu_si128(from.add(offset).cast()));
+            // Narrow stores fill the core's queue, and so hold up the loads of whatever comes next.
+            match level {
+                Level::Avx512(_) => stream_avx512(from.cast(), to.cast(), bytes),
+                Level::Avx2(_) => stream_avx(from.cast(), to.cast(), bytes),
+                _ => stream_sse2(from.cast(), to.cast(), bytes),
             }
             return reinterpret(to);
         }
         from.copy_to_nonoverlapping(to, bytes);
     }
+}
+
+macro_rules! streams {
+    ($($name:ident: $feature:literal, $store:ident, $vector:ident;)*) => {$(
+        /// # Safety
+        /// As for [`copy_past`], with whole lines, on a processor that has the feature.
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = $feature)]
+        #[inline]
+        unsafe fn $name(from: *const x86_64::$vector, to: *mut x86_64::$vector, bytes: usize) {
+            for index in 0..bytes / size_of::<x86_64::$vector>() {
+                // SAFETY: the caller's promise is passed on.
+                unsafe { x86_64::$store(to.add(index), from.add(index).read_unaligned()) };
+            }
+        }
+    )*};
+}
+
+streams! {
+    stream_avx512: "avx512f", _mm512_stream_si512, __m512i;
+    stream_avx: "avx", _mm256_stream_si256, __m256i;
+    stream_sse2: "sse2", _mm_stream_si128, __m128i;
 }
 
 /// Dropping this completes the thread's calls of [`copy_past`].

@@ -135,7 +135,7 @@ impl<T: Copy> Course<T> {
                     _ => before.slide::<56>(earlier[6]),
                 };
                 if self.is_streamed {
-                    copy_past(Line(output.to_array()).items(), to.cast(), LINE_BYTES);
+                    copy_past(simd.level(), Line(output.to_array()).items(), to.cast(), LINE_BYTES);
                 } else {
                     to.cast::<[u8; LINE_BYTES]>().write(output.to_array());
                 }

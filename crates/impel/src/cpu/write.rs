@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::Chunks;
 use super::caches::{Fence, LINE_BYTES, MIN_STREAMED_BYTES, copy_past};
 use super::room::Slots;
-use super::simd::widened_over;
+use super::simd::{level, widened_over};
 use super::wide::{MAX_NARROW_BYTES, is_gathered, not_in_vectors, one_at_a_time};
 use crate::Result;
 use crate::iter::{Chain, Cursor, Sink, Take};
@@ -180,7 +180,7 @@ impl Stream {
         let (to, skew) = (self.to.get(), self.to.get().addr() % LINE_BYTES);
         // SAFETY: the caller's promise is passed on.
         unsafe {
-            copy_past(self.batch.add(skew), to, end - skew);
+            copy_past(level(), self.batch.add(skew), to, end - skew);
             self.to.set(to.add(end - skew));
             if self.held.replace(self.held.get() - end) > end {
                 self.batch.add(end).copy_to(self.batch, LINE_BYTES);

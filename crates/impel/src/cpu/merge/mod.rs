@@ -9,9 +9,9 @@ use std::marker::PhantomData;
 
 use self::integers::Integers;
 use self::lanes::{LANES, Lane};
-use super::caches::MIN_STREAMED_BYTES;
-use super::caches::{Fence, LINE_BYTES, copy_past};
+use super::caches::{Fence, LINE_BYTES, MIN_STREAMED_BYTES, copy_past};
 use super::search::{bisect, item_at};
+use super::simd::level;
 use super::{Chunk, Chunks, Relay, Room, as_one_chunk};
 use crate::iter::{Data, Mode, Sink};
 use crate::sorted::path::balance;
@@ -215,7 +215,7 @@ unsafe fn copy_out<T>(items: *mut T, len: usize, sink: impl Sink<Item = T>, star
             let (first, _fence) = (bytes.min(to.addr().wrapping_neg() % LINE_BYTES), Fence);
             let last = bytes - (bytes - first) % LINE_BYTES;
             for part in [0..first, last..bytes, first..last].into_iter().filter(|part| !part.is_empty()) {
-                copy_past(from.add(part.start), to.add(part.start), part.len());
+                copy_past(level(), from.add(part.start), to.add(part.start), part.len());
             }
         } else {
             (0..len).for_each(|index| sink.write(start + index, items.add(index).read()));

@@ -11,6 +11,7 @@ use super::packed::Table;
 use super::workspace::Workspace;
 use crate::cpu::caches::{self, Fence, LINE_BYTES};
 use crate::cpu::prefetch;
+use crate::cpu::simd::level;
 
 /// A longer block is read back faster, and takes more of the cache.
 const BLOCK_BYTES: usize = 512;
@@ -62,7 +63,7 @@ impl Hands<'_> {
         unsafe {
             let block = self.blocks.add(bucket * bytes);
             if self.is_streamed {
-                caches::copy_past(block, self.pile, bytes);
+                caches::copy_past(level(), block, self.pile, bytes);
             } else {
                 block.copy_to_nonoverlapping(self.pile, bytes);
             }
