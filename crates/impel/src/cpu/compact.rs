@@ -11,13 +11,15 @@ use super::flags::{is_packed_by_vector, pack};
 use super::room::Slots;
 use super::simd::widened_over;
 use super::wide::{MAX_NARROW_BYTES, read};
-use super::{Chunk, Chunks, Progress, Relay, ahead};
+use super::{Chunk, Chunks, Progress, Relay, ahead, prefetch};
 use crate::Result;
 use crate::iter::{Chain, Cursor, Sink};
 use crate::operator::{Data, Mode};
 
 /// The positions that are evaluated in one loop with no branch, and then packed.
 const BATCH: usize = 256;
+/// A wide item that is kept is fetched so many items before it is moved.
+const PLACES_AHEAD: usize = 32;
 
 /// Writes as many items as `sink` has room for, and counts them all.
 #[inline(always)]
@@ -119,6 +121,8 @@ pub(crate) unsafe fn kept_of_slice<T: Copy>(
         if !chunk.team.is_absent() {
             let copies = chunk.room::<T>(count);
             for index in 0..count {
+                // A mask chooses them unseen, and so leaves them in memory.
+                prefetch(*places.at((index + PLACES_AHEAD).min(count - 1)), 1);
                 (*copies.at(index), *places.at(index)) = (**places.at(index), copies.at(index));
             }
         }

@@ -1,5 +1,7 @@
 //! Stores the items of an expansion with their starts, and yields each with its ranks from those.
 
+use std::hint::select_unpredictable;
+
 use super::flags::is_packed_by_vector;
 use super::labels::{STEP, spell_out};
 use super::{Chunk, Chunks, Relay, offer};
@@ -9,6 +11,8 @@ use crate::{DevicePtr, Result};
 
 /// The positions whose labels fit the nearest cache.
 const BATCH: usize = 1024;
+/// From such a rank on, those of a chunk might not fit a `u16`.
+const MIN_HIGH_RANK: usize = 1 << 15;
 
 /// Writes each item, and the sum of the counts before it. Gives the number of items and the sum of all, which saturates.
 ///
@@ -61,9 +65,19 @@ impl<T: Copy> Placed<'_, T> {
     #[inline(always)]
     pub(crate) unsafe fn cursor(self, chunk: Chunk<'_>) -> impl Cursor<(T, usize)> {
         // A view asks for one position at a time, and could not have rooms for each.
-        let rooms = (chunk.len > 1).then(|| Self::rooms(chunk, chunk.len));
+        let (rooms, ordinal) =
+            ((chunk.len > 1).then(|| Self::rooms(chunk, chunk.len)), self.ordinal_at(chunk.start));
+        let (first_rank, left) = self.rest_of(ordinal, chunk.start);
         // SAFETY: the caller's promise is passed on.
-        unsafe { self.stretch((chunk.start, chunk.len), rooms) }
+        let (labelled, _) = unsafe { self.stretch(ordinal, (chunk.start, chunk.len, 0), rooms) };
+        Promised(
+            #[inline(always)]
+            move |index| {
+                // SAFETY: the index is one of the chunk's.
+                let (item, rank) = unsafe { labelled.item(index) }?;
+                Some((item, rank + select_unpredictable(index < left, first_rank, 0)))
+            },
+        )
     }
 
     /// # Safety
@@ -71,11 +85,41 @@ impl<T: Copy> Placed<'_, T> {
     #[inline(always)]
     pub(crate) unsafe fn in_stretches(self, chunk: Chunk<'_>, taker: &impl Take<(T, usize)>) {
         let rooms = Some(Self::rooms(chunk, chunk.len.min(BATCH)));
-        for first in (0..chunk.len).step_by(BATCH) {
-            let len = BATCH.min(chunk.len - first);
+        let (mut ordinal, mut done) = (self.ordinal_at(chunk.start), 0);
+        while done < chunk.len {
+            let (first_rank, left) = self.rest_of(ordinal, chunk.start + done);
+            // High ranks have a stretch to themselves, so that no loop has to choose what to add to a rank.
+            let (base, most) =
+                if first_rank < MIN_HIGH_RANK { (0, BATCH) } else { (first_rank, left.min(BATCH)) };
+            let len = most.min(chunk.len - done);
             // SAFETY: the caller's promise is passed on, and the stretches follow each other.
-            unsafe { taker.take(first, len, self.stretch((chunk.start + first, len), rooms)) };
+            unsafe {
+                let (labelled, ended) =
+                    self.stretch(ordinal, (chunk.start + done, len, (first_rank - base) as u16), rooms);
+                taker.take(
+                    done,
+                    len,
+                    Promised(
+                        #[inline(always)]
+                        move |index| labelled.item(index).map(|(item, rank)| (item, base + rank)),
+                    ),
+                );
+                (ordinal, done) = (ordinal + ended, done + len);
+            }
         }
+    }
+
+    /// Which item a position is of.
+    #[inline(always)]
+    fn ordinal_at(self, position: usize) -> usize {
+        self.starts.partition_point(|&start| start <= position).saturating_sub(1)
+    }
+
+    /// The rank of one of an item's positions, and how many that item has from there on, or more if it is the last.
+    #[inline(always)]
+    fn rest_of(self, ordinal: usize, position: usize) -> (usize, usize) {
+        let (start, end) = (self.starts.get(ordinal), self.starts.get(ordinal + 1));
+        (position - start.unwrap_or(&0), end.unwrap_or(&usize::MAX) - position)
     }
 
     #[inline(always)]
@@ -84,42 +128,37 @@ impl<T: Copy> Placed<'_, T> {
         (chunk.room((len + STEP) * label_bytes).at(0), chunk.room(len + STEP).at(0))
     }
 
+    /// The items of some positions, as [`spell_out`] takes those, and the count that it gives.
+    ///
     /// # Safety
-    /// The positions are within the expansion, and have rooms if they are several.
+    /// They are within the expansion, and the first is of that ordinal. Without rooms, it is the only one and has rank 0.
     #[inline(always)]
     unsafe fn stretch(
         self,
-        (first, len): (usize, usize),
+        ordinal: usize,
+        positions: (usize, usize, u16),
         rooms: Option<(*mut u8, *mut u16)>,
-    ) -> impl Cursor<(T, usize)> {
-        let ordinal = self.starts.partition_point(|&start| start <= first).saturating_sub(1);
-        let (items, first_rank) =
-            (self.items.wrapping_add(ordinal), first - self.starts.get(ordinal).unwrap_or(&0));
-        let (labels, beginnings): (*const u8, *const u16) = match rooms {
-            Some(rooms) => {
-                let later = &self.starts[ordinal + 1..self.starts.len().min(ordinal + len)];
-                let later = &later[..later.partition_point(|&start| start < first + len)];
-                // SAFETY: the caller's promise is passed on.
-                unsafe { spell_out((items, later), (first, len), rooms) };
-                (rooms.0, rooms.1)
-            }
-            None if is_packed_by_vector::<T>() => (items.cast(), &0),
-            None => (std::ptr::from_ref(&0u16).cast(), &0),
+    ) -> (impl Cursor<(T, usize)>, usize) {
+        let items = self.items.wrapping_add(ordinal);
+        let (labels, ranks, ended): (*const u8, *const u16, _) = match rooms {
+            // SAFETY: the caller's promise is passed on.
+            Some(rooms) => (rooms.0, rooms.1, unsafe {
+                spell_out((items, &self.starts[ordinal + 1..]), positions, rooms)
+            }),
+            None if is_packed_by_vector::<T>() => (items.cast(), &0, 0),
+            None => (std::ptr::from_ref(&0u16).cast(), &0, 0),
         };
-        Promised(
+        let cursor = Promised(
+            // SAFETY: each position has a label and a rank.
             #[inline(always)]
-            move |index| {
-                // SAFETY: each position has a label and a beginning.
-                let (item, beginning) = unsafe {
-                    let place = match const { is_packed_by_vector::<T>() } {
-                        true => labels.cast::<T>().add(index),
-                        false => items.add(usize::from(*labels.cast::<u16>().add(index))),
-                    };
-                    (*place, *beginnings.add(index))
+            move |index| unsafe {
+                let place = match const { is_packed_by_vector::<T>() } {
+                    true => labels.cast::<T>().add(index),
+                    false => items.add(usize::from(*labels.cast::<u16>().add(index))),
                 };
-                let rank = usize::from(index as u16 - beginning);
-                Some((item, rank + std::hint::select_unpredictable(beginning == 0, first_rank, 0)))
+                Some((*place, usize::from(*ranks.add(index))))
             },
-        )
+        );
+        (cursor, ended)
     }
 }

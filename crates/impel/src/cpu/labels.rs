@@ -12,19 +12,20 @@ pub(super) const STEP: usize = 32;
 /// The same where segments are no longer than this on average.
 const SHORT_STEP: usize = 4;
 
-/// For each of `len` positions from `first` on, writes its segment's label, and at which of them that begins. Labels
-/// that are not [packed by the vector](is_packed_by_vector) are not copied, and each one's index is written as a `u16`.
+/// For each of `len` positions from `first` on, writes its segment's label and its rank, which starts at `first_rank`.
+/// Labels that are not [packed by the vector](is_packed_by_vector) are not copied, and each one's index is written as a
+/// `u16`. It counts the segments that end with or before the last position.
 ///
 /// # Safety
-/// `later_starts` rise, are among those positions, and have one label each after the first. There are from 1 to 2^15
-/// positions, and the outputs have a slot for each and a [`STEP`] more.
+/// `later_starts` rise, are after `first`, and have one label each after the first. There are from 1 to 2^15 positions,
+/// the first rank is no higher, and the outputs have a slot for each and a [`STEP`] more.
 #[inline(always)]
 pub(super) unsafe fn spell_out<T>(
     (labels, later_starts): (*const T, &[usize]),
-    (first, len): (usize, usize),
-    (out, beginnings): (*mut u8, *mut u16),
-) {
-    let job = Job { labels: labels.cast_mut().cast(), later_starts, first, len, out, beginnings };
+    (first, len, first_rank): (usize, usize, u16),
+    (out, ranks): (*mut u8, *mut u16),
+) -> usize {
+    let job = Job { labels: labels.cast_mut().cast(), later_starts, first, len, first_rank, out, ranks };
     // SAFETY: the caller's promise is passed on.
     unsafe { job.run(is_packed_by_vector::<T>().then_some(size_of::<T>())) }
 }
@@ -35,17 +36,18 @@ struct Job<'a> {
     later_starts: &'a [usize],
     first: usize,
     len: usize,
+    first_rank: u16,
     out: *mut u8,
-    beginnings: *mut u16,
+    ranks: *mut u16,
 }
 
 impl Job<'_> {
     /// # Safety
     /// As for [`spell_out`], with labels of that size if they are copied.
-    unsafe fn run(self, size: Option<usize>) {
+    unsafe fn run(self, size: Option<usize>) -> usize {
         reinterpret(self.labels);
         // SAFETY: the caller's promise is passed on, and the labels are now integers.
-        dispatch!(level(), _ => unsafe {
+        let ended = dispatch!(level(), _ => unsafe {
             match size {
                 None => self.write(|index| index as u16),
                 Some(1) => self.copy::<u8>(),
@@ -55,12 +57,13 @@ impl Job<'_> {
             }
         });
         reinterpret(self.out);
+        ended
     }
 
     /// # Safety
     /// As for [`spell_out`], with labels of that type.
     #[inline(always)]
-    unsafe fn copy<W: Copy>(self) {
+    unsafe fn copy<W: Copy>(self) -> usize {
         // SAFETY: the caller's promise is passed on.
         unsafe { self.write(|index| self.labels.cast::<W>().add(index).read_unaligned()) }
     }
@@ -68,10 +71,11 @@ impl Job<'_> {
     /// # Safety
     /// As for [`spell_out`].
     #[inline(always)]
-    unsafe fn write<W: Copy>(self, label: impl Fn(usize) -> W) {
+    unsafe fn write<W: Copy>(self, label: impl Fn(usize) -> W) -> usize {
         // SAFETY: the caller's promise is passed on.
         unsafe {
-            if self.later_starts.len() * SHORT_STEP >= self.len {
+            if self.later_starts.get(self.len / SHORT_STEP).is_some_and(|start| start - self.first < self.len)
+            {
                 self.write_by::<SHORT_STEP, W>(label)
             } else {
                 self.write_by::<STEP, W>(label)
@@ -82,23 +86,29 @@ impl Job<'_> {
     /// # Safety
     /// As for [`spell_out`], and `N` is at most the [`STEP`].
     #[inline(always)]
-    unsafe fn write_by<const N: usize, W: Copy>(self, label: impl Fn(usize) -> W) {
-        let (mut beginning, count) = (0, self.later_starts.len());
-        for index in 0..count + 1 {
-            let end = self.later_starts.get(index).map_or(self.len, |start| start - self.first);
-            let (labels, beginnings, mut done) = ([label(index); N], [beginning as u16; N], beginning);
+    unsafe fn write_by<const N: usize, W: Copy>(self, label: impl Fn(usize) -> W) -> usize {
+        let (mut index, mut done, mut rank) = (0, 0, self.first_rank);
+        loop {
+            let end = self.later_starts.get(index).map_or(usize::MAX, |start| start - self.first);
+            let labels = [label(index); N];
             loop {
                 // SAFETY: the step starts at one of the positions.
                 unsafe {
                     self.out.cast::<W>().add(done).cast::<[W; N]>().write_unaligned(labels);
-                    self.beginnings.add(done).cast::<[u16; N]>().write(beginnings);
+                    for step in 0..N {
+                        *self.ranks.add(done + step) = rank.wrapping_add(step as u16);
+                    }
                 }
                 done += N;
-                if done >= end {
+                if done >= end.min(self.len) {
                     break;
                 }
+                rank += N as u16;
             }
-            beginning = end;
+            if end >= self.len {
+                return index + usize::from(end == self.len);
+            }
+            (index, done, rank) = (index + 1, end, 0);
         }
     }
 }
