@@ -4,7 +4,7 @@ use super::reduce::total_by_chunks;
 use super::runs::{MIN_BLOCKED_ITEMS, MIN_LOOPED_ITEMS};
 use super::scan::suits_vectors;
 use super::simd::widened_over;
-use super::tree::{in_a_row, is_integer, lower_levels, total_of};
+use super::tree::{LEAD, after_lead, in_a_row, is_integer, lower_levels, total_of};
 use super::{Chunk, Chunks, Parts, ahead, as_one_chunk};
 use crate::Result;
 use crate::iter::{Cursor, ExactChain, Sink};
@@ -76,6 +76,7 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
     let chunks = if is_integer::<T>() { chunks.merged() } else { chunks.fixed() };
     let (occupied, is_foreseen) = (cuts.occupied(chunks.len), is_foreseen(cuts, chunks.len));
     let levels = paired_levels::<T>(cuts, chunks);
+    let fills_vectors = is_integer::<T>() && matches!(cuts, Cuts::Every(each) if each.is_multiple_of(LEAD));
     let min_looped = if size_of::<T>() < size_of::<u64>() { MIN_LOOPED_ITEMS } else { MIN_LOOPED_ITEMS / 4 };
     let ends_of = |chunk: Chunk<'_>| {
         // SAFETY: the chunk is one of this pass, and each of its positions is asked for once. A segment that starts and
@@ -88,14 +89,13 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                     (chain.cursor(chunk), ahead!(chain, chunk), sink, occupied);
                 let item = |index| cursor.item(index).expect("the chain has no gaps");
                 let (ended, len) = occupied.ending_in(chunk);
-                let (parts, end_of) = (ended.len() + usize::from(len < chunk.len), |part| {
-                    chunk.len.min(occupied.end(ended.start + part) - chunk.start)
-                });
+                let parts = ended.len() + usize::from(len < chunk.len);
                 let totals = if const { suits_vectors::<T>() } && levels >= 2 {
                     let (totals, len) = (chunk.room::<T>(chunk.len / 4 + 1), ((chunk.len - 1) >> levels) + 1);
                     lower_levels((chunk.len, levels), item, combine, totals.at(0), &mut progress);
+                    let first_end = chunk.len.min(occupied.end(ended.start) - chunk.start);
                     let (each, mut start, mut end) =
-                        (cuts.longest(usize::MAX) >> levels, 0, ((end_of(0) - 1) >> levels) + 1);
+                        (cuts.longest(usize::MAX) >> levels, 0, ((first_end - 1) >> levels) + 1);
                     for part in 0..if each > 1 { parts } else { 0 } {
                         *totals.at(part) = in_a_row(start..end, |index| *totals.at(index), combine);
                         (start, end) = (end, len.min(end + each));
@@ -118,10 +118,16 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                     )
                     .totals
                 } else {
-                    let (totals, mut start) = (chunk.room::<T>(parts), 0);
+                    let (totals, ends, mut start) =
+                        (chunk.room::<T>(parts), occupied.ends(chunk, ended.clone()), 0);
                     for part in 0..parts {
-                        let end = end_of(part);
-                        (*totals.at(part), start) = (total_of(start..end, item, combine, &mut progress), end);
+                        let end = usize::from(*ends.at(part));
+                        *totals.at(part) = if fills_vectors && (end - start).is_multiple_of(LEAD) {
+                            after_lead(start..end, item, combine)
+                        } else {
+                            total_of(start..end, item, combine, &mut progress)
+                        };
+                        start = end;
                     }
                     totals
                 };

@@ -11,6 +11,8 @@ use super::wide::one_at_a_time;
 const LEAF: usize = 1024;
 /// Fewer items are faster in a row.
 const MIN_TREE_ITEMS: usize = 64;
+/// The compiler's loops end with vectors of about so many integers, and then take the rest one by one.
+pub(super) const LEAD: usize = 8;
 
 /// Larger items gain nothing from vectors, and are folded in a row.
 pub(super) const fn suits_tree<T>() -> bool {
@@ -47,8 +49,28 @@ pub(super) fn in_a_row<T>(
     item: impl Fn(usize) -> T,
     combine: &impl Fn(T, T) -> T,
 ) -> T {
-    let mut total = item(positions.start);
-    for position in positions.start + 1..positions.end {
+    fold(item(positions.start), positions.start + 1..positions.end, item, combine)
+}
+
+/// The same for a multiple of [`LEAD`] positions. A loop that began after one would always end with a vector less one.
+#[inline(always)]
+pub(super) fn after_lead<T>(
+    positions: Range<usize>,
+    item: impl Fn(usize) -> T + Copy,
+    combine: &impl Fn(T, T) -> T,
+) -> T {
+    let rest = positions.start + LEAD..positions.end;
+    fold(in_a_row(positions.start..rest.start, item, combine), rest, item, combine)
+}
+
+#[inline(always)]
+fn fold<T>(
+    mut total: T,
+    positions: Range<usize>,
+    item: impl Fn(usize) -> T,
+    combine: &impl Fn(T, T) -> T,
+) -> T {
+    for position in positions {
         one_at_a_time::<T>();
         total = (*combine)(total, item(position));
     }

@@ -92,6 +92,24 @@ impl Occupied<'_> {
         }
     }
 
+    /// Where in the chunk each of the segments that are `ended` in it ends, and then the chunk's length.
+    #[inline(always)]
+    pub(crate) fn ends(&self, chunk: Chunk<'_>, ended: Range<usize>) -> Room<u16> {
+        let (room, start, count) = (chunk.room::<u16>(ended.len() + 1), chunk.start, ended.len());
+        // SAFETY: the room has that many slots.
+        let put = |part, end: usize| unsafe { *room.at(part) = end as u16 };
+        if self.each > 0 {
+            let first = self.end(ended.start) - start;
+            (0..count).for_each(|part| put(part, chunk.len.min(first + part * self.each)));
+        } else if self.is_all() {
+            self.offsets[1..][ended].iter().enumerate().for_each(|(part, end)| put(part, end - start));
+        } else {
+            ended.enumerate().for_each(|(part, ordinal)| put(part, self.end(ordinal) - start));
+        }
+        put(count, chunk.len);
+        room
+    }
+
     /// A flag for each position of the chunk, which says whether a segment starts there or the items end.
     pub(crate) fn heads(self, chunk: Chunk<'_>) -> Room<bool> {
         let (room, start, end) = (chunk.room::<bool>(chunk.len), chunk.start, chunk.start + chunk.len);
