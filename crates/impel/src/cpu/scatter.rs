@@ -28,7 +28,6 @@ const CONTENDED_NANOS: usize = 4;
 const BY_REGION_NANOS: usize = 3;
 /// A target of up to this many bytes fits a core's own cache.
 const MAX_NEAR_BYTES: usize = 1 << 20;
-const MANY_THREADS: usize = 8;
 /// A target is cold until it has had an item for so many of its bytes. Sharing must then promise so many times as much.
 const COLD_BYTES: usize = 32;
 const COLD_MARGIN: u64 = 3;
@@ -52,10 +51,8 @@ pub(crate) fn in_any_order<M: Mode, T: Copy, S: Sink>(
     let is_far = is_far::<S::Item>(target.room());
     let place_all = |chunk: Chunk<'_>, looks_ahead| place_all(chunk, chain, target, looks_ahead, place);
     let may_contend = chunks.sharing != Sharing::None && chunks.len >= MIN_CONTENDED;
-    // Many threads are quicker than one that misses its cache, however they get in each other's way.
-    let is_spread = chunks.len >= MIN_SHARED
-        && bytes_of(target) > 2 * MAX_NEAR_BYTES
-        && chunks.sharing.threads() >= MANY_THREADS;
+    // Threads are quicker than one that misses its cache, however they get in each other's way.
+    let is_spread = chunks.len >= MIN_SHARED && bytes_of(target) > 2 * MAX_NEAR_BYTES;
     let mut done = 0;
     if may_contend && !is_far && !is_spread {
         // At scattered indices, threads would take the target's lines from each other's caches.
