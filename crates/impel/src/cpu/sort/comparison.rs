@@ -89,7 +89,6 @@ impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> Order for ByCo
         splitters.dedup_by(|later, earlier| !self.precedes(*earlier, *later));
         let (leaves, has_ties) = (splitters.len().next_power_of_two().max(2), splitters.len() < most);
         let splitter = |rank: usize| splitters[rank.min(splitters.len() - 1)];
-        assert!(range.len() >= TOGETHER);
         // Node `n` has children `2 * n` and `2 * n + 1`. Each leaf holds the least splitter that is not below it.
         let tree: Vec<_> = (0..2 * leaves).map(|node| splitter(rank_of(node, leaves))).collect();
 
@@ -97,23 +96,25 @@ impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> Order for ByCo
             let tree = &tree[..];
             // SAFETY: each step down doubles a node's number and may add one, and the leaves are last.
             let item_of = |node: usize| unsafe { *tree.get_unchecked(node) };
-            for (wanted, cells) in (start..).step_by(TOGETHER).zip(cells.chunks_mut(TOGETHER)) {
-                let first = wanted.min(range.end - TOGETHER);
-                let items: [_; TOGETHER] = std::array::from_fn(|lane| at(first + lane));
+            let child = |node: usize, item| 2 * node + usize::from(self.precedes(item_of(node), item));
+            let (groups, rest) = cells.as_chunks_mut::<TOGETHER>();
+            for (first, cells) in (start..).step_by(TOGETHER).zip(&mut *groups) {
                 let mut nodes = [1; TOGETHER];
                 for _ in 0..leaves.ilog2() {
                     for lane in 0..TOGETHER {
-                        let is_above = self.precedes(item_of(nodes[lane]), items[lane]);
-                        nodes[lane] = 2 * nodes[lane] + usize::from(is_above);
+                        nodes[lane] = child(nodes[lane], at(first + lane));
                     }
                 }
-                let mut found = nodes.map(|node| 2 * node as u16);
-                for lane in 0..if has_ties { TOGETHER } else { 0 } {
-                    found[lane] += u16::from(!self.precedes(items[lane], item_of(nodes[lane])));
+                for lane in 0..TOGETHER {
+                    cells[lane] = nodes[lane] as u16;
                 }
-                match cells.first_chunk_mut() {
-                    Some(cells) => *cells = found,
-                    None => cells.copy_from_slice(&found[wanted - first..][..cells.len()]),
+            }
+            for (index, cell) in (start + TOGETHER * groups.len()..).zip(rest) {
+                *cell = (0..leaves.ilog2()).fold(1, |node, _| child(node, at(index))) as u16;
+            }
+            if has_ties {
+                for (index, cell) in (start..).zip(cells) {
+                    *cell = 2 * *cell + u16::from(!self.precedes(at(index), item_of(usize::from(*cell))));
                 }
             }
         })
@@ -152,8 +153,8 @@ fn rank_of(node: usize, leaves: usize) -> usize {
     }
 }
 
-/// Each node has two cells. A leaf's second is for its splitter's equals, if those are to be kept apart.
+/// The cells are the leaves. Or they are the leaves' children, of which each second is for a splitter's equals.
 fn buckets_of_cells(leaves: usize, has_ties: bool) -> Vec<u16> {
-    let first = 2 * leaves as u16;
-    (0..2 * first).map(|cell| cell.saturating_sub(first) >> u32::from(!has_ties)).collect()
+    let first = (leaves as u16) << u32::from(has_ties);
+    (0..2 * first).map(|cell| cell.saturating_sub(first)).collect()
 }
