@@ -20,6 +20,7 @@ impl<M: Mode, C: IndexedChain<M> + Clone, O: Order<C::Item, M>> Sorted<C, O, M> 
     /// assert_eq!(Device::best()?.upload(&[1, 3, 3, 5])?.iter().assume_sorted().lower_bound(3)?, 1);
     /// # Ok::<(), impel::Error>(())
     /// ```
+    #[inline]
     pub fn lower_bound(self, needle: O::Key) -> Result<usize> {
         self.ask_once::<LowerBound, _>(needle)
     }
@@ -31,6 +32,7 @@ impl<M: Mode, C: IndexedChain<M> + Clone, O: Order<C::Item, M>> Sorted<C, O, M> 
     /// assert_eq!([1, 3, 3, 5].par().assume_sorted().upper_bound(3)?, 3);
     /// # Ok::<(), impel::Error>(())
     /// ```
+    #[inline]
     pub fn upper_bound(self, needle: O::Key) -> Result<usize> {
         self.ask_once::<UpperBound, _>(needle)
     }
@@ -42,6 +44,7 @@ impl<M: Mode, C: IndexedChain<M> + Clone, O: Order<C::Item, M>> Sorted<C, O, M> 
     /// assert_eq!([1, 3, 3, 5].par().assume_sorted().equal_range(3)?, 1..3);
     /// # Ok::<(), impel::Error>(())
     /// ```
+    #[inline]
     pub fn equal_range(self, needle: O::Key) -> Result<Range<usize>> {
         self.ask_once::<EqualRange, _>(needle).map(|(start, end)| start..end)
     }
@@ -54,6 +57,7 @@ impl<M: Mode, C: IndexedChain<M> + Clone, O: Order<C::Item, M>> Sorted<C, O, M> 
     /// # Ok::<(), impel::Error>(())
     /// ```
     #[doc(alias = "binary_search")]
+    #[inline]
     pub fn contains(self, needle: O::Key) -> Result<bool> {
         self.ask_once::<Membership, _>(needle)
     }
