@@ -70,3 +70,25 @@ impl Drop for Fence {
         };
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cpu::simd::levels;
+
+    #[test]
+    fn each_level_copies_just_its_bytes_from_any_alignment() {
+        let original = Vec::from_iter((1..=255u8).cycle().take(400));
+        for (name, level) in levels() {
+            for (skew, bytes) in [(0, 0), (0, 64), (3, 320), (16, 128), (1, 100)] {
+                let (mut from, mut to) = (original.clone(), vec![0u8; 500]);
+                let (start, fence) = (to.as_ptr().align_offset(LINE_BYTES), Fence);
+                // SAFETY: both vectors have those bytes.
+                unsafe { copy_past(level, from.as_mut_ptr().add(skew), to.as_mut_ptr().add(start), bytes) };
+                drop(fence);
+                let expected = [&vec![0; start], &original[skew..][..bytes], &vec![0; 500 - start - bytes]];
+                assert_eq!(to, expected.concat(), "{name}");
+            }
+        }
+    }
+}

@@ -82,6 +82,16 @@ fn check_runs<V: Copy + Send + Sync + PartialEq + Debug>(
     Ok(())
 }
 
+/// An [`affine`] map of 16 bits, as one integer.
+fn packed_affine(seed: usize) -> u32 {
+    word(seed) | 1 << 16
+}
+
+fn compose_packed(a: u32, b: u32) -> u32 {
+    let (scale, shift) = compose((a >> 16, a), (b >> 16, b));
+    scale << 16 | shift & 0xffff
+}
+
 #[test]
 fn runs_of_pairs_keep_their_operands_in_order() -> Result<()> {
     check_runs(affine, compose)
@@ -91,13 +101,7 @@ fn runs_of_pairs_keep_their_operands_in_order() -> Result<()> {
 fn runs_of_integers_keep_their_operands_in_order() -> Result<()> {
     // Narrower vectors take other loops.
     rerun_alone(&[("IMPEL_SIMD", "avx2".as_ref())]);
-    check_runs(
-        |seed| word(seed) | 1 << 16,
-        |a, b| {
-            let (scale, shift) = compose((a >> 16, a), (b >> 16, b));
-            scale << 16 | shift & 0xffff
-        },
-    )?;
+    check_runs(packed_affine, compose_packed)?;
     check_runs(scramble, |a, b| if b % 8 == 1 { b } else { a })
 }
 
@@ -106,19 +110,25 @@ fn runs_of_wide_items_keep_their_operands_in_order() -> Result<()> {
     check_runs(|seed| (affine(seed), seed), |a, b| (compose(a.0, b.0), b.1))
 }
 
-#[test]
-fn even_chunks_keep_their_operands_in_order() -> Result<()> {
-    for (len, each) in
-        [100, 193, 1030, 70_003].into_iter().flat_map(|len| [4, 8, 12, 96, 128, 252].map(|each| (len, each)))
+fn check_even_chunks<V: Copy + Send + Sync + PartialEq + Debug>(
+    value: fn(usize) -> V,
+    op: fn(V, V) -> V,
+) -> Result<()> {
+    for (len, each) in [100, 193, 1030, 70_003]
+        .into_iter()
+        .flat_map(|len| [4, 8, 12, 40, 96, 128, 252].map(|each| (len, each)))
     {
-        let values = items(len, affine);
-        let totals = values.chunks(each).filter_map(|chunk| chunk.iter().copied().reduce(compose));
-        assert_same(
-            &values.par().chunks(each).reduce_or((0, 0), compose).collect()?,
-            &Vec::from_iter(totals),
-        );
+        let values = items(len, value);
+        let totals = values.chunks(each).filter_map(|chunk| chunk.iter().copied().reduce(op));
+        assert_same(&values.par().chunks(each).reduce_or(value(0), op).collect()?, &Vec::from_iter(totals));
     }
     Ok(())
+}
+
+#[test]
+fn even_chunks_keep_their_operands_in_order() -> Result<()> {
+    check_even_chunks(affine, compose)?;
+    check_even_chunks(packed_affine, compose_packed)
 }
 
 fn check_expansions<T: Copy + Send + Sync + PartialEq + Debug>(label: fn(usize) -> T) -> Result<()> {
@@ -147,6 +157,16 @@ fn items_of_each_size_are_expanded() -> Result<()> {
     check_expansions(|seed| (seed as u8, seed as u16))?;
     check_expansions(scramble)?;
     check_expansions(|seed| [seed as u8; 3])
+}
+
+#[test]
+fn ranks_go_past_16_bits_and_start_afresh_with_the_next_item() -> Result<()> {
+    let counts = [3, 32_768, 1, 33_789, 2, 70_001, 1024, 1024, 5, 65_536usize];
+    let expected = Vec::from_iter(counts.iter().flat_map(|&count| (0..count).map(move |rank| (count, rank))));
+    let pairs = || counts.par().expand(|count| count);
+    assert_same(&pairs().collect()?, &expected);
+    assert_same(&pairs().filter(|_| true).collect()?, &expected);
+    Ok(())
 }
 
 #[test]
