@@ -101,13 +101,11 @@ impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> Order for ByCo
             for (first, cells) in (start..).step_by(TOGETHER).zip(&mut *groups) {
                 let mut nodes = [1; TOGETHER];
                 for _ in 0..leaves.ilog2() {
-                    for lane in 0..TOGETHER {
-                        nodes[lane] = child(nodes[lane], at(first + lane));
+                    for (lane, node) in nodes.iter_mut().enumerate() {
+                        *node = child(*node, at(first + lane));
                     }
                 }
-                for lane in 0..TOGETHER {
-                    cells[lane] = nodes[lane] as u16;
-                }
+                *cells = nodes.map(|node| node as u16);
             }
             for (index, cell) in (start + TOGETHER * groups.len()..).zip(rest) {
                 *cell = (0..leaves.ilog2()).fold(1, |node, _| child(node, at(index))) as u16;
