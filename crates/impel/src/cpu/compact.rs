@@ -8,6 +8,7 @@ use std::mem::MaybeUninit;
 use std::slice;
 
 use super::flags::{is_packed_by_vector, pack};
+use super::indices::each_index;
 use super::room::Slots;
 use super::simd::widened_over;
 use super::wide::{MAX_NARROW_BYTES, read};
@@ -41,7 +42,7 @@ pub(crate) fn compact<M: Mode, C: Chain<M, Item: Data<M>>>(
                     }
                     let (cursor, mut progress) = (chain.cursor(chunk), ahead!(chain, chunk));
                     let [kept] = sift(
-                        chunk,
+                        (chunk, chain.looks_back()),
                         [Kept::new(chunk, *sink, || relay.peek(chunk))],
                         &mut progress,
                         #[inline(always)]
@@ -76,7 +77,7 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
                 unsafe {
                     let (cursor, mut progress) = (chain.cursor(chunk), ahead!(chain, chunk));
                     let [passed, failed] = sift(
-                        chunk,
+                        (chunk, chain.looks_back()),
                         [
                             Kept::new(chunk, sinks.0, || Some(relay.peek(chunk)?[0])),
                             Kept::new(chunk, sinks.1, || Some(relay.peek(chunk)?[1])),
@@ -192,7 +193,7 @@ impl<T: Copy> Kept<T> {
 /// A slot that is kept has an item. The sides are new, and the chunk's own.
 #[inline(always)]
 unsafe fn sift<T: Copy, const SIDES: usize>(
-    chunk: Chunk<'_>,
+    (chunk, looks_back): (Chunk<'_>, bool),
     mut sides: [Kept<T>; SIDES],
     progress: &mut impl Progress,
     item: impl Fn(usize) -> (MaybeUninit<T>, bool, bool),
@@ -226,12 +227,17 @@ unsafe fn sift<T: Copy, const SIDES: usize>(
         progress.advance(BATCH / 2);
         // SAFETY: the batch fits the slots and each side's flags, and no more are kept than have been read.
         unsafe {
-            for index in 0..batch {
-                let (slot, is_kept, is_first) = item(first + index);
-                *slots.add(index) = slot;
-                (0..SIDES)
-                    .for_each(|side| *flags.add(side * BATCH + index) = is_for(side, is_kept, is_first));
-            }
+            each_index(
+                first..first + batch,
+                looks_back,
+                #[inline(always)]
+                |position| {
+                    let ((slot, is_kept, is_first), index) = (item(position), position - first);
+                    *slots.add(index) = slot;
+                    (0..SIDES)
+                        .for_each(|side| *flags.add(side * BATCH + index) = is_for(side, is_kept, is_first));
+                },
+            );
             progress.advance(BATCH / 2);
             for (side, kept) in sides.iter_mut().enumerate() {
                 kept.len += pack(

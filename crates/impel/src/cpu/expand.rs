@@ -11,8 +11,6 @@ use crate::{DevicePtr, Result};
 
 /// The positions whose labels fit the nearest cache.
 const BATCH: usize = 1024;
-/// From such a rank on, those of a chunk might not fit a `u16`.
-const MIN_HIGH_RANK: usize = 1 << 15;
 
 /// Writes each item, and the sum of the counts before it. Gives the number of items and the sum of all, which saturates.
 ///
@@ -88,24 +86,26 @@ impl<T: Copy> Placed<'_, T> {
         let (mut ordinal, mut done) = (self.ordinal_at(chunk.start), 0);
         while done < chunk.len {
             let (first_rank, left) = self.rest_of(ordinal, chunk.start + done);
-            // High ranks have a stretch to themselves, so that no loop has to choose what to add to a rank.
-            let (base, most) =
-                if first_rank < MIN_HIGH_RANK { (0, BATCH) } else { (first_rank, left.min(BATCH)) };
-            let len = most.min(chunk.len - done);
             // SAFETY: the caller's promise is passed on, and the stretches follow each other.
-            unsafe {
-                let (labelled, ended) =
-                    self.stretch(ordinal, (chunk.start + done, len, (first_rank - base) as u16), rooms);
-                taker.take(
-                    done,
-                    len,
-                    Promised(
+            let (len, ended) = unsafe {
+                // An item with many positions has a stretch to itself, so that all other ranks fit a `u16`.
+                if first_rank + left.min(BATCH) >= BATCH {
+                    let (item, len) = (*self.items.add(ordinal), left.min(chunk.len - done));
+                    let copies = Promised(
                         #[inline(always)]
-                        move |index| labelled.item(index).map(|(item, rank)| (item, base + rank)),
-                    ),
-                );
-                (ordinal, done) = (ordinal + ended, done + len);
-            }
+                        move |index| Some((item, first_rank + index)),
+                    );
+                    taker.take(done, len, copies);
+                    (len, 1)
+                } else {
+                    let len = BATCH.min(chunk.len - done);
+                    let (labelled, ended) =
+                        self.stretch(ordinal, (chunk.start + done, len, first_rank as u16), rooms);
+                    taker.take(done, len, labelled);
+                    (len, ended)
+                }
+            };
+            (ordinal, done) = (ordinal + ended, done + len);
         }
     }
 

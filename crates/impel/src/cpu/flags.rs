@@ -102,8 +102,11 @@ unsafe fn pack_as<S: Simd, V: SimdBase<S>>(
             // SAFETY: no more items are kept than have been read, so `out` has room for a whole word's.
             unsafe {
                 let (items, out) = (items.add((group * GROUP + word) * WORD), out.add(count));
-                if V::LEN < WORD / 2 && set <= GROUP * FEW / 2 && bits.count_ones() as usize <= FEW {
-                    pack_few(items, bits, out);
+                let own = bits.count_ones() as usize;
+                if const { is_slow_to_pack::<S, V>() } && set <= GROUP * (FEW + 1) && own <= 2 * FEW {
+                    pack_few::<_, { 2 * FEW }>(items, bits, out);
+                } else if V::LEN < WORD / 2 && set <= GROUP * FEW / 2 && own <= FEW {
+                    pack_few::<_, FEW>(items, bits, out);
                 } else {
                     pack_word::<S, V>(simd, items, bits, out);
                 }
@@ -114,11 +117,16 @@ unsafe fn pack_as<S: Simd, V: SimdBase<S>>(
     count
 }
 
+/// Whether even twice a [`FEW`] are faster one by one. Of the narrow vectors, those of eight lanes are the quickest.
+const fn is_slow_to_pack<S: Simd, V: SimdBase<S>>() -> bool {
+    size_of::<V>() < 64 && V::LEN != 8
+}
+
 /// # Safety
-/// As for [`pack_as`], with a word's items. At most a [`FEW`] of its bits are set.
+/// As for [`pack_as`], with a word's items. At most `N` of its bits are set.
 #[inline(always)]
-unsafe fn pack_few<W>(items: *const W, mut bits: u64, out: *mut W) {
-    for slot in 0..FEW {
+unsafe fn pack_few<W, const N: usize>(items: *const W, mut bits: u64, out: *mut W) {
+    for slot in 0..N {
         // SAFETY: the caller's promise is passed on.
         unsafe {
             out.add(slot).write_unaligned(items.add(bits.trailing_zeros() as usize % WORD).read_unaligned())

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use super::flags::first_set;
 use super::room::Slots;
 use super::simd::widened_over;
-use super::wide::is_gathered;
+use super::wide::MAX_NARROW_BYTES;
 use super::{Ahead, Chunk, Chunks, Progress, as_one_chunk, offer};
 use crate::iter::{Chain, Cursor};
 use crate::operator::Mode;
@@ -37,7 +37,7 @@ pub(crate) fn first<M: Mode, T: Copy + Send>(
                 };
                 // SAFETY: the chunk is one of this pass.
                 let (index, item) =
-                    unsafe { first_of(chain.cursor(chunk), chunk.len, is_gathered(chain), &mut progress) }?;
+                    unsafe { first_of(chain.cursor(chunk), chunk.len, chain.widest_read(), &mut progress) }?;
                 Some((chunk.start + index, item))
             },
         )
@@ -54,12 +54,12 @@ pub(crate) fn first<M: Mode, T: Copy + Send>(
 unsafe fn first_of<T: Copy>(
     cursor: impl Cursor<T>,
     len: usize,
-    is_gathered: bool,
+    widest_read: usize,
     progress: &mut impl Progress,
 ) -> Option<(usize, T)> {
     // SAFETY: each position is asked for once, and a batch fits its slots.
     unsafe {
-        if const { size_of::<T>() > size_of::<u64>() } || is_gathered {
+        if const { size_of::<T>() > size_of::<u64>() } || widest_read > MAX_NARROW_BYTES {
             for index in 0..len {
                 if let Some(item) = cursor.item(index) {
                     return Some((index, item));
@@ -67,16 +67,26 @@ unsafe fn first_of<T: Copy>(
             }
         } else {
             let (mut items, mut flags) = (Slots::<T, BATCH>::new(), Slots::<bool, BATCH>::new());
-            let (items, flags) = (items.start(), flags.start());
+            // To narrow lanes of 8 bytes to flags can take longer than the test.
+            let (mut masks, is_wide) = (Slots::<u64, BATCH>::new(), widest_read == size_of::<u64>());
+            let (items, flags, masks) = (items.start(), flags.start(), masks.start());
             for first in (0..len).step_by(BATCH) {
-                let (len, mut has_hit) = (BATCH.min(len - first), false);
+                let (len, mut has_hit, mut any_mask) = (BATCH.min(len - first), false, 0);
                 progress.advance(BATCH);
                 for index in 0..len {
                     let is_hit = offer(cursor.item(first + index), items.add(index));
-                    *flags.add(index) = is_hit;
-                    has_hit |= is_hit;
+                    if is_wide {
+                        *masks.add(index) = u64::from(is_hit).wrapping_neg();
+                        any_mask |= *masks.add(index);
+                    } else {
+                        *flags.add(index) = is_hit;
+                        has_hit |= is_hit;
+                    }
                 }
-                if has_hit {
+                if any_mask != 0 {
+                    (0..len).for_each(|index| *flags.add(index) = *masks.add(index) != 0);
+                }
+                if has_hit || any_mask != 0 {
                     let index = first_set(slice::from_raw_parts(flags, len))?;
                     return Some((first + index, *items.add(index)));
                 }

@@ -9,7 +9,8 @@ use std::ops::Range;
 use std::slice;
 
 use super::flags::first_set;
-use super::runs::{MIN_BLOCKED_ITEMS, each_index};
+use super::indices::each_index;
+use super::runs::MIN_BLOCKED_ITEMS;
 use super::scan::{BLOCK, Stretch, are_runs_faster_in_a_row, suits_vectors};
 use super::simd::widened_over;
 use super::{Ahead, Chunk, Relay, Room};
@@ -209,6 +210,7 @@ impl<V: Copy> Block<V> {
                 if const { suits_vectors::<V>() } {
                     each_index(
                         first..first + len,
+                        size_of::<K>() > 0,
                         #[inline(always)]
                         |index| (*totals.add(index - first), *heads.add(index - first)) = item(index),
                     );

@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::slice;
 
 use super::flags::pack;
+use super::indices::each_index;
+use super::padded::Padding;
 use super::room::Slots;
 use super::scan::{BLOCK, Stretch, suits_vectors};
 use super::tree::{in_a_row, is_integer};
@@ -60,24 +62,26 @@ impl<K: Copy, V: Copy> Parts<K, V> {
     /// The rooms are as `new` makes them, and there are items.
     #[inline(always)]
     unsafe fn in_a_row(&mut self, item: impl Fn(usize) -> ((K, bool), V), combine: &impl Fn(V, V) -> V) {
-        assert!(self.len < 1 << 16);
+        let Self { keys, totals, heads, len, .. } = *self;
+        assert!(len < 1 << 16);
         let ((key, is_head), mut total) = item(0);
+        let mut last = usize::from(is_head);
         // SAFETY: the caller's promise is passed on.
         unsafe {
-            (*self.keys.at(1), *self.heads.at(0), self.last) = (key, is_head, usize::from(is_head));
-            for before in 0..self.len - 1 {
+            heads.at(0).write_bytes(0, len);
+            (*keys.at(1), *heads.at(0)) = (key, is_head);
+            for before in 0..len - 1 {
                 // This spares the loop the test for a first item.
                 assert_unchecked(before < 1 << 16);
                 let ((key, is_head), value) = item(before + 1);
                 if is_head {
-                    (*self.totals.at(self.last), *self.keys.at(self.last + 1)) = (total, key);
-                    (total, self.last) = (value, self.last + 1);
+                    (*totals.at(last), *keys.at(last + 1), *heads.at(before + 1)) = (total, key, true);
+                    (total, last) = (value, last + 1);
                 } else {
                     total = combine(total, value);
                 }
-                *self.heads.at(before + 1) = is_head;
             }
-            *self.totals.at(self.last) = total;
+            (*totals.at(last), self.last) = (total, last);
         }
     }
 
@@ -113,6 +117,7 @@ impl<K: Copy, V: Copy> Parts<K, V> {
                     }
                     each_index(
                         batch..self.len.min(batch + each),
+                        true,
                         #[inline(always)]
                         |index| {
                             let ((key, is_head), value) = item(index);
@@ -125,7 +130,12 @@ impl<K: Copy, V: Copy> Parts<K, V> {
                     batch += each;
                 }
                 let flags = slice::from_raw_parts(heads, len);
-                let are_long = |count| is_count || is_integer::<V>() && count <= len / MIN_LOOPED_ITEMS + 1;
+                let padding = |count| Padding::for_stretches::<V>(count, len);
+                let are_long = |count| {
+                    is_count
+                        || is_integer::<V>() && count <= len / MIN_LOOPED_ITEMS + 1
+                        || padding(count).is_some()
+                };
                 // The last block says whether this one's heads are worth listing.
                 let listed = (is_looped && are_long(0)).then(
                     #[inline(always)]
@@ -133,20 +143,17 @@ impl<K: Copy, V: Copy> Parts<K, V> {
                 );
                 let count = if let Some(count) = listed.filter(|&count| are_long(count)) {
                     *ends.add(count) = len as u16;
+                    let (padding, value) = (padding(count), |index| *values.add(index));
                     progress.advance(BLOCK / 8);
                     self.by_loops(
                         (keys, slice::from_raw_parts(ends, count + 1)),
                         open,
                         combine,
                         #[inline(always)]
-                        |run| match of_length(run.len()) {
-                            Some(total) => total,
-                            None => in_a_row(
-                                run,
-                                #[inline(always)]
-                                |index| *values.add(index),
-                                combine,
-                            ),
+                        |run| match (of_length(run.len()), padding) {
+                            (Some(total), _) => total,
+                            (None, Some(padding)) => padding.total(run, value, combine),
+                            (None, None) => in_a_row(run, value, combine),
                         },
                     );
                     progress.advance(BLOCK / 8);
@@ -195,22 +202,6 @@ impl<K: Copy, V: Copy> Parts<K, V> {
                 *totals = combine(open, *totals);
             }
         }
-    }
-}
-
-/// Visits each of some of a chunk's indices, which are at least one.
-///
-/// Only a chunk's first item may have none before it. To visit that one apart spares the loop the test.
-#[inline(always)]
-pub(super) fn each_index(indices: Range<usize>, mut visit: impl FnMut(usize)) {
-    assert!(indices.end < 1 << 16);
-    if indices.start == 0 {
-        visit(0);
-    }
-    for before in indices.start.saturating_sub(1)..indices.end - 1 {
-        // SAFETY: it is below the end. The compiler then sees that the next is not 0, even as a `u32`.
-        unsafe { assert_unchecked(before < 1 << 16) };
-        visit(before + 1);
     }
 }
 

@@ -1,5 +1,6 @@
 //! Totals each segment of a chain. Chunks are cut by items, and a segment that spans several is joined afterwards.
 
+use super::padded::Padding;
 use super::reduce::total_by_chunks;
 use super::runs::{MIN_BLOCKED_ITEMS, MIN_LOOPED_ITEMS};
 use super::scan::suits_vectors;
@@ -90,6 +91,9 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                 let item = |index| cursor.item(index).expect("the chain has no gaps");
                 let (ended, len) = occupied.ending_in(chunk);
                 let parts = ended.len() + usize::from(len < chunk.len);
+                // Any other chain's loop might not vectorise.
+                let is_padded = !is_foreseen && chain.as_host_slice().is_some();
+                let padding = Padding::for_stretches::<T>(parts, chunk.len).filter(|_| is_padded);
                 let totals = if const { suits_vectors::<T>() } && levels >= 2 {
                     let (totals, len) = (chunk.room::<T>(chunk.len / 4 + 1), ((chunk.len - 1) >> levels) + 1);
                     lower_levels((chunk.len, levels), item, combine, totals.at(0), &mut progress);
@@ -103,6 +107,7 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                     totals
                 } else if const { suits_vectors::<T>() }
                     && !is_foreseen
+                    && padding.is_none()
                     && ended.len() * min_looped > chunk.len
                 {
                     // With the first flag clear, no part is empty.
@@ -122,7 +127,9 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                         (chunk.room::<T>(parts), occupied.ends(chunk, ended.clone()), 0);
                     for part in 0..parts {
                         let end = usize::from(*ends.at(part));
-                        *totals.at(part) = if fills_vectors && (end - start).is_multiple_of(LEAD) {
+                        *totals.at(part) = if let Some(padding) = padding {
+                            padding.total(start..end, item, combine)
+                        } else if fills_vectors && (end - start).is_multiple_of(LEAD) {
                             after_lead(start..end, item, combine)
                         } else {
                             total_of(start..end, item, combine, &mut progress)

@@ -51,6 +51,15 @@ pub(super) fn has_masks() -> bool {
     false
 }
 
+/// Whether the [`level`] can load just some lanes of a vector of `T`.
+#[inline(always)]
+pub(super) fn has_masked_loads<T>() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return has_masks() || matches!(level(), Level::Avx2(_)) && size_of::<T>() >= size_of::<u32>();
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// `dispatch!(level, simd => body)` compiles the body for each level, with `simd` as its [`fearless_simd::Simd`].
 /// It suits code that is not generic over a user's types, and so is compiled once, here.
 macro_rules! dispatch {

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use super::Chunks;
 use super::caches::{Fence, LINE_BYTES, MIN_STREAMED_BYTES, copy_past};
+use super::indices::each_index;
 use super::room::Slots;
 use super::simd::{level, widened_over};
 use super::wide::{MAX_NARROW_BYTES, is_gathered, not_in_vectors, one_at_a_time};
@@ -14,6 +15,8 @@ use crate::operator::Mode;
 
 /// An output that is written past the caches is made so many bytes at a time, if two items fit.
 const BATCH_BYTES: usize = 1024;
+/// Fewer bytes do not repay a start on a line of the cache.
+const MIN_ALIGNED_BYTES: usize = 8 << 10;
 /// So many copies of a wide value are written one by one, and the rest up to so many at a time.
 const FIRST_COPIES: usize = 8;
 const MOST_COPIES: usize = 32;
@@ -47,6 +50,7 @@ pub(crate) fn write<M: Mode, C: Chain<M>>(
                     start,
                     stream,
                     is_gathered: is_gathered(chain),
+                    looks_back: chain.looks_back(),
                     chain: PhantomData::<(C, M)>,
                 };
                 // SAFETY: the chunk is one of this pass, and is inside the sink.
@@ -101,6 +105,7 @@ struct Part<S, C, M> {
     start: usize,
     stream: Option<Stream>,
     is_gathered: bool,
+    looks_back: bool,
     chain: PhantomData<(C, M)>,
 }
 
@@ -113,7 +118,7 @@ impl<M: Mode, C: Chain<M>, S: Sink<Item = C::Item>> Take<C::Item> for Part<S, C,
             if const { suits_stream::<M, C>() }
                 && let Some(slots) = sink.as_host_slice()
             {
-                return fill(slots.add(start), len, self.stream.as_ref(), items);
+                return fill(slots.add(start), len, self.stream.as_ref(), (items, self.looks_back));
             }
             for index in 0..len {
                 if self.is_gathered {
@@ -132,18 +137,38 @@ impl<M: Mode, C: Chain<M>, S: Sink<Item = C::Item>> Take<C::Item> for Part<S, C,
 /// # Safety
 /// None of them has been asked for, and the slots are this thread's. Any stream suits them, and has come to them.
 #[inline(always)]
-unsafe fn fill<T>(slots: *mut T, len: usize, stream: Option<&Stream>, cursor: impl Cursor<T>) {
+unsafe fn fill<T>(
+    slots: *mut T,
+    len: usize,
+    stream: Option<&Stream>,
+    (cursor, looks_back): (impl Cursor<T>, bool),
+) {
     let mut done = 0;
+    // A store that straddles two lines costs as much as two.
+    let is_aligned_first =
+        LINE_BYTES.is_multiple_of(size_of::<T>()) && len * size_of::<T>() >= MIN_ALIGNED_BYTES;
+    let lead = if is_aligned_first { slots.addr().wrapping_neg() % LINE_BYTES / size_of::<T>() } else { 0 };
     while done < len {
         // SAFETY: the items fit the rest of the batch, where they are aligned as in their slots.
         unsafe {
-            let (out, count) = stream.map_or((slots, len), |Stream { batch, held, .. }| {
-                (batch.add(held.get()).cast(), ((BATCH_BYTES - held.get()) / size_of::<T>()).min(len - done))
-            });
-            for index in 0..count {
-                one_at_a_time::<T>();
-                out.add(index).write(cursor.item(done + index).expect("the chain has no gaps"));
-            }
+            let (out, count) = stream.map_or(
+                (slots.add(done), if done < lead { lead } else { len - done }),
+                |Stream { batch, held, .. }| {
+                    (
+                        batch.add(held.get()).cast(),
+                        ((BATCH_BYTES - held.get()) / size_of::<T>()).min(len - done),
+                    )
+                },
+            );
+            each_index(
+                done..done + count,
+                looks_back,
+                #[inline(always)]
+                |index| {
+                    one_at_a_time::<T>();
+                    out.add(index - done).write(cursor.item(index).expect("the chain has no gaps"));
+                },
+            );
             done += count;
             if let Some(stream) = stream {
                 stream.held.update(|held| held + count * size_of::<T>());

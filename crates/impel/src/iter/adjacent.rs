@@ -111,6 +111,11 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
     }
 
     #[inline(always)]
+    fn looks_back(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
     fn describe<'a>(&'a self, window: Window, plan: &mut Plan<'a>) -> Result<()> {
         let first = plan.nodes.len();
         self.base.describe(window, plan)?;

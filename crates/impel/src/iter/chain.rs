@@ -92,6 +92,13 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
         0
     }
 
+    /// Whether the cursor tests each item for being the first. Such a chain has stages, and so short chunks.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn looks_back(&self) -> bool {
+        false
+    }
+
     /// Where the items lie in the host's memory, if the chain is just a slice.
     #[doc(hidden)]
     #[inline(always)]

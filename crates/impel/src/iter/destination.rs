@@ -274,6 +274,7 @@ impl<T: Data<OnHost>> Collection<T, OnHost> for Vec<T> {
         self.capacity()
     }
 
+    #[inline(always)]
     fn slots(&mut self, len: usize) -> Result<impl Sink<Item = T>> {
         if len > self.capacity() {
             let (mut larger, bytes) = (Self::new(), len.saturating_mul(size_of::<T>()));
@@ -301,14 +302,17 @@ impl<M, T, U, A: Collection<T, M>, B: Collection<U, M>> Collection<(T, U), M> fo
         (A::empty(device), B::empty(device))
     }
 
+    #[inline]
     fn check_device(&self, device: &Device) -> Result<()> {
-        self.0.check_device(device).and(self.1.check_device(device))
+        self.0.check_device(device)?;
+        self.1.check_device(device)
     }
 
     fn room(&self) -> usize {
         self.0.room().min(self.1.room())
     }
 
+    #[inline(always)]
     fn slots(&mut self, len: usize) -> Result<impl Sink<Item = (T, U)>> {
         Ok((self.0.slots(len)?, self.1.slots(len)?))
     }

@@ -154,6 +154,11 @@ macro_rules! reads_in_step {
         fn widest_read(&self) -> usize {
             0usize$(.max(self.$base.widest_read()))+
         }
+
+        #[inline(always)]
+        fn looks_back(&self) -> bool {
+            $(self.$base.looks_back())||+
+        }
     };
 }
 

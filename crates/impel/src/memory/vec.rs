@@ -328,6 +328,7 @@ impl<T: Element> DeviceVec<T> {
     /// assert_eq!(v.to_vec()?, [7, 8]);
     /// # Ok::<(), impel::Error>(())
     /// ```
+    #[inline]
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
         if self.len == 0 {
