@@ -10,6 +10,19 @@ use super::simd::Level;
 pub(super) const LINE_BYTES: usize = 64;
 /// A larger output would not stay in the caches, so it is written past them, and never fetched.
 pub(super) const MIN_STREAMED_BYTES: usize = 32 << 20;
+/// Fewer bytes do not repay a start on a line.
+const MIN_ALIGNED_BYTES: usize = 8 << 10;
+
+/// How many of the `len` items from `start` on to take apart, so that the others start a line. A vector that is stored
+/// across two lines costs as much as two.
+#[inline(always)]
+pub(crate) fn lead<T>(start: *const T, len: usize) -> usize {
+    if const { LINE_BYTES.is_multiple_of(size_of::<T>()) } && len * size_of::<T>() >= MIN_ALIGNED_BYTES {
+        start.addr().wrapping_neg() % LINE_BYTES / size_of::<T>()
+    } else {
+        0
+    }
+}
 
 /// Copies to memory that will not be read soon, without first fetching what was there.
 ///

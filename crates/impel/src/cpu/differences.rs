@@ -3,6 +3,7 @@
 use std::mem::replace;
 use std::slice;
 
+use super::caches::lead;
 use super::simd::widened_over;
 use super::wide::{one_at_a_time, read};
 use super::{Chunks, Relay};
@@ -28,12 +29,18 @@ pub(crate) unsafe fn differences<T: Copy + Send + Sync>(
             pair,
             #[inline(always)]
             |pair| {
-                let mut before = first;
-                for slot in &mut items[rest..] {
-                    one_at_a_time::<T>();
-                    // SAFETY: it is a reference.
-                    let item = unsafe { read(slot) };
-                    *slot = pair(replace(&mut before, item), item);
+                let (mut before, mut items) = (first, &mut items[rest..]);
+                while !items.is_empty() {
+                    let count = match lead(items.as_ptr(), items.len()) {
+                        0 => items.len(),
+                        lead => lead,
+                    };
+                    for slot in items.split_off_mut(..count).expect("it has so many") {
+                        one_at_a_time::<T>();
+                        // SAFETY: it is a reference.
+                        let item = unsafe { read(slot) };
+                        *slot = pair(replace(&mut before, item), item);
+                    }
                 }
             },
         );

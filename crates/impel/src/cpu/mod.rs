@@ -53,6 +53,7 @@ mod workers;
 mod write;
 
 pub(crate) use ahead::{Ahead, Progress, ahead, prefetch};
+pub(crate) use caches::lead;
 pub(crate) use chain_scan::scan_chain;
 pub use chunk::Chunk;
 pub use chunks::Chunks;

@@ -3,6 +3,7 @@
 use std::hint::select_unpredictable;
 
 use super::Chunks;
+use super::caches::lead;
 use super::room::Slots;
 use super::simd::widened_over;
 use crate::{DevicePtr, Result};
@@ -28,7 +29,8 @@ pub(crate) unsafe fn replace<T: Copy + Send + Sync>(
                 let items =
                     unsafe { std::slice::from_raw_parts_mut((items + chunk.start).as_raw(), chunk.len) };
                 let (mut flags, mut spare, new) = (Slots::<bool, BATCH>::new(), new, new);
-                for batch in items.chunks_mut(BATCH) {
+                let (head, body) = items.split_at_mut(lead(items.as_ptr(), items.len()));
+                for batch in std::iter::once(head).chain(body.chunks_mut(BATCH)) {
                     let (flags, mut any) = (flags.start(), 0);
                     for (index, &item) in batch.iter().enumerate() {
                         let flag = is_replaced(item);

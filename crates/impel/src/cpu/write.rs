@@ -2,9 +2,10 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::mem::replace;
 
 use super::Chunks;
-use super::caches::{Fence, LINE_BYTES, MIN_STREAMED_BYTES, copy_past};
+use super::caches::{Fence, LINE_BYTES, MIN_STREAMED_BYTES, copy_past, lead};
 use super::indices::each_index;
 use super::room::Slots;
 use super::simd::{level, widened_over};
@@ -15,8 +16,6 @@ use crate::operator::Mode;
 
 /// An output that is written past the caches is made so many bytes at a time, if two items fit.
 const BATCH_BYTES: usize = 1024;
-/// Fewer bytes do not repay a start on a line of the cache.
-const MIN_ALIGNED_BYTES: usize = 8 << 10;
 /// So many copies of a wide value are written one by one, and the rest up to so many at a time.
 const FIRST_COPIES: usize = 8;
 const MOST_COPIES: usize = 32;
@@ -51,6 +50,7 @@ pub(crate) fn write<M: Mode, C: Chain<M>>(
                     stream,
                     is_gathered: is_gathered(chain),
                     looks_back: chain.looks_back(),
+                    lead: chain.lead(start, chunk.len),
                     chain: PhantomData::<(C, M)>,
                 };
                 // SAFETY: the chunk is one of this pass, and is inside the sink.
@@ -106,6 +106,7 @@ struct Part<S, C, M> {
     stream: Option<Stream>,
     is_gathered: bool,
     looks_back: bool,
+    lead: usize,
     chain: PhantomData<(C, M)>,
 }
 
@@ -120,12 +121,16 @@ impl<M: Mode, C: Chain<M>, S: Sink<Item = C::Item>> Take<C::Item> for Part<S, C,
             {
                 return fill(slots.add(start), len, self.stream.as_ref(), (items, self.looks_back));
             }
-            for index in 0..len {
-                if self.is_gathered {
-                    not_in_vectors();
-                }
-                if let Some(item) = items.item(index) {
-                    sink.write(start + index, item);
+            let mut done = 0;
+            while done < len {
+                let end = if done < self.lead { self.lead.min(len) } else { len };
+                for index in replace(&mut done, end)..end {
+                    if self.is_gathered {
+                        not_in_vectors();
+                    }
+                    if let Some(item) = items.item(index) {
+                        sink.write(start + index, item);
+                    }
                 }
             }
         }
@@ -143,11 +148,7 @@ unsafe fn fill<T>(
     stream: Option<&Stream>,
     (cursor, looks_back): (impl Cursor<T>, bool),
 ) {
-    let mut done = 0;
-    // A store that straddles two lines costs as much as two.
-    let is_aligned_first =
-        LINE_BYTES.is_multiple_of(size_of::<T>()) && len * size_of::<T>() >= MIN_ALIGNED_BYTES;
-    let lead = if is_aligned_first { slots.addr().wrapping_neg() % LINE_BYTES / size_of::<T>() } else { 0 };
+    let (mut done, lead) = (0, lead(slots, len));
     while done < len {
         // SAFETY: the items fit the rest of the batch, where they are aligned as in their slots.
         unsafe {

@@ -99,6 +99,13 @@ pub trait Chain<M: Mode = OnDevice>: Sized + Sync {
         false
     }
 
+    /// The [`cpu::lead`] of a slice that it changes, at so many positions.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn lead(&self, _first: usize, _count: usize) -> usize {
+        0
+    }
+
     /// Where the items lie in the host's memory, if the chain is just a slice.
     #[doc(hidden)]
     #[inline(always)]

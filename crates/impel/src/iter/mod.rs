@@ -159,6 +159,11 @@ macro_rules! reads_in_step {
         fn looks_back(&self) -> bool {
             $(self.$base.looks_back())||+
         }
+
+        #[inline(always)]
+        fn lead(&self, first: usize, count: usize) -> usize {
+            0usize$(.max(self.$base.lead(first, count)))+
+        }
     };
 }
 
