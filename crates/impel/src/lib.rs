@@ -57,6 +57,18 @@ pub use device::{Counters, Device, Event, Graph, GraphData, Placement};
 pub use error::{Error, Fault, Result};
 pub use float::Float;
 pub use gpu::Shape;
+/// What a [`DeviceVec`] can hold.
+///
+/// ```
+/// # use impel::prelude::*;
+/// fn last<T: Element>(v: &DeviceVec<T>) -> impel::Result<T> {
+///     v.read(v.len() - 1)
+/// }
+///
+/// assert_eq!(last(&Device::best()?.upload(&[('a', [1.5, 2.5])])?)?, ('a', [1.5, 2.5]));
+/// # Ok::<(), impel::Error>(())
+/// ```
+///
 pub use impel_ir::Element;
 /// An operator that names a field takes that field alone, and needs no derive. With one, it can call the struct's
 /// methods and pass it on. The struct is `Copy`, and holds [`View`]s, [`Atomics`], [`Shared`] items, elements,

@@ -17,6 +17,16 @@ const fn exceeds_word<T>() -> bool {
 }
 
 /// See [`Neighbours::adjacent_difference`](super::Neighbours::adjacent_difference).
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::{Adjacent, Iter};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let steps: Adjacent<Iter<i32>, _, i32> = v.iter().adjacent_difference(op!(|a, b| a - b));
+/// assert_eq!(steps.collect()?.to_vec()?, [1, 1, 1]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[must_use = "a chain does nothing until it is consumed"]
 pub struct Adjacent<C, P, T> {
     pub(super) base: C,

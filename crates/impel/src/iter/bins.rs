@@ -95,6 +95,15 @@ impl<T, M, B: Bins<T, M>> Bins<T, M> for &B {
 }
 
 /// See [`even`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::bins::{self, Even};
+///
+/// let halves: Even<f32> = bins::even(0.0..1.0, 2)?;
+/// assert_eq!([0.1, 0.6, 0.7].par().histogram::<u32>(halves)?, [1, 2]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Even<T> {
     count: usize,
@@ -256,6 +265,16 @@ impl<T: Number, M> Bins<T, M> for Even<T> {
 }
 
 /// See [`by_edges`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::bins::{self, ByEdges};
+///
+/// let dev = Device::best()?;
+/// let decades: ByEdges<i32> = bins::by_edges(&dev.upload(&[1, 10, 100])?)?;
+/// assert_eq!(dev.upload(&[5, 50, 60])?.iter().histogram::<u32>(&decades)?.to_vec()?, [1, 2]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 pub struct ByEdges<T, M = OnDevice> {
     edges: Edges<T>,
     mode: PhantomData<fn() -> M>,
@@ -310,6 +329,15 @@ impl<T: Key, M> Bins<T, M> for ByEdges<T, M> {
 }
 
 /// See [`by_index`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::bins::{self, ByIndex};
+///
+/// let labels: ByIndex = bins::by_index(3);
+/// assert_eq!([2u8, 0, 2].par().histogram::<u32>(labels)?, [1, 0, 2]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct ByIndex(usize);
 

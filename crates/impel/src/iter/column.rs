@@ -74,6 +74,16 @@ impl<'a, T: Data<M>, M> Column<'a, T, M> {
 }
 
 /// The items of a slice, by value.
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::Iter;
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let items: Iter<i32> = v.iter();
+/// assert_eq!(items.collect()?.to_vec()?, [1, 2, 3]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[must_use = "a chain does nothing until it is consumed"]
 pub struct Iter<'a, T, M = OnDevice>(Column<'a, T, M>, PhantomData<&'a [T]>);
 
@@ -188,6 +198,11 @@ impl<'s, T: Data<M>, M: Mode> Chain<M> for IterMut<'s, T, M> {
             std::hint::assert_unchecked(!items.is_null());
             Some(&mut *items.add(start + index))
         })
+    }
+
+    #[inline(always)]
+    fn lead(&self, first: usize, count: usize) -> usize {
+        crate::cpu::lead(self.0.host_pointer(first), count)
     }
 }
 

@@ -98,6 +98,21 @@ impl Sink for Discard {
 
 /// What [`write_to`](super::ExactChain::write_to) can fill with items of type `T`: a mutable vector or slice, or
 /// a tuple of destinations.
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::Destination;
+///
+/// fn number(dev: &Device, out: impl Destination<u32>) -> impel::Result<()> {
+///     dev.range(1..3).write_to(out)
+/// }
+///
+/// let dev = Device::best()?;
+/// let mut v = dev.upload(&[0, 0])?;
+/// number(&dev, &mut v)?;
+/// assert_eq!(v.to_vec()?, [1, 2]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "items of type `{T}` cannot be written to `{Self}`",
     note = "a destination has the items' own type; convert them with `map` first"
@@ -193,6 +208,14 @@ pub(crate) use with_column_tuples;
 with_column_tuples!(tuple_destinations);
 
 /// A vector, or a pair of them, that a chain of `T` can be collected into.
+///
+/// ```
+/// # use impel::prelude::*;
+/// let mut columns = (Vec::new(), Vec::new());
+/// [(1, 'a'), (2, 'b')].par().unzip_into_vecs(&mut columns)?;
+/// assert_eq!(columns, (vec![1, 2], vec!['a', 'b']));
+/// # Ok::<(), impel::Error>(())
+/// ```
 pub trait Collection<T, M = OnDevice>: Sized {
     #[doc(hidden)]
     fn empty(device: &Device) -> Self;

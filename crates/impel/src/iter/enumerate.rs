@@ -4,6 +4,16 @@ use crate::cpu::Chunk;
 use crate::plan::{Node, Plan, Window};
 
 /// See [`Chain::enumerate`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::{Enumerate, Iter};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let numbered: Enumerate<Iter<i32>> = v.iter().enumerate();
+/// assert_eq!(numbered.collect()?.to_vec()?, [(0, 1), (1, 2), (2, 3)]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone, Copy)]
 pub struct Enumerate<C>(pub(crate) C);

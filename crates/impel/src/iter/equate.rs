@@ -6,6 +6,18 @@ use crate::{Element, OnDevice, OnHost, Op, Op2, op};
 
 /// What a chain can compare with `==`: on a device, whatever an operator can, and in ordinary slices any
 /// [`PartialEq`] type. So a NaN equals nothing, and `-0.0` equals `0.0`.
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::Equate;
+///
+/// fn runs<T: Element + Equate>(v: &DeviceVec<T>) -> impel::Result<usize> {
+///     v.iter().dedup().count()
+/// }
+///
+/// assert_eq!(runs(&Device::best()?.upload(&[0.0, -0.0, f32::NAN, f32::NAN])?)?, 3);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a chain cannot compare items of type `{Self}` with `==`",
     note = "on a struct of your own, put `#[device]` above its `#[derive(PartialEq)]`",

@@ -8,6 +8,16 @@ use crate::operator::Description;
 use crate::{Op, op};
 
 /// See [`Chain::filter`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::{Filter, Iter};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let odd: Filter<Iter<i32>, _> = v.iter().filter(op!(|n| n % 2 == 1));
+/// assert_eq!(odd.collect()?.to_vec()?, [1, 3]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone, Copy)]
 pub struct Filter<C, F> {

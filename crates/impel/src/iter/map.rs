@@ -8,6 +8,16 @@ use crate::Op;
 use crate::operator::Description;
 
 /// See [`Chain::map`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::{Iter, Map};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let are_odd: Map<Iter<i32>, _, bool> = v.iter().map(op!(|n| n % 2 == 1));
+/// assert_eq!(are_odd.collect()?.to_vec()?, [true, false, true]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone, Copy)]
 pub struct Map<C, F, R> {

@@ -8,6 +8,15 @@ use crate::plan::{Node, Plan, Window};
 use crate::{Device, Error, Integer, Op, Shape};
 
 /// See [`Device::range`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::Range;
+///
+/// let numbers: Range<u32> = Device::best()?.range(2..5);
+/// assert_eq!(numbers.collect()?.to_vec()?, [2, 3, 4]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone)]
 pub struct Range<T> {

@@ -5,6 +5,15 @@ use crate::plan::{Node, Plan, Window};
 use crate::{Device, Element, OnDevice};
 
 /// See [`Device::repeat`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::Repeat;
+///
+/// let halves: Repeat<f32> = Device::best()?.repeat(0.5, 2);
+/// assert_eq!(halves.collect()?.to_vec()?, [0.5, 0.5]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone)]
 pub struct Repeat<T, M = OnDevice> {

@@ -4,6 +4,16 @@ use crate::cpu::Chunk;
 use crate::plan::{Plan, Window};
 
 /// See [`Chain::rev`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::{Iter, Rev};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let backwards: Rev<Iter<i32>> = v.iter().rev();
+/// assert_eq!(backwards.collect()?.to_vec()?, [3, 2, 1]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone, Copy)]
 pub struct Rev<C>(pub(super) C);

@@ -30,6 +30,19 @@ pub struct Runs<C, F, M = OnDevice> {
 }
 
 /// Keys that values can go beside: an [`ExactChain`], or a [`prefix`](crate::Defer::prefix) of one.
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::RunKeys;
+///
+/// fn sums(keys: impl RunKeys<Item = u8>, values: &DeviceVec<i32>) -> impel::Result<Vec<(u8, i32)>> {
+///     keys.runs().reduce(values, op!(|a, b| a + b)).collect()?.to_vec()
+/// }
+///
+/// let dev = Device::best()?;
+/// assert_eq!(sums(dev.upload(&[7, 7, 8])?.iter(), &dev.upload(&[1, 2, 4])?)?, [(7, 3), (8, 4)]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "the length of this chain is not known until it has run",
     note = "do this before the `filter`, or `collect` first"

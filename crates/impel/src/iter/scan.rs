@@ -12,6 +12,16 @@ const fn is_wide<T>() -> bool {
 }
 
 /// See [`Chain::inclusive_scan`] and [`Chain::exclusive_scan`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::{Iter, Scan};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let sums: Scan<Iter<i32>, _, i32> = v.iter().inclusive_scan(op!(|a, b| a + b));
+/// assert_eq!(sums.collect()?.to_vec()?, [1, 3, 6]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[must_use = "a chain does nothing until it is consumed"]
 pub struct Scan<C, F, T> {
     base: C,

@@ -7,6 +7,16 @@ use crate::cpu::Chunk;
 use crate::plan::{Plan, Window};
 
 /// See [`Chain::take`] and [`Chain::skip`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::{Iter, Section};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let rest: Section<Iter<i32>> = v.iter().skip(1);
+/// assert_eq!(rest.collect()?.to_vec()?, [2, 3]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone)]
 pub struct Section<C> {

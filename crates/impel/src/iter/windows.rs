@@ -9,6 +9,16 @@ use crate::plan::{Node, Plan, Window};
 use crate::{Device, Result};
 
 /// See [`Neighbours::windows`](super::Neighbours::windows).
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::{Iter, Windows};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let pairs: Windows<Iter<i32>, 2> = v.iter().windows();
+/// assert_eq!(pairs.collect()?.to_vec()?, [[1, 2], [2, 3]]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone, Copy)]
 pub struct Windows<C, const N: usize>(pub(super) [C; N]);

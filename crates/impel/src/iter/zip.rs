@@ -5,6 +5,16 @@ use crate::cpu::Chunk;
 use crate::plan::{Node, Plan, Window};
 
 /// See [`Chain::zip`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::{Iter, Rev, Zip};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let pairs: Zip<Iter<i32>, Rev<Iter<i32>>> = v.iter().zip(v.iter().rev());
+/// assert_eq!(pairs.collect()?.to_vec()?, [(1, 3), (2, 2), (3, 1)]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone, Copy)]
 pub struct Zip<A, B>(pub(super) A, pub(super) B);

@@ -138,6 +138,18 @@ impl Mode for OnHost {
 }
 
 /// What a chain can store or combine: an [`Element`] on a device, and any `Copy` type in ordinary slices.
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::{OnHost, iter::Data};
+///
+/// fn reversed<T: Data<OnHost>>(items: &[T]) -> impel::Result<Vec<T>> {
+///     items.par().rev().collect()
+/// }
+///
+/// assert_eq!(reversed(&["a", "b"])?, ["b", "a"]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a chain cannot store or combine items of type `{Self}`",
     note = "on a device they must be `Element`s, and in ordinary slices `Copy + Send + Sync`"

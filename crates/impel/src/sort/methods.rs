@@ -122,6 +122,15 @@ pub trait Sort<T: Data<M>, M: Mode = OnDevice> {
 }
 
 /// One of a tuple of columns that [sort](Sort) together: a mutable vector or slice.
+///
+/// ```
+/// # use impel::prelude::*;
+/// let dev = Device::best()?;
+/// let (mut ages, mut ids) = (dev.upload(&[30, 20])?, dev.upload(&[1u8, 2])?);
+/// (&mut ages, ids.as_mut_slice()).sort_by_key(op!(|(age, _)| age))?;
+/// assert_eq!(ids.to_vec()?, [2, 1]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 pub trait SortColumn<T, M = OnDevice> {
     #[doc(hidden)]
     fn column(&mut self) -> Column<'_, T, M>;

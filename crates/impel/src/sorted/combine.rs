@@ -40,9 +40,29 @@ impl Operation {
 }
 
 /// Marks the [`Combined`] whose length is known before it runs.
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::sorted::{Combined, Merge};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let both: Combined<_, _, Merge> = v.iter().assume_sorted().merge(&v);
+/// assert_eq!(both.collect()?.to_vec()?, [1, 1, 2, 2, 3, 3]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 pub enum Merge {}
 
 /// Marks those whose length is not.
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::sorted::{Combined, SetOperation};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let either: Combined<_, _, SetOperation> = v.iter().assume_sorted().union(v.device().range(3..5));
+/// assert_eq!(either.collect()?.to_vec()?, [1, 2, 3, 4]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 pub enum SetOperation {}
 
 /// [`Merge`] or [`SetOperation`]. A program compiles the loops of only those that it uses.

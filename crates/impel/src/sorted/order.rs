@@ -13,6 +13,20 @@ use crate::plan::Plan;
 use crate::{Key, OnDevice, Op, Op2, Result};
 
 /// An order of items of type `T`: [`DefaultOrder`], [`ByKey`] or [`ByComparator`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::{iter::Iter, sorted::{Order, Sorted}};
+///
+/// fn has_two(table: Sorted<Iter<i32>, impl Order<i32, Key = i32>>) -> impel::Result<bool> {
+///     table.contains(2)
+/// }
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// assert!(has_two(v.iter().assume_sorted())?);
+/// assert!(!has_two(v.iter().assume_sorted_by_key(op!(|n| n * n)))?);
+/// # Ok::<(), impel::Error>(())
+/// ```
 pub trait Order<T, M: Mode = OnDevice>: Sync {
     /// What is compared, and so what a search looks for.
     type Key: Data<M>;
@@ -36,6 +50,16 @@ pub trait Order<T, M: Mode = OnDevice>: Sync {
 }
 
 /// See [`assume_sorted`](super::AssumeSorted::assume_sorted).
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::sorted::{DefaultOrder, Sorted};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let table: Sorted<_, DefaultOrder> = v.iter().assume_sorted();
+/// assert_eq!(table.lower_bound(3)?, 2);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct DefaultOrder;
@@ -72,6 +96,16 @@ impl<K: Key + Data<M>, M: Mode> Order<K, M> for DefaultOrder {
 }
 
 /// See [`assume_sorted_by_key`](super::AssumeSorted::assume_sorted_by_key).
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::sorted::{ByKey, Sorted};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let table: Sorted<_, ByKey<_, i32>> = v.iter().assume_sorted_by_key(op!(|n| n * n));
+/// assert_eq!(table.lower_bound(9)?, 2);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct ByKey<F, K>(pub(super) F, pub(super) PhantomData<fn() -> K>);
 
@@ -97,6 +131,16 @@ impl<T, K: Key + Data<M>, F: Op<T, K, M>, M: Mode> Order<T, M> for ByKey<F, K> {
 }
 
 /// See [`assume_sorted_by`](super::AssumeSorted::assume_sorted_by).
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::sorted::{ByComparator, Sorted};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let table: Sorted<_, ByComparator<_>> = v.iter().rev().assume_sorted_by(op!(|a, b| b.cmp(&a)));
+/// assert_eq!(table.lower_bound(1)?, 2);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct ByComparator<F>(pub(super) F);
 

@@ -7,6 +7,16 @@ use crate::plan::{Node, Plan, Window};
 use crate::{Device, Error, Result};
 
 /// See [`Reindex::chain`](super::Reindex::chain).
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::{Concat, Iter, Range};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let longer: Concat<Iter<i32>, Range<i32>> = v.iter().chain(v.device().range(8..10));
+/// assert_eq!(longer.collect()?.to_vec()?, [1, 2, 3, 8, 9]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone, Copy)]
 pub struct Concat<A, B>(pub(super) A, pub(super) B);

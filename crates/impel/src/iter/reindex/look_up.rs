@@ -8,6 +8,16 @@ use crate::{OnDevice, Result};
 const MAX_SHORT: usize = 1 << 14;
 
 /// The items of one chain at the indices that another yields. See [`Reindex`](super::Reindex).
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::{Iter, LookUp};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let middle: LookUp<Iter<i32>, _> = v.iter().gather(v.device().range(1..2));
+/// assert_eq!(middle.collect()?.to_vec()?, [2]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 #[must_use = "a chain does nothing until it is consumed"]
 #[derive(Clone, Copy)]
 pub struct LookUp<C, I> {

@@ -18,14 +18,64 @@ use crate::random::{Permutation, Philox};
 use crate::{OnDevice, Position, Result, op};
 
 /// See [`Reindex::gather`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::{Gather, Iter, Range};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let middle: Gather<Iter<i32>, Range<u32>> = v.iter().gather(v.device().range(1..2));
+/// assert_eq!(middle.collect()?.to_vec()?, [2]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 pub type Gather<C, I> = LookUp<C, Apply<I, InBounds>>;
 /// See [`Reindex::step_by`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::{Iter, StepBy};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let every_other: StepBy<Iter<i32>> = v.iter().step_by(2);
+/// assert_eq!(every_other.collect()?.to_vec()?, [1, 3]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 pub type StepBy<C> = Routed<C, Stride>;
 /// See [`Reindex::repeat_each`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::{Iter, RepeatEach};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let doubled: RepeatEach<Iter<i32>> = v.iter().repeat_each(2);
+/// assert_eq!(doubled.collect()?.to_vec()?, [1, 1, 2, 2, 3, 3]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 pub type RepeatEach<C> = Routed<C, Stretch>;
 /// See [`Reindex::tiled`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::{Iter, Tiled};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let twice: Tiled<Iter<i32>> = v.iter().tiled(2);
+/// assert_eq!(twice.collect()?.to_vec()?, [1, 2, 3, 1, 2, 3]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 pub type Tiled<C> = Routed<C, Wrap>;
 /// See [`Reindex::shuffled`].
+///
+/// ```
+/// # use impel::prelude::*;
+/// use impel::iter::{Iter, Shuffled};
+///
+/// let v = Device::best()?.upload(&[1, 2, 3])?;
+/// let mixed: Shuffled<Iter<i32>> = v.iter().shuffled(7);
+/// assert_eq!(mixed.sorted()?.to_vec()?, [1, 2, 3]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 pub type Shuffled<C> = Routed<C, Permutation>;
 
 /// Lazy views of a chain: its items at other positions. They take no memory, and only the items that they yield are
