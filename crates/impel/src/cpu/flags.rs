@@ -102,11 +102,11 @@ unsafe fn pack_as<S: Simd, V: SimdBase<S>>(
             // SAFETY: no more items are kept than have been read, so `out` has room for a whole word's.
             unsafe {
                 let (items, out) = (items.add((group * GROUP + word) * WORD), out.add(count));
-                let own = bits.count_ones() as usize;
-                if const { is_slow_to_pack::<S, V>() } && set <= GROUP * (FEW + 1) && own <= 2 * FEW {
-                    pack_few::<_, { 2 * FEW }>(items, bits, out);
-                } else if V::LEN < WORD / 2 && set <= GROUP * FEW / 2 && own <= FEW {
+                let (own, is_slow) = (bits.count_ones() as usize, const { is_slow_to_pack::<S, V>() });
+                if V::LEN < WORD / 2 && set <= if is_slow { FEW } else { GROUP * FEW / 2 } && own <= FEW {
                     pack_few::<_, FEW>(items, bits, out);
+                } else if is_slow && set <= GROUP * (FEW + 1) && own <= 2 * FEW {
+                    pack_few::<_, { 2 * FEW }>(items, bits, out);
                 } else {
                     pack_word::<S, V>(simd, items, bits, out);
                 }
@@ -219,7 +219,7 @@ mod tests {
     /// From none set to all set.
     fn patterns() -> impl Iterator<Item = Vec<bool>> {
         let flag = |index, share| Philox::new(7).block_at(index).0 % 100 < share;
-        [0, 1, 3, 50, 97, 100]
+        [0, 1, 3, 7, 50, 97, 100]
             .into_iter()
             .map(move |share| (0..5 * WORD as u64).map(|index| flag(index, share)).collect())
     }

@@ -5,11 +5,18 @@
 use std::hint::black_box;
 use std::ops::Range;
 
+use super::runs::MIN_LOOPED_ITEMS;
 use super::simd::{IS_WIDENED, has_masked_loads};
 use super::tree::is_integer;
 
-/// The mean lengths for which that is the fastest way.
-const LENGTHS: Range<usize> = 12..128;
+/// Stretches that are shorter on average are faster in one scan.
+const MIN_ITEMS: usize = 12;
+
+/// Whether `count` stretches of so many `items` are too long for a scan, and too short for plain loops.
+#[inline(always)]
+pub(super) fn are_middling(count: usize, items: usize) -> bool {
+    items / MIN_ITEMS >= count && items / MIN_LOOPED_ITEMS < count
+}
 
 /// The multiple that a loop is padded to.
 #[derive(Clone, Copy)]
@@ -22,8 +29,7 @@ impl Padding {
         let suits = IS_WIDENED && is_integer::<T>() && has_masked_loads::<T>();
         let is_wide = size_of::<T>() < size_of::<u64>() && items >= 16 * count;
         // A loop of a known length would be unrolled, and no longer vectorise.
-        (suits && (LENGTHS.start * count..LENGTHS.end * count).contains(&items))
-            .then(|| Self(black_box(if is_wide { 64 } else { 32 })))
+        (suits && are_middling(count, items)).then(|| Self(black_box(if is_wide { 64 } else { 32 })))
     }
 
     /// The total of the items at `positions`, from left to right. They are from 1 to 2^15.

@@ -10,7 +10,7 @@ use super::padded::Padding;
 use super::room::Slots;
 use super::scan::{BLOCK, Stretch, suits_vectors};
 use super::tree::{in_a_row, is_integer};
-use super::{Chunk, Progress, Room};
+use super::{Chunk, Progress, Room, Way};
 
 /// Where runs are shorter than this on average, one scan is faster than a loop for each.
 pub(super) const MIN_LOOPED_ITEMS: usize = 128;
@@ -37,7 +37,7 @@ impl<K: Copy, V: Copy> Parts<K, V> {
     /// Calls `item` with each index below `len`, in order. If a run's total depends on its length alone, `of_length` gives it.
     #[inline(always)]
     pub(crate) fn new(
-        chunk: Chunk<'_>,
+        (chunk, way): (Chunk<'_>, Way),
         len: usize,
         item: impl Fn(usize) -> ((K, bool), V),
         (combine, of_length): (&impl Fn(V, V) -> V, impl Fn(usize) -> Option<V>),
@@ -50,7 +50,7 @@ impl<K: Copy, V: Copy> Parts<K, V> {
             if const { suits_vectors::<V>() && size_of::<K>() <= size_of::<u64>() }
                 && len >= MIN_BLOCKED_ITEMS
             {
-                parts.by_blocks(item, combine, of_length, progress);
+                parts.by_blocks(way, item, combine, of_length, progress);
             } else if len > 0 {
                 parts.in_a_row(item, combine);
             }
@@ -90,6 +90,7 @@ impl<K: Copy, V: Copy> Parts<K, V> {
     #[inline(always)]
     unsafe fn by_blocks(
         &mut self,
+        way: Way,
         item: impl Fn(usize) -> ((K, bool), V),
         combine: &impl Fn(V, V) -> V,
         of_length: impl Fn(usize) -> Option<V>,
@@ -130,9 +131,10 @@ impl<K: Copy, V: Copy> Parts<K, V> {
                     batch += each;
                 }
                 let flags = slice::from_raw_parts(heads, len);
-                let padding = |count| Padding::for_stretches::<V>(count, len);
+                let padding = |count| Padding::for_stretches::<V>(count, len).filter(|_| way == Way::Usual);
                 let are_long = |count| {
                     is_count
+                        || way == Way::Loops
                         || is_integer::<V>() && count <= len / MIN_LOOPED_ITEMS + 1
                         || padding(count).is_some()
                 };

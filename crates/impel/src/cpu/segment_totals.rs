@@ -6,7 +6,7 @@ use super::runs::{MIN_BLOCKED_ITEMS, MIN_LOOPED_ITEMS};
 use super::scan::suits_vectors;
 use super::simd::widened_over;
 use super::tree::{LEAD, after_lead, in_a_row, is_integer, lower_levels, total_of};
-use super::{Chunk, Chunks, Parts, ahead, as_one_chunk};
+use super::{Chunk, Chunks, Parts, Race, Way, ahead, as_one_chunk};
 use crate::Result;
 use crate::iter::{Cursor, ExactChain, Sink};
 use crate::operator::Mode;
@@ -79,7 +79,7 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
     let levels = paired_levels::<T>(cuts, chunks);
     let fills_vectors = is_integer::<T>() && matches!(cuts, Cuts::Every(each) if each.is_multiple_of(LEAD));
     let min_looped = if size_of::<T>() < size_of::<u64>() { MIN_LOOPED_ITEMS } else { MIN_LOOPED_ITEMS / 4 };
-    let ends_of = |chunk: Chunk<'_>| {
+    let ends_by = |chunk: Chunk<'_>, way: Way| {
         // SAFETY: the chunk is one of this pass, and each of its positions is asked for once. A segment that starts and
         // ends in it has its slot of the sink written nowhere else.
         widened_over(
@@ -91,8 +91,9 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                 let item = |index| cursor.item(index).expect("the chain has no gaps");
                 let (ended, len) = occupied.ending_in(chunk);
                 let parts = ended.len() + usize::from(len < chunk.len);
+                let is_looped = is_foreseen || way == Way::Loops;
                 // Any other chain's loop might not vectorise.
-                let is_padded = !is_foreseen && chain.as_host_slice().is_some();
+                let is_padded = way == Way::Usual && !is_foreseen && chain.as_host_slice().is_some();
                 let padding = Padding::for_stretches::<T>(parts, chunk.len).filter(|_| is_padded);
                 let totals = if const { suits_vectors::<T>() } && levels >= 2 {
                     let (totals, len) = (chunk.room::<T>(chunk.len / 4 + 1), ((chunk.len - 1) >> levels) + 1);
@@ -106,7 +107,7 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                     }
                     totals
                 } else if const { suits_vectors::<T>() }
-                    && !is_foreseen
+                    && !is_looped
                     && padding.is_none()
                     && ended.len() * min_looped > chunk.len
                 {
@@ -114,7 +115,7 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                     let heads = occupied.heads(chunk);
                     *heads.at(0) = false;
                     Parts::new(
-                        chunk,
+                        (chunk, way),
                         chunk.len,
                         #[inline(always)]
                         |index| (((), *heads.at(index)), item(index)),
@@ -148,6 +149,13 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                 Some(Ends { first, open: (len < chunk.len).then(|| *totals.at(ended.len())) })
             },
         )
+    };
+    let race = Race::new();
+    if !is_foreseen {
+        race.open(cuts.count(chunks.len), chunks.len);
+    }
+    let ends_of = |chunk: Chunk<'_>| {
+        race.run::<T, _>(chunk, |way| ends_by(chunk, way), |_| occupied.ending_in(chunk).0.len())
     };
     let join = |earlier: Ends<T>, later: Ends<T>| {
         let extend = |more| earlier.open.map_or(more, |open| combine(open, more));

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::adjacent::{Heads, Pairing};
 use super::{Adjacent, Chain, Cursor, Data, Filter, Map, Mode, reads_in_step, same_items, same_source};
-use crate::cpu::{Chunk, Parts, ahead};
+use crate::cpu::{Chunk, Parts, Way, ahead};
 use crate::{Op, Op2, op};
 
 /// What `pick` takes from each item that heads a run, given its flag too. `part` takes the same, for the CPU.
@@ -57,7 +57,7 @@ where
             let slice = base.as_host_slice().map(|slice| slice.add(chunk.start));
             let mut progress = ahead!(base, chunk);
             let parts = Parts::new(
-                chunk,
+                (chunk, Way::Usual),
                 chunk.len.saturating_sub(2),
                 #[inline(always)]
                 |index| {

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 
 use super::{Chain, Cursor, Data, Mode, Promised, reads_in_step, same_source};
-use crate::cpu::{Chunk, Parts, Ranked, Ranks, Relay, Room, ahead, count_heads, is_integer, read};
+use crate::cpu::{Chunk, Parts, Race, Ranked, Ranks, Relay, Room, ahead, count_heads, is_integer, read};
 use crate::plan::{Node, Plan, Window};
 use crate::{Device, Error, Integer, OnDevice, Op2, Result};
 
@@ -16,11 +16,12 @@ pub(crate) struct RunTotals<C, F, L, K, V> {
     /// Gives the total of a run of so many items, if that is all it depends on.
     of_length: L,
     relay: Relay<Option<(K, V)>>,
+    race: Race,
 }
 
 impl<C, F, L, K: Copy, V: Copy> RunTotals<C, F, L, K, V> {
     pub(crate) fn new(base: C, op: F, of_length: L) -> Self {
-        Self { base, op, of_length, relay: Relay::new(None) }
+        Self { base, op, of_length, relay: Relay::new(None), race: Race::new() }
     }
 }
 
@@ -86,14 +87,24 @@ impl<C, F, L: Fn(usize) -> Option<V>, K: Copy, V: Copy> RunTotals<C, F, L, K, V>
         let progress = ahead!(self.base, inner);
         let mut progress = if is_last_stage { progress } else { progress.within_chunk() };
         // SAFETY: each rank comes once.
-        let parts = Parts::new(
+        let parts = self.race.run::<V, _>(
             chunk,
-            items.len(),
             #[inline(always)]
-            |rank| unsafe { items.get(rank) },
-            (&combine, &self.of_length),
-            &mut progress,
+            |way| {
+                Parts::new(
+                    (chunk, way),
+                    items.len(),
+                    #[inline(always)]
+                    |rank| unsafe { items.get(rank) },
+                    (&combine, &self.of_length),
+                    &mut progress,
+                )
+            },
+            |parts| parts.last,
         );
+        if chunk.number == 0 {
+            self.race.open(parts.last, parts.len);
+        }
         progress.until(|| self.relay.has_come_to(chunk));
         let mut ended = 0..parts.last + usize::from(chunk.len > inner.len);
         // SAFETY: the first part is given a key and a total, or is left out. All the others have both.
