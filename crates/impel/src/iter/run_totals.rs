@@ -86,7 +86,6 @@ impl<C, F, L: Fn(usize) -> Option<V>, K: Copy, V: Copy> RunTotals<C, F, L, K, V>
         let items = unsafe { Ranked::new(self.base.cursor(inner), inner, C::IS_FILTERED) };
         let progress = ahead!(self.base, inner);
         let mut progress = if is_last_stage { progress } else { progress.within_chunk() };
-        // SAFETY: each rank comes once.
         let parts = self.race.run::<V, _>(
             chunk,
             #[inline(always)]
@@ -94,6 +93,7 @@ impl<C, F, L: Fn(usize) -> Option<V>, K: Copy, V: Copy> RunTotals<C, F, L, K, V>
                 Parts::new(
                     (chunk, way),
                     items.len(),
+                    // SAFETY: each rank comes once.
                     #[inline(always)]
                     |rank| unsafe { items.get(rank) },
                     (&combine, &self.of_length),
