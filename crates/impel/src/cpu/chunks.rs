@@ -8,7 +8,7 @@ const MIN_CHUNK_ITEMS: usize = 1 << 8;
 /// Chunks that cannot be merged start longer.
 const MIN_FIXED_ITEMS: usize = 1 << 10;
 const MIN_COARSE_ITEMS: usize = 1 << 12;
-const MAX_CHUNK_ITEMS: usize = 1 << 15;
+pub(super) const MAX_CHUNK_ITEMS: usize = 1 << 15;
 /// A chunk's buffers should stay in the core's own cache.
 const MAX_BUFFER_BYTES: usize = 320 << 10;
 /// Enough chunks to keep many threads evenly busy.

@@ -42,7 +42,8 @@ pub(crate) fn compact<M: Mode, C: Chain<M, Item: Data<M>>>(
                     }
                     let (cursor, mut progress) = (chain.cursor(chunk), ahead!(chain, chunk));
                     let [kept] = sift(
-                        (chunk, chain.looks_back()),
+                        chunk,
+                        chain.looks_back(),
                         [Kept::new(chunk, *sink, || relay.peek(chunk))],
                         &mut progress,
                         #[inline(always)]
@@ -77,7 +78,8 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
                 unsafe {
                     let (cursor, mut progress) = (chain.cursor(chunk), ahead!(chain, chunk));
                     let [passed, failed] = sift(
-                        (chunk, chain.looks_back()),
+                        chunk,
+                        chain.looks_back(),
                         [
                             Kept::new(chunk, sinks.0, || Some(relay.peek(chunk)?[0])),
                             Kept::new(chunk, sinks.1, || Some(relay.peek(chunk)?[1])),
@@ -193,7 +195,8 @@ impl<T: Copy> Kept<T> {
 /// A slot that is kept has an item. The sides are new, and the chunk's own.
 #[inline(always)]
 unsafe fn sift<T: Copy, const SIDES: usize>(
-    (chunk, looks_back): (Chunk<'_>, bool),
+    chunk: Chunk<'_>,
+    looks_back: bool,
     mut sides: [Kept<T>; SIDES],
     progress: &mut impl Progress,
     item: impl Fn(usize) -> (MaybeUninit<T>, bool, bool),

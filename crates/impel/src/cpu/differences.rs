@@ -4,6 +4,7 @@ use std::mem::replace;
 use std::slice;
 
 use super::caches::lead;
+use super::indices::lead_and_rest;
 use super::simd::widened_over;
 use super::wide::{one_at_a_time, read};
 use super::{Chunks, Relay};
@@ -29,13 +30,9 @@ pub(crate) unsafe fn differences<T: Copy + Send + Sync>(
             pair,
             #[inline(always)]
             |pair| {
-                let (mut before, mut items) = (first, &mut items[rest..]);
-                while !items.is_empty() {
-                    let count = match lead(items.as_ptr(), items.len()) {
-                        0 => items.len(),
-                        lead => lead,
-                    };
-                    for slot in items.split_off_mut(..count).expect("it has so many") {
+                let (mut before, items) = (first, &mut items[rest..]);
+                for indices in lead_and_rest(lead(items.as_ptr(), items.len()), items.len()) {
+                    for slot in &mut items[indices] {
                         one_at_a_time::<T>();
                         // SAFETY: it is a reference.
                         let item = unsafe { read(slot) };

@@ -88,7 +88,7 @@ impl<T: Copy> Placed<'_, T> {
             let (first_rank, left) = self.rest_of(ordinal, chunk.start + done);
             // SAFETY: the caller's promise is passed on, and the stretches follow each other.
             let (len, ended) = unsafe {
-                // An item with many positions has a stretch to itself, so that all other ranks fit a `u16`.
+                // An item with a batch of positions needs no labels. The ranks of all others fit a `u16`.
                 if first_rank + left.min(BATCH) >= BATCH {
                     let (item, len) = (*self.items.add(ordinal), left.min(chunk.len - done));
                     let copies = Promised(

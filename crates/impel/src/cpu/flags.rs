@@ -16,6 +16,8 @@ const WORD: usize = 64;
 const GROUP: usize = 4;
 /// So few items of a word are faster one by one.
 const FEW: usize = 4;
+/// Where vectors are slow to pack, so are this many.
+const MORE: usize = 8;
 
 /// Whether [`pack`] moves items of this type by the vector.
 pub(super) const fn is_packed_by_vector<T>() -> bool {
@@ -91,7 +93,7 @@ unsafe fn pack_as<S: Simd, V: SimdBase<S>>(
     flags: &[[bool; WORD]],
     out: *mut V::Element,
 ) -> usize {
-    let mut count = 0;
+    let (mut count, [below_for_few, below_for_more]) = (0, const { sparse_limits::<S, V>() });
     for (group, flags) in flags.chunks(GROUP).enumerate() {
         let (mut words, mut set) = ([0; GROUP], 0);
         for (bits, flags) in words.iter_mut().zip(flags) {
@@ -102,11 +104,11 @@ unsafe fn pack_as<S: Simd, V: SimdBase<S>>(
             // SAFETY: no more items are kept than have been read, so `out` has room for a whole word's.
             unsafe {
                 let (items, out) = (items.add((group * GROUP + word) * WORD), out.add(count));
-                let (own, is_slow) = (bits.count_ones() as usize, const { is_slow_to_pack::<S, V>() });
-                if V::LEN < WORD / 2 && set <= if is_slow { FEW } else { GROUP * FEW / 2 } && own <= FEW {
+                let own = bits.count_ones() as usize;
+                if set < below_for_few && own <= FEW {
                     pack_few::<_, FEW>(items, bits, out);
-                } else if is_slow && set <= GROUP * (FEW + 1) && own <= 2 * FEW {
-                    pack_few::<_, { 2 * FEW }>(items, bits, out);
+                } else if set < below_for_more && own <= MORE {
+                    pack_few::<_, MORE>(items, bits, out);
                 } else {
                     pack_word::<S, V>(simd, items, bits, out);
                 }
@@ -117,9 +119,16 @@ unsafe fn pack_as<S: Simd, V: SimdBase<S>>(
     count
 }
 
-/// Whether even twice a [`FEW`] are faster one by one. Of the narrow vectors, those of eight lanes are the quickest.
-const fn is_slow_to_pack<S: Simd, V: SimdBase<S>>() -> bool {
-    size_of::<V>() < 64 && V::LEN != 8
+/// With fewer flags set than these, a group's words are expected to have a [`FEW`] each, and [`MORE`].
+const fn sparse_limits<S: Simd, V: SimdBase<S>>() -> [usize; 2] {
+    // Of the narrow vectors, only those of eight lanes are quick to pack.
+    let is_slow = size_of::<V>() < 64 && V::LEN != 8;
+    match (V::LEN < WORD / 2, is_slow) {
+        (true, true) => [5, 21],
+        (false, true) => [0, 21],
+        (true, false) => [9, 0],
+        (false, false) => [0, 0],
+    }
 }
 
 /// # Safety

@@ -5,12 +5,15 @@
 use std::hint::black_box;
 use std::ops::Range;
 
+use super::chunks::MAX_CHUNK_ITEMS;
 use super::runs::MIN_LOOPED_ITEMS;
 use super::simd::{IS_WIDENED, has_masked_loads};
 use super::tree::is_integer;
 
 /// Stretches that are shorter on average are faster in one scan.
 const MIN_ITEMS: usize = 12;
+/// Loops are padded to a multiple of this. Where narrow items would often take two rounds, it is doubled.
+const MULTIPLE: usize = 32;
 
 /// Whether `count` stretches of so many `items` are too long for a scan, and too short for plain loops.
 #[inline(always)]
@@ -27,12 +30,12 @@ impl Padding {
     #[inline(always)]
     pub(super) fn for_stretches<T>(count: usize, items: usize) -> Option<Self> {
         let suits = IS_WIDENED && is_integer::<T>() && has_masked_loads::<T>();
-        let is_wide = size_of::<T>() < size_of::<u64>() && items >= 16 * count;
+        let is_doubled = size_of::<T>() < size_of::<u64>() && items >= MULTIPLE / 2 * count;
         // A loop of a known length would be unrolled, and no longer vectorise.
-        (suits && are_middling(count, items)).then(|| Self(black_box(if is_wide { 64 } else { 32 })))
+        (suits && are_middling(count, items)).then(|| Self(black_box(MULTIPLE << u32::from(is_doubled))))
     }
 
-    /// The total of the items at `positions`, from left to right. They are from 1 to 2^15.
+    /// The total of the items at `positions`, from left to right. There is one at least, and they are of one chunk.
     #[inline(always)]
     pub(super) fn total<T>(
         self,
@@ -40,6 +43,7 @@ impl Padding {
         item: impl Fn(usize) -> T,
         combine: &impl Fn(T, T) -> T,
     ) -> T {
+        const { assert!(MAX_CHUNK_ITEMS - 1 <= i16::MAX as usize) };
         let (mut total, rest) = (item(positions.start), positions.len() - 1);
         for offset in 0..(rest | (self.0 - 1)) + 1 {
             // The mask is quickest to make in lanes as wide as the items.
@@ -61,7 +65,7 @@ mod tests {
     use crate::prelude::*;
     use crate::random::Philox;
 
-    /// Other debug builds have only the baseline's loops, and so never pad.
+    /// It is here because the library's own tests are the only debug build that has vector loops.
     #[test]
     fn padded_loops_total_just_the_items_of_each_run_in_order() {
         let word = |index| Philox::new(3).block_at(index).0;

@@ -67,7 +67,7 @@ unsafe fn first_of<T: Copy>(
             }
         } else {
             let (mut items, mut flags) = (Slots::<T, BATCH>::new(), Slots::<bool, BATCH>::new());
-            // To narrow lanes of 8 bytes to flags can take longer than the test.
+            // Making a byte of each 8-byte lane can take longer than the test, so that waits until there is a hit.
             let (mut masks, is_wide) = (Slots::<u64, BATCH>::new(), widest_read == size_of::<u64>());
             let (items, flags, masks) = (items.start(), flags.start(), masks.start());
             for first in (0..len).step_by(BATCH) {

@@ -208,9 +208,11 @@ impl<V: Copy> Block<V> {
                         .expect("the chain has no gaps")
                 };
                 if const { suits_vectors::<V>() } {
+                    // Segments have none, and find their heads without looking back.
+                    let has_keys = size_of::<K>() > 0;
                     each_index(
                         first..first + len,
-                        size_of::<K>() > 0,
+                        has_keys,
                         #[inline(always)]
                         |index| (*totals.add(index - first), *heads.add(index - first)) = item(index),
                     );

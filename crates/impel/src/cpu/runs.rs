@@ -37,7 +37,8 @@ impl<K: Copy, V: Copy> Parts<K, V> {
     /// Calls `item` with each index below `len`, in order. If a run's total depends on its length alone, `of_length` gives it.
     #[inline(always)]
     pub(crate) fn new(
-        (chunk, way): (Chunk<'_>, Way),
+        chunk: Chunk<'_>,
+        way: Way,
         len: usize,
         item: impl Fn(usize) -> ((K, bool), V),
         (combine, of_length): (&impl Fn(V, V) -> V, impl Fn(usize) -> Option<V>),

@@ -47,6 +47,29 @@ fn is_foreseen(cuts: Cuts<'_>, items: usize) -> bool {
     }
 }
 
+/// How a chunk's segments are totalled.
+#[derive(Clone, Copy)]
+enum Method {
+    Scan,
+    Loops(Option<Padding>),
+}
+
+impl Method {
+    /// For `count` segments of so many `items`, whose ends are not [foreseen](is_foreseen).
+    #[inline(always)]
+    fn of<T>(way: Way, count: usize, items: usize, is_slice: bool) -> Self {
+        // The loop of any chain but a slice might not vectorise.
+        let padding = Padding::for_stretches::<T>(count, items).filter(|_| is_slice);
+        let min_looped = match way {
+            Way::Usual if padding.is_some() => return Self::Loops(padding),
+            Way::Usual if size_of::<T>() >= size_of::<u64>() => MIN_LOOPED_ITEMS / 4,
+            Way::Usual | Way::Scan => MIN_LOOPED_ITEMS,
+            Way::Loops => 0,
+        };
+        if count * min_looped > items { Self::Scan } else { Self::Loops(None) }
+    }
+}
+
 /// Writes the total of each segment that has items. The cuts fit the chain, and the sink has a slot for each segment.
 #[inline(always)]
 pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
@@ -78,7 +101,6 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
     let (occupied, is_foreseen) = (cuts.occupied(chunks.len), is_foreseen(cuts, chunks.len));
     let levels = paired_levels::<T>(cuts, chunks);
     let fills_vectors = is_integer::<T>() && matches!(cuts, Cuts::Every(each) if each.is_multiple_of(LEAD));
-    let min_looped = if size_of::<T>() < size_of::<u64>() { MIN_LOOPED_ITEMS } else { MIN_LOOPED_ITEMS / 4 };
     let ends_by = |chunk: Chunk<'_>, way: Way| {
         // SAFETY: the chunk is one of this pass, and each of its positions is asked for once. A segment that starts and
         // ends in it has its slot of the sink written nowhere else.
@@ -91,10 +113,12 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                 let item = |index| cursor.item(index).expect("the chain has no gaps");
                 let (ended, len) = occupied.ending_in(chunk);
                 let parts = ended.len() + usize::from(len < chunk.len);
-                let is_looped = is_foreseen || way == Way::Loops;
-                // Any other chain's loop might not vectorise.
-                let is_padded = way == Way::Usual && !is_foreseen && chain.as_host_slice().is_some();
-                let padding = Padding::for_stretches::<T>(parts, chunk.len).filter(|_| is_padded);
+                let is_slice = chain.as_host_slice().is_some();
+                let method = if is_foreseen {
+                    Method::Loops(None)
+                } else {
+                    Method::of::<T>(way, parts, chunk.len, is_slice)
+                };
                 let totals = if const { suits_vectors::<T>() } && levels >= 2 {
                     let (totals, len) = (chunk.room::<T>(chunk.len / 4 + 1), ((chunk.len - 1) >> levels) + 1);
                     lower_levels((chunk.len, levels), item, combine, totals.at(0), &mut progress);
@@ -106,16 +130,13 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                         (start, end) = (end, len.min(end + each));
                     }
                     totals
-                } else if const { suits_vectors::<T>() }
-                    && !is_looped
-                    && padding.is_none()
-                    && ended.len() * min_looped > chunk.len
-                {
+                } else if const { suits_vectors::<T>() } && matches!(method, Method::Scan) {
                     // With the first flag clear, no part is empty.
                     let heads = occupied.heads(chunk);
                     *heads.at(0) = false;
                     Parts::new(
-                        (chunk, way),
+                        chunk,
+                        way,
                         chunk.len,
                         #[inline(always)]
                         |index| (((), *heads.at(index)), item(index)),
@@ -128,7 +149,7 @@ pub(crate) fn total_segments<M: Mode, T: Copy + Send + Sync>(
                         (chunk.room::<T>(parts), occupied.ends(chunk, ended.clone()), 0);
                     for part in 0..parts {
                         let end = usize::from(*ends.at(part));
-                        *totals.at(part) = if let Some(padding) = padding {
+                        *totals.at(part) = if let Method::Loops(Some(padding)) = method {
                             padding.total(start..end, item, combine)
                         } else if fills_vectors && (end - start).is_multiple_of(LEAD) {
                             after_lead(start..end, item, combine)

@@ -2,11 +2,10 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
-use std::mem::replace;
 
 use super::Chunks;
 use super::caches::{Fence, LINE_BYTES, MIN_STREAMED_BYTES, copy_past, lead};
-use super::indices::each_index;
+use super::indices::{each_index, lead_and_rest};
 use super::room::Slots;
 use super::simd::{level, widened_over};
 use super::wide::{MAX_NARROW_BYTES, is_gathered, not_in_vectors, one_at_a_time};
@@ -106,6 +105,7 @@ struct Part<S, C, M> {
     stream: Option<Stream>,
     is_gathered: bool,
     looks_back: bool,
+    /// The [`Chain::lead`] of the whole chunk.
     lead: usize,
     chain: PhantomData<(C, M)>,
 }
@@ -119,12 +119,10 @@ impl<M: Mode, C: Chain<M>, S: Sink<Item = C::Item>> Take<C::Item> for Part<S, C,
             if const { suits_stream::<M, C>() }
                 && let Some(slots) = sink.as_host_slice()
             {
-                return fill(slots.add(start), len, self.stream.as_ref(), (items, self.looks_back));
+                return fill(slots.add(start), len, self.stream.as_ref(), items, self.looks_back);
             }
-            let mut done = 0;
-            while done < len {
-                let end = if done < self.lead { self.lead.min(len) } else { len };
-                for index in replace(&mut done, end)..end {
+            for indices in lead_and_rest(if first == 0 { self.lead } else { 0 }, len) {
+                for index in indices {
                     if self.is_gathered {
                         not_in_vectors();
                     }
@@ -146,7 +144,8 @@ unsafe fn fill<T>(
     slots: *mut T,
     len: usize,
     stream: Option<&Stream>,
-    (cursor, looks_back): (impl Cursor<T>, bool),
+    cursor: impl Cursor<T>,
+    looks_back: bool,
 ) {
     let (mut done, lead) = (0, lead(slots, len));
     while done < len {

@@ -57,7 +57,8 @@ where
             let slice = base.as_host_slice().map(|slice| slice.add(chunk.start));
             let mut progress = ahead!(base, chunk);
             let parts = Parts::new(
-                (chunk, Way::Usual),
+                chunk,
+                Way::Usual,
                 chunk.len.saturating_sub(2),
                 #[inline(always)]
                 |index| {

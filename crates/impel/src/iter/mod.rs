@@ -141,8 +141,7 @@ macro_rules! same_source {
     };
 }
 
-/// [`Chain::prefetch`] and [`Chain::widest_read`] for a stage that reads the chains in these fields as it goes,
-/// at its own positions.
+/// The hints for the CPU's loops, such as [`Chain::prefetch`], of a stage that reads these fields at its own positions.
 macro_rules! reads_in_step {
     ($($base:tt),+) => {
         #[inline(always)]

@@ -91,7 +91,8 @@ impl<C, F, L: Fn(usize) -> Option<V>, K: Copy, V: Copy> RunTotals<C, F, L, K, V>
             #[inline(always)]
             |way| {
                 Parts::new(
-                    (chunk, way),
+                    chunk,
+                    way,
                     items.len(),
                     // SAFETY: each rank comes once.
                     #[inline(always)]
@@ -102,7 +103,7 @@ impl<C, F, L: Fn(usize) -> Option<V>, K: Copy, V: Copy> RunTotals<C, F, L, K, V>
             },
             |parts| parts.last,
         );
-        if chunk.number == 0 {
+        if chunk.number == 0 && (self.of_length)(0).is_none() {
             self.race.open(parts.last, parts.len);
         }
         progress.until(|| self.relay.has_come_to(chunk));

@@ -14,8 +14,9 @@ const MAX_SHORT: usize = 1 << 14;
 /// use impel::iter::{Iter, LookUp};
 ///
 /// let v = Device::best()?.upload(&[1, 2, 3])?;
-/// let middle: LookUp<Iter<i32>, _> = v.iter().gather(v.device().range(1..2));
-/// assert_eq!(middle.collect()?.to_vec()?, [2]);
+/// let indices = v.device().upload(&[2u32, 0, 2])?;
+/// let chosen: LookUp<Iter<i32>, _> = v.iter().gather(&indices);
+/// assert_eq!(chosen.collect()?.to_vec()?, [3, 1, 3]);
 /// # Ok::<(), impel::Error>(())
 /// ```
 #[must_use = "a chain does nothing until it is consumed"]
