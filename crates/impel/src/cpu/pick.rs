@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use super::flags::first_set;
 use super::room::Slots;
-use super::simd::widened_over;
+use super::simd::{has_masks, widened_over};
 use super::wide::MAX_NARROW_BYTES;
 use super::{Ahead, Chunk, Chunks, Progress, as_one_chunk, offer};
 use crate::iter::{Chain, Cursor};
@@ -68,7 +68,8 @@ unsafe fn first_of<T: Copy>(
         } else {
             let (mut items, mut flags) = (Slots::<T, BATCH>::new(), Slots::<bool, BATCH>::new());
             // Making a byte of each 8-byte lane can take longer than the test, so that waits until there is a hit.
-            let (mut masks, is_wide) = (Slots::<u64, BATCH>::new(), widest_read == size_of::<u64>());
+            let (mut masks, is_wide) =
+                (Slots::<u64, BATCH>::new(), widest_read == size_of::<u64>() && !has_masks());
             let (items, flags, masks) = (items.start(), flags.start(), masks.start());
             for first in (0..len).step_by(BATCH) {
                 let (len, mut has_hit, mut any_mask) = (BATCH.min(len - first), false, 0);

@@ -29,8 +29,14 @@ pub(crate) unsafe fn replace<T: Copy + Send + Sync>(
                 let items =
                     unsafe { std::slice::from_raw_parts_mut((items + chunk.start).as_raw(), chunk.len) };
                 let (mut flags, mut spare, new) = (Slots::<bool, BATCH>::new(), new, new);
-                let (head, body) = items.split_at_mut(lead(items.as_ptr(), items.len()));
-                for batch in std::iter::once(head).chain(body.chunks_mut(BATCH)) {
+                let first = match lead(items.as_ptr(), items.len()) {
+                    0 => BATCH,
+                    lead => lead,
+                };
+                let (mut rest, mut most) = (items, first);
+                while !rest.is_empty() {
+                    let batch;
+                    (batch, rest) = rest.split_at_mut(rest.len().min(std::mem::replace(&mut most, BATCH)));
                     let (flags, mut any) = (flags.start(), 0);
                     for (index, &item) in batch.iter().enumerate() {
                         let flag = is_replaced(item);

@@ -43,15 +43,7 @@ pub(crate) fn write<M: Mode, C: Chain<M>>(
                 let (mut batch, start) = (Slots::<u8, { BATCH_BYTES + LINE_BYTES }>::new(), chunk.start);
                 let slots = sink.as_host_slice().filter(|_| is_streamed && suits_stream::<M, C>());
                 let stream = slots.map(|slots| Stream::new(slots.wrapping_add(start).cast(), batch.start()));
-                let part = Part {
-                    sink,
-                    start,
-                    stream,
-                    is_gathered: is_gathered(chain),
-                    looks_back: chain.looks_back(),
-                    lead: chain.lead(start, chunk.len),
-                    chain: PhantomData::<(C, M)>,
-                };
+                let part = Part { chain, sink, start, stream, mode: PhantomData };
                 // SAFETY: the chunk is one of this pass, and is inside the sink.
                 unsafe {
                     chain.in_stretches(chunk, &part);
@@ -98,32 +90,31 @@ const fn suits_stream<M: Mode, C: Chain<M>>() -> bool {
     !C::IS_FILTERED && size > 0 && size <= BATCH_BYTES / 2 && align_of::<C::Item>() <= LINE_BYTES
 }
 
-/// A chunk's part of the sink of a chain `C`.
-struct Part<S, C, M> {
+/// A chunk's part of a chain's sink.
+struct Part<'c, C, S, M> {
+    chain: &'c C,
     sink: S,
     start: usize,
     stream: Option<Stream>,
-    is_gathered: bool,
-    looks_back: bool,
-    /// The [`Chain::lead`] of the whole chunk.
-    lead: usize,
-    chain: PhantomData<(C, M)>,
+    mode: PhantomData<M>,
 }
 
-impl<M: Mode, C: Chain<M>, S: Sink<Item = C::Item>> Take<C::Item> for Part<S, C, M> {
+impl<M: Mode, C: Chain<M>, S: Sink<Item = C::Item>> Take<C::Item> for Part<'_, C, S, M> {
     #[inline(always)]
     unsafe fn take(&self, first: usize, len: usize, items: impl Cursor<C::Item>) {
-        let (sink, start) = (self.sink, self.start + first);
+        let (chain, sink, start) = (self.chain, self.sink, self.start + first);
         // SAFETY: each index comes once, and is inside the sink. The stream has come to the first of them.
         unsafe {
             if const { suits_stream::<M, C>() }
                 && let Some(slots) = sink.as_host_slice()
             {
-                return fill(slots.add(start), len, self.stream.as_ref(), items, self.looks_back);
+                // A chain that reads no slice may come in many short stretches, each of which would pay for a lead.
+                let lead = if chain.widest_read() > 0 { lead(slots.add(start), len) } else { 0 };
+                return fill(slots.add(start), (lead, len), self.stream.as_ref(), items, chain.looks_back());
             }
-            for indices in lead_and_rest(if first == 0 { self.lead } else { 0 }, len) {
+            for indices in lead_and_rest(chain.lead(start, len), len) {
                 for index in indices {
-                    if self.is_gathered {
+                    if is_gathered(chain) {
                         not_in_vectors();
                     }
                     if let Some(item) = items.item(index) {
@@ -142,17 +133,21 @@ impl<M: Mode, C: Chain<M>, S: Sink<Item = C::Item>> Take<C::Item> for Part<S, C,
 #[inline(always)]
 unsafe fn fill<T>(
     slots: *mut T,
-    len: usize,
+    (lead, len): (usize, usize),
     stream: Option<&Stream>,
     cursor: impl Cursor<T>,
     looks_back: bool,
 ) {
-    let (mut done, lead) = (0, lead(slots, len));
+    let mut done = 0;
     while done < len {
         // SAFETY: the items fit the rest of the batch, where they are aligned as in their slots.
         unsafe {
             let (out, count) = stream.map_or(
-                (slots.add(done), if done < lead { lead } else { len - done }),
+                if lead == 0 {
+                    (slots, len)
+                } else {
+                    (slots.add(done), if done < lead { lead } else { len - done })
+                },
                 |Stream { batch, held, .. }| {
                     (
                         batch.add(held.get()).cast(),

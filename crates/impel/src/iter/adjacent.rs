@@ -122,7 +122,8 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
 
     #[inline(always)]
     fn looks_back(&self) -> bool {
-        true
+        // Wider items are taken one by one, where the test costs next to nothing.
+        !exceeds_word::<T>()
     }
 
     #[inline(always)]
