@@ -40,7 +40,6 @@ impl Rooms {
         Room(start.map_addr(|address| address.next_multiple_of(align_of::<T>())).cast())
     }
 
-    #[inline]
     fn take_bytes(&self, bytes: usize) -> *mut Line {
         let (lines, first) = (bytes.div_ceil(size_of::<Line>()), self.near_used.get());
         if lines > NEAR_LINES - first {
