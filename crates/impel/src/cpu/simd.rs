@@ -51,13 +51,19 @@ pub(super) fn has_masks() -> bool {
     false
 }
 
+/// Whether the [`level`] has vectors of 32 bytes or more.
+#[inline(always)]
+pub(super) fn has_wide_vectors() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return matches!(level(), Level::Avx512(_) | Level::Avx2(_));
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// Whether the [`level`] can load just some lanes of a vector of `T`.
 #[inline(always)]
 pub(super) fn has_masked_loads<T>() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return has_masks() || matches!(level(), Level::Avx2(_)) && size_of::<T>() >= size_of::<u32>();
-    #[cfg(not(target_arch = "x86_64"))]
-    false
+    has_masks() || has_wide_vectors() && size_of::<T>() >= size_of::<u32>()
 }
 
 /// `dispatch!(level, simd => body)` compiles the body for each level, with `simd` as its [`fearless_simd::Simd`].

@@ -1,6 +1,8 @@
 //! The first few items by a key, and the items around given ranks.
 
 mod bands;
+mod field;
+mod heats;
 mod podium;
 mod shortlist;
 mod sift;

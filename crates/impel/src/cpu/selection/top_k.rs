@@ -9,6 +9,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock};
 
+use super::heats::{self, Heats};
 use super::podium::{self, PLACES};
 use super::shortlist::Shortlist;
 use super::sift::{STRETCH, sift, take_off};
@@ -52,7 +53,9 @@ pub(crate) fn top_k<M: Mode, C: Chain<M>, T: Contest<Item = C::Item>>(
     quota: &Quota<'_>,
     contest: &T,
 ) -> Result<usize> {
-    let pass = Pass { chain, quota, contest, len: chunks.len };
+    let most = quota.k.min(quota.cuts.longest(chunks.len));
+    let heats = (!C::IS_FILTERED && heats::suit::<T>(most)).then_some(most);
+    let pass = Pass { chain, quota, contest, len: chunks.len, heats };
     let is_long = !T::IS_FOR_VECTORS && chunks.len.saturating_mul(size_of::<T::Item>()) >= MIN_EAGER_BYTES;
     match if is_long { chunks.fixed().eager() } else { chunks.slow_to_start() }.merged() {
         _ if chunks.len == 0 => Ok(0),
@@ -68,6 +71,8 @@ struct Pass<'a, C, T> {
     quota: &'a Quota<'a>,
     contest: &'a T,
     len: usize,
+    /// The most that any segment keeps, if short ones go to [`Heats`].
+    heats: Option<usize>,
 }
 
 impl<C, T: Contest> Pass<'_, C, T> {
@@ -121,14 +126,15 @@ impl<C, T: Contest> Pass<'_, C, T> {
         let (chain, contest, k) = (self.chain, self.contest, self.quota.k);
         let most =
             if size_of::<T::Key>() < size_of::<u64>() || has_masks() { STRETCH } else { MAX_PODIUM_WORDS };
-        let is_short = !T::IS_FOR_VECTORS || self.quota.cuts.longest(self.len) <= most;
+        let is_short =
+            !T::IS_FOR_VECTORS || self.heats.is_none() && self.quota.cuts.longest(self.len) <= most;
         if const { size_of::<T::Item>() <= MAX_PODIUM_BYTES } && is_short && (1..=PLACES).contains(&k) {
             // SAFETY: the chunk is one of this pass.
             let (cursor, start) = (unsafe { chain.cursor(chunk) }, chunk.start);
             // SAFETY: each position of the chunk is in one piece.
             let item_at = |position: usize| unsafe { cursor.item(position - start) };
             return self.each_piece(
-                chunk,
+                (chunk, item_at),
                 list,
                 retire,
                 #[inline(always)]
@@ -142,14 +148,14 @@ impl<C, T: Contest> Pass<'_, C, T> {
                 let start = chunk.start;
                 // SAFETY: the chunk is one of this pass.
                 let (cursor, mut ahead) = (unsafe { chain.cursor(chunk) }, ahead!(chain, chunk));
+                // SAFETY: each position of the chunk is in one piece.
+                let item_at = |position: usize| unsafe { cursor.item(position - start) };
                 self.each_piece(
-                    chunk,
+                    (chunk, item_at),
                     list,
                     retire,
                     #[inline(always)]
                     |list, positions, first| {
-                        // SAFETY: each position of the chunk is in one piece.
-                        let item_at = |position: usize| unsafe { cursor.item(position - start) };
                         screen(list, (positions, item_at), (contest, k), &mut ahead);
                         let Some(first) = first else { return Ok(0) };
                         list.finish((contest, k, first), (chain.runner(), Sharing::None), true)
@@ -160,11 +166,11 @@ impl<C, T: Contest> Pass<'_, C, T> {
     }
 
     /// Adds up what `take` gives for the part of each segment that is in the chunk. If that is all of the segment, it
-    /// is told where in the result its items start.
+    /// is told where in the result its items start. Short segments go to [`Heats`] instead, if those suit.
     #[inline(always)]
     fn each_piece(
         &self,
-        chunk: Chunk<'_>,
+        (chunk, item_at): (Chunk<'_>, impl Fn(usize) -> Option<T::Item> + Copy),
         list: &mut Shortlist<T>,
         retire: &dyn Fn(Shortlist<T>),
         mut take: impl FnMut(&mut Shortlist<T>, Range<usize>, Option<usize>) -> Result<usize>,
@@ -172,9 +178,22 @@ impl<C, T: Contest> Pass<'_, C, T> {
         let (cuts, k, end) = (self.quota.cuts, self.quota.k, chunk.start + chunk.len);
         let mut segment = if chunk.start == 0 { 0 } else { cuts.starting_before(chunk.start + 1) - 1 };
         let (mut first, mut count) = (self.quota.first_index(segment), 0);
+        let room = self.heats.map(|most| (chunk.room(chunk.len.min(heats::MAX_ITEMS)), most));
         loop {
             let range = cuts.range(segment, self.len);
             let positions = range.start.max(chunk.start)..range.end.min(end);
+            if const { heats::fit::<T>() }
+                && let Some((room, most)) = room
+                && let Some(heats) = Heats::within((cuts, self.len), segment, positions.start..end)
+            {
+                // SAFETY: they suit, and their positions are of this chunk.
+                let kept = unsafe { heats.award((room, item_at), (self.contest, most, first)) };
+                (segment, first, count) = (heats.segments.end, first + kept, count + kept);
+                if heats.positions.end == end {
+                    return Ok(count);
+                }
+                continue;
+            }
             if list.len() > 0 && (list.segment != segment || list.end > positions.start) {
                 retire(replace(list, Shortlist::new()));
             }

@@ -56,7 +56,7 @@ pub(super) trait Keys: Sync {
 pub(super) struct KeysOf<R, F>(pub(super) R, pub(super) F);
 
 #[inline(always)]
-fn number_of<K: Key>(key: K) -> u128 {
+pub(crate) fn number_of<K: Key>(key: K) -> u128 {
     let (mut number, mut room) = (0u128, u128::BITS);
     key.visit_digits(&mut |digit, width| {
         let taken = width.min(room);

@@ -31,11 +31,13 @@ use crate::segments::Cuts;
 use crate::sort::Rows;
 use crate::{Device, Key, OnHost, Result};
 use comparison::ByComparison;
+pub(super) use keys::number_of;
 use keys::{ByKeys, KeysOf};
 use numbers::{Numbers, with_word};
 pub use packed::Packed;
 use prefix::ByPrefix;
 pub(crate) use select::select;
+pub(super) use words::Word;
 
 /// Their blocks must fit a core's own cache.
 const MAX_BUCKETS: usize = 2048;

@@ -26,7 +26,7 @@ const MAX_QUICK_WORDS: usize = if cfg!(debug_assertions) { 1 << 11 } else { usiz
 /// If only some words need be in their places, the ranks of those, which rise.
 pub(super) type Ranks<'a> = Option<&'a [usize]>;
 
-pub(super) trait Word: SimdIntElement + Into<u64> + Send + Sync {
+pub(crate) trait Word: SimdIntElement + Into<u64> + Send + Sync {
     const MAX: Self;
 
     fn truncated(bits: u64) -> Self;
