@@ -3,6 +3,7 @@
 //! A number's rank is the count of those that are less. That takes a comparison for each pair, so a longer field is first
 //! narrowed down.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::slice;
 
@@ -35,6 +36,16 @@ impl<S: Simd, W: Word> Field<S, W> {
     #[inline(always)]
     pub(super) unsafe fn new(simd: S, numbers: *const W, len: usize) -> Self {
         Self { simd, numbers, len }
+    }
+
+    /// The index of the first of the least numbers, or 0 if there are none.
+    #[inline(always)]
+    pub(super) fn first_least(self) -> usize {
+        let (mut least, mut best) = (W::MAX, 0);
+        for (index, &number) in self.as_slice().iter().enumerate() {
+            (least, best) = (least.min(number), select_unpredictable(number < least, index, best));
+        }
+        best
     }
 
     /// Gives `put` each index with its place in a stable sort.
@@ -142,8 +153,7 @@ impl<S: Simd, W: Word> Field<S, W> {
     #[inline(always)]
     fn count_below(self, own: Vector<S, W>) -> Vector<S, W> {
         let mut counts = [self.splat(0); UNROLLED];
-        // SAFETY: the numbers can be read.
-        let (groups, rest) = unsafe { slice::from_raw_parts(self.numbers, self.len) }.as_chunks::<UNROLLED>();
+        let (groups, rest) = self.as_slice().as_chunks::<UNROLLED>();
         for group in groups {
             for (count, &number) in counts.iter_mut().zip(group) {
                 *count = own.simd_gt(number).select(*count + self.splat(1), *count);
@@ -153,6 +163,12 @@ impl<S: Simd, W: Word> Field<S, W> {
             counts[0] = own.simd_gt(number).select(counts[0] + self.splat(1), counts[0]);
         }
         counts[1..].iter().fold(counts[0], |sum, &count| sum + count)
+    }
+
+    #[inline(always)]
+    fn as_slice(&self) -> &[W] {
+        // SAFETY: the numbers can be read.
+        unsafe { slice::from_raw_parts(self.numbers, self.len) }
     }
 
     #[inline(always)]

@@ -19,6 +19,8 @@ pub(super) const MAX_ITEMS: usize = 1024;
 /// For more winners than these, a sort is faster. Bare items are the quickest to sort.
 const MAX_WINNERS: usize = 32;
 const MAX_BARE_WINNERS: usize = 16;
+/// The best of so many items is found faster one by one.
+const MAX_IN_A_ROW: usize = 64;
 /// Fewer items are faster to rank than to narrow down.
 const MIN_NARROWED: usize = 24;
 /// With fewer columns, each comparison would wait for the one before it.
@@ -135,7 +137,9 @@ impl<'a> Heats<'a> {
             // SAFETY: a segment has no more finalists or places than items, and every array is padded.
             unsafe {
                 let (field, places) = (Field::new(simd, numbers.add(first), own.len()), winners.add(count));
-                if own.len() < MIN_NARROWED.max(2 * columns) {
+                if k == 1 && own.len() <= MAX_IN_A_ROW {
+                    *places = (first + field.first_least()) as u16;
+                } else if own.len() < MIN_NARROWED.max(2 * columns) {
                     field.place(ties.start(), |index, place| *places.add(place) = (first + index) as u16);
                 } else {
                     let bound = field.bound(k, columns, finalists);
@@ -166,7 +170,7 @@ mod tests {
     const PATTERNS: [fn(usize) -> u64; 5] = [
         word,
         |index| word(index) % 3,
-        |index| if word(index) % 50 == 0 { word(!index) } else { u64::MAX },
+        |index| if word(index).is_multiple_of(50) { word(!index) } else { u64::MAX },
         |index| !(index as u64),
         |index| index as u64 % 4 * 1000 + word(index) % 1000,
     ];
@@ -186,7 +190,8 @@ mod tests {
 
     #[test]
     fn every_level_finds_the_least_numbers_with_ties_in_order() {
-        let shapes = [(1, 1), (7, 9), (24, 3), (37, 8), (64, 16), (127, 32), (131, 32), (333, 1), (1024, 8)];
+        let shapes =
+            [(1, 1), (50, 1), (7, 9), (24, 3), (37, 8), (64, 16), (127, 32), (131, 32), (333, 1), (1024, 8)];
         for ((name, level), pattern) in levels().flat_map(|level| PATTERNS.map(|pattern| (level, pattern))) {
             let wide = Vec::from_iter((0..MAX_ITEMS + MAX_LANES).map(pattern));
             let narrow = Vec::from_iter(wide.iter().map(|&number| number as u32));
