@@ -3,7 +3,7 @@
 use impel_ir::trace::{Value, branch};
 
 use super::{Chain, Data, Mode, describe_in, gpu_of, on_host};
-use crate::key::trace_precedes;
+use crate::key::{displaces, trace_precedes};
 use crate::operator::{Description, built_in};
 use crate::plan::{Plan, Type};
 use crate::{Key, Number, OnDevice, Op2, Result, cpu, gpu, op};
@@ -92,7 +92,7 @@ pub(super) fn extreme<const IS_MAX: bool, M: Mode, K: Key>(
         return Ok(found.map(|[(_, best)]| best));
     }
     let reduction =
-        Reduction { combine: better::<IS_MAX, K>, identity: None, initial: None, is_exact: false };
+        Reduction { combine: K::better_key::<IS_MAX>, identity: None, initial: None, is_exact: false };
     let choose = || OnDevice::describe::<K, K, K>(choosing::<IS_MAX, K>());
     reduce::<true, M, OnDevice, _, _>(chain, reduction, (&(), choose))
 }
@@ -103,7 +103,7 @@ pub(super) fn bounds_on_host<M: Mode, K: Key>(chain: impl Chain<M, Item = K>) ->
     let pairs = chain.map(M::own::<K, (K, K)>(op!(|item| (item, item))));
     let mut plan = Plan::default();
     describe_in(&pairs, &mut plan)?;
-    let combine = |a: (K, K), b: (K, K)| (better::<false, K>(a.0, b.0), better::<true, K>(a.1, b.1));
+    let combine = |a: (K, K), b: (K, K)| (a.0.better_key::<false>(b.0), a.1.better_key::<true>(b.1));
     let reduction = Reduction { combine, identity: None, initial: None, is_exact: true };
     on_host::<M, _>(pairs.runner(), &plan, None, |chunks| cpu::reduce(chunks, &pairs, &reduction))
 }
@@ -116,19 +116,9 @@ pub(crate) fn adding<T: Number>() -> impl Op2<T, T, T> {
 
 /// The operator that gives the greater or the lesser of two keys, or the first if they are equal.
 pub(crate) fn choosing<const IS_MAX: bool, K: Key>() -> impl Op2<K, K, K> {
-    built_in(better::<IS_MAX, K>, |_, arguments| {
+    built_in(K::better_key::<IS_MAX>, |_, arguments| {
         let (a, b) = operands(arguments);
         let is_better = if IS_MAX { trace_precedes::<K>(a, b) } else { trace_precedes::<K>(b, a) };
         branch(is_better, &|| Some(b), &|| Some(a))
     })
-}
-
-#[inline(always)]
-fn better<const IS_MAX: bool, K: Key>(a: K, b: K) -> K {
-    if displaces::<IS_MAX, K>(&a, &b) { b } else { a }
-}
-
-#[inline(always)]
-fn displaces<const IS_MAX: bool, K: Key>(best: &K, later: &K) -> bool {
-    if IS_MAX { best.precedes(later) } else { later.precedes(best) }
 }

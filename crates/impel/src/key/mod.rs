@@ -49,6 +49,13 @@ pub trait Key: Element {
     #[doc(hidden)]
     fn precedes(&self, other: &Self) -> bool;
 
+    /// The greater or the lesser of two keys, or this one if they are equal.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn better_key<const IS_MAX: bool>(self, later: Self) -> Self {
+        if displaces::<IS_MAX, Self>(&self, &later) { later } else { self }
+    }
+
     /// Calls `visit` with each digit and its width, the most significant first. It may skip digits after 128 bits.
     #[doc(hidden)]
     fn visit_digits(&self, visit: &mut impl FnMut(u128, u32));
@@ -56,6 +63,12 @@ pub trait Key: Element {
     /// The twin of `visit_digits`.
     #[doc(hidden)]
     fn trace_digits(key: Value, digits: &mut Vec<Digit>);
+}
+
+/// Whether a later key is greater than the best so far, or else less.
+#[inline(always)]
+pub(crate) fn displaces<const IS_MAX: bool, K: Key>(best: &K, later: &K) -> bool {
+    if IS_MAX { best.precedes(later) } else { later.precedes(best) }
 }
 
 /// How the bits of a number become an unsigned integer that has its order.

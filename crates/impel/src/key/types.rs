@@ -27,7 +27,7 @@ impl Coding {
 }
 
 macro_rules! scalar_key {
-    ($ty:ty, $is_float:literal, $coding:expr, $precedes:expr, $digit:expr, $trace:expr) => {
+    ($ty:ty, $is_float:literal, $coding:expr, $precedes:expr, $digit:expr, $trace:expr $(, $more:item)?) => {
         impl Key for $ty {
             const BITS_OF_KEY: u32 = 8 * size_of::<Self>() as u32;
             const HAS_FLOAT_DIGITS: bool = $is_float;
@@ -47,6 +47,8 @@ macro_rules! scalar_key {
             fn trace_digits(key: Value, digits: &mut Vec<Digit>) {
                 digits.push($trace(key));
             }
+
+            $($more)?
         }
     };
 }
@@ -76,7 +78,17 @@ macro_rules! float_key {
                 let number = if bits >= sign { bits.wrapping_neg() } else { bits | sign };
                 u128::from(if x.is_nan() { <$bits>::MAX } else { number })
             },
-            $trace
+            $trace,
+            /// Apart from the NaNs, this is one instruction, and a loop of them has no branch to mispredict.
+            #[inline(always)]
+            fn better_key<const IS_MAX: bool>(self, later: Self) -> Self {
+                let (low, high) = if IS_MAX { (self, later) } else { (later, self) };
+                if high.is_nan() {
+                    std::hint::cold_path();
+                    return if low.is_nan() { self } else { later };
+                }
+                if low < high { later } else { self }
+            }
         );
     };
 }
@@ -192,3 +204,19 @@ macro_rules! tuple_key {
 }
 
 for_each_tuple!(tuple_key);
+
+#[cfg(test)]
+mod tests {
+    use crate::key::{Key, displaces};
+
+    #[test]
+    fn the_better_of_two_floats_follows_their_order_to_the_bit() {
+        let floats = [f32::NEG_INFINITY, -0.0, 0.0, 1.5, f32::INFINITY, f32::NAN, -f32::NAN];
+        for (a, b) in floats.into_iter().flat_map(|a| floats.map(|b| (a, b))) {
+            let expected = [displaces::<false, _>(&a, &b), displaces::<true, _>(&a, &b)]
+                .map(|is| if is { b } else { a });
+            let found = [a.better_key::<false>(b), a.better_key::<true>(b)];
+            assert_eq!(found.map(f32::to_bits), expected.map(f32::to_bits), "{a} and {b}");
+        }
+    }
+}
