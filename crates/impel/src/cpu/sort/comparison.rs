@@ -93,28 +93,7 @@ impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> Order for ByCo
         let tree: Vec<_> = (0..2 * leaves).map(|node| splitter(rank_of(node, leaves))).collect();
 
         Split::new(buckets_of_cells(leaves, has_ties), move |start, cells| {
-            let tree = &tree[..];
-            // SAFETY: each step down doubles a node's number and may add one, and the leaves are last.
-            let item_of = |node: usize| unsafe { *tree.get_unchecked(node) };
-            let child = |node: usize, item| 2 * node + usize::from(self.precedes(item_of(node), item));
-            let (groups, rest) = cells.as_chunks_mut::<TOGETHER>();
-            for (first, cells) in (start..).step_by(TOGETHER).zip(&mut *groups) {
-                let mut nodes = [1; TOGETHER];
-                for _ in 0..leaves.ilog2() {
-                    for (lane, node) in nodes.iter_mut().enumerate() {
-                        *node = child(*node, at(first + lane));
-                    }
-                }
-                *cells = nodes.map(|node| node as u16);
-            }
-            for (index, cell) in (start + TOGETHER * groups.len()..).zip(rest) {
-                *cell = (0..leaves.ilog2()).fold(1, |node, _| child(node, at(index))) as u16;
-            }
-            if has_ties {
-                for (index, cell) in (start..).zip(cells) {
-                    *cell = 2 * *cell + u16::from(!self.precedes(at(index), item_of(usize::from(*cell))));
-                }
-            }
+            descend((&tree, has_ties), (start, at), |a, b| self.precedes(a, b), cells);
         })
     }
 
@@ -129,6 +108,40 @@ impl<'a, R: Rows<'a>, F: Fn(R::Item, R::Item) -> Ordering + Sync> Order for ByCo
             let mut items: SmallVec<[_; 32]> = range.clone().map(|index| rows.read(index)).collect();
             self.sort_items(&mut items);
             range.zip(&items).for_each(|(index, &item)| rows.write(index, item));
+        }
+    }
+}
+
+/// Takes the items from `start` on down a tree, and writes the cell of each.
+///
+/// As a parameter, `precedes` is simplified before it is inlined. `partial_cmp(..).unwrap()` would else keep its branches.
+#[inline(never)]
+fn descend<T: Copy>(
+    (tree, has_ties): (&[T], bool),
+    (start, at): (usize, impl Fn(usize) -> T),
+    precedes: impl Fn(T, T) -> bool,
+    cells: &mut [u16],
+) {
+    let depth = (tree.len() / 2).ilog2();
+    // SAFETY: each step down doubles a node's number and may add one, and the leaves are last.
+    let item_of = |node: usize| unsafe { *tree.get_unchecked(node) };
+    let child = |node: usize, item| 2 * node + usize::from(precedes(item_of(node), item));
+    let (groups, rest) = cells.as_chunks_mut::<TOGETHER>();
+    for (first, cells) in (start..).step_by(TOGETHER).zip(&mut *groups) {
+        let mut nodes = [1; TOGETHER];
+        for _ in 0..depth {
+            for (lane, node) in nodes.iter_mut().enumerate() {
+                *node = child(*node, at(first + lane));
+            }
+        }
+        *cells = nodes.map(|node| node as u16);
+    }
+    for (index, cell) in (start + TOGETHER * groups.len()..).zip(rest) {
+        *cell = (0..depth).fold(1, |node, _| child(node, at(index))) as u16;
+    }
+    if has_ties {
+        for (index, cell) in (start..).zip(cells) {
+            *cell = 2 * *cell + u16::from(!precedes(at(index), item_of(usize::from(*cell))));
         }
     }
 }
