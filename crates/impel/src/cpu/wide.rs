@@ -47,6 +47,22 @@ pub(super) fn select<T: Copy>(condition: bool, a: T, b: T) -> T {
     }
 }
 
+/// The same for two items' places. The compiler would go back to choosing between the items if they fit registers, and
+/// x86 chooses between floats by a branch. So it is not shown where the place comes from.
+#[inline(always)]
+pub(super) fn select_place<T>(condition: bool, a: *const T, b: *const T) -> *const T {
+    let place = select_unpredictable(condition, a, b);
+    #[cfg(target_arch = "x86_64")]
+    if const { size_of::<T>() <= 2 * size_of::<f64>() } {
+        return place.map_addr(|mut address| {
+            // SAFETY: there is no instruction.
+            unsafe { std::arch::asm!("/* {} */", inout(reg) address, options(pure, nomem, nostack, preserves_flags)) };
+            address
+        });
+    }
+    place
+}
+
 /// The same item.
 #[inline(always)]
 pub(super) fn unpacked<T: Copy>(item: T) -> T {

@@ -1,11 +1,12 @@
 //! Walks along two sorted inputs, and puts what an operation keeps into slots.
 
 use std::array::from_fn;
-use std::hint::{black_box, select_unpredictable};
+use std::hint::black_box;
 
 use super::Inputs;
 use super::lanes::{LANES, Lane, end_of_run};
 use crate::IndexedChain;
+use crate::cpu::tree::is_integer;
 use crate::cpu::{Chunk, wide};
 use crate::iter::{Data, Mode};
 use crate::sorted::{Keeps, Order};
@@ -127,13 +128,13 @@ where
         let on_j = is_b_less | (PAIRS && !self.is_less(a, b));
         // A long key is compared with branches, which the compiler would carry on into all that follows.
         let (is_b_less, on_j) =
-            if size_of::<O::Key>() > 16 { black_box((is_b_less, on_j)) } else { (is_b_less, on_j) };
+            if size_of::<O::Key>() > 8 { black_box((is_b_less, on_j)) } else { (is_b_less, on_j) };
         let moves = (!is_b_less, on_j);
         let takes_b = is_b_less & keeps_second;
         match (self.first.as_host_slice(), self.second.as_host_slice()) {
             // SAFETY: the positions are inside the slices.
-            (Some(first), Some(second)) if size_of::<T>() > 16 => unsafe {
-                put(select_unpredictable(takes_b, second.add(j), first.add(i)).read());
+            (Some(first), Some(second)) if !is_integer::<T>() => unsafe {
+                put(wide::select_place(takes_b, second.add(j), first.add(i)).read());
             },
             _ => put(wide::select(takes_b, b, a)),
         }
