@@ -13,6 +13,7 @@ use crate::streams::words;
 pub const CASES: &[Entry] = &[
     ("top_8_u32", |case| top(case, case.n, 8)),
     ("top_1000_u32", |case| top(case, case.n, 1000)),
+    ("top_8_of_64s_u32", |case| top(case, 64, 8)),
     ("top_8_of_1000s_u32", |case| top(case, 1000, 8)),
 ];
 

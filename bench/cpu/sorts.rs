@@ -20,6 +20,7 @@ pub const CASES: &[Entry] = &[
     ("sort_u64_magnitudes", |case| keys(case, |index| uniform(index) >> draw(index, 2, 64))),
     ("sort_pairs_u32", pairs),
     ("sort_by_unstable_u32", unstable_by_comparator),
+    ("sort_by_unstable_f32", floats_by_comparator),
     ("sort_by_stable_pairs", stable_by_comparator),
     ("sort_chunks_8", |case| chunks(case, 8)),
     ("sort_chunks_100", |case| chunks(case, 100)),
@@ -94,6 +95,19 @@ fn unstable_by_comparator(case: &Case) -> Outcome {
     time_peer(case, "rayon", &items, &mut sorted, |items| items.par_sort_unstable_by(order));
     sorted.par_sort_unstable_by(order);
     time_ours!(case, items, sorted, |found| found.par_mut().sort_unstable_by(closure!(|a, b| b.cmp(&a))));
+    Ok(())
+}
+
+fn floats_by_comparator(case: &Case) -> Outcome {
+    let (items, order) =
+        (case.generate(|index| bell(index) as f32), |a: &f32, b: &f32| a.partial_cmp(b).unwrap());
+    let mut sorted = items.clone();
+    time_peer(case, "std", &items, &mut sorted, |items| items.sort_unstable_by(order));
+    time_peer(case, "rayon", &items, &mut sorted, |items| items.par_sort_unstable_by(order));
+    sorted.par_sort_unstable_by(order);
+    time_ours!(case, items, sorted, |found| found
+        .par_mut()
+        .sort_unstable_by(closure!(|a, b| a.partial_cmp(&b).unwrap())));
     Ok(())
 }
 

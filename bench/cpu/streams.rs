@@ -19,6 +19,7 @@ pub const CASES: &[Entry] = &[
     ("exclusive_scan_u64", exclusive_scan),
     ("filter_half_u32", |case| filter(case, 50)),
     ("filter_few_u32", |case| filter(case, 1)),
+    ("filter_max_u32", filter_max),
     ("retain_half_u32", retain),
     ("partition_u32", partition),
 ];
@@ -132,6 +133,17 @@ fn max(case: &Case) -> Outcome {
         items.iter().copied().reduce(f32::max),
         Some(items.par_iter().copied().reduce(|| f32::MIN, f32::max)),
         items.par().max()
+    )
+}
+
+fn filter_max(case: &Case) -> Outcome {
+    let items = words(case);
+    time_total!(
+        case,
+        items,
+        items.iter().copied().filter(|x| x % 2 == 0).max(),
+        items.par_iter().copied().filter(|x| x % 2 == 0).max(),
+        items.par().filter(closure!(|x| x % 2 == 0)).max()
     )
 }
 
