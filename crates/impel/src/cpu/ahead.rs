@@ -20,6 +20,12 @@ pub(crate) trait Progress {
     fn advance(&mut self, positions: usize);
 }
 
+/// For work that has nothing to ask for.
+impl Progress for () {
+    #[inline(always)]
+    fn advance(&mut self, _: usize) {}
+}
+
 pub(crate) struct Ahead<'a, F> {
     rest: Range<usize>,
     /// After the rest comes the chunk that this thread runs after this one.

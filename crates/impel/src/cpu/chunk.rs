@@ -12,6 +12,8 @@ pub struct Chunk<'a> {
     /// The number of the chunk after it.
     pub(super) next: usize,
     pub(crate) is_last: bool,
+    /// Whether the items that pass a filter must stay at their positions.
+    pub(super) keeps_gaps: bool,
     pub(super) team: Team<'a>,
     pub(super) rooms: &'a Rooms,
 }
@@ -28,6 +30,13 @@ impl Chunk<'_> {
     pub(crate) fn within(&self, len: usize) -> Self {
         let start = self.start.min(len);
         Self { start, len: self.len.min(len - start), ..*self }
+    }
+
+    /// The same chunk, for a pass that goes by the items' order alone. A stage that stores what passes a filter then yields
+    /// that from the chunk's start on, so that no later branch is a surprise.
+    #[inline(always)]
+    pub(super) fn without_gaps(&self) -> Self {
+        Self { keeps_gaps: false, ..*self }
     }
 
     /// `len` slots for the chunk to work in.

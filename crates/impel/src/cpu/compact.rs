@@ -12,7 +12,7 @@ use super::indices::each_index;
 use super::room::Slots;
 use super::simd::widened_over;
 use super::wide::{MAX_NARROW_BYTES, read};
-use super::{Chunk, Chunks, Progress, Relay, ahead, prefetch};
+use super::{Chunk, Chunks, Progress, Relay, Room, ahead, prefetch};
 use crate::Result;
 use crate::iter::{Chain, Cursor, Sink};
 use crate::operator::{Data, Mode};
@@ -37,12 +37,13 @@ pub(crate) fn compact<M: Mode, C: Chain<M, Item: Data<M>>>(
             |chain| {
                 // SAFETY: the chunk is one of this pass, and the relay gives each chunk its own positions.
                 unsafe {
+                    let chunk = chunk.without_gaps();
                     if let Some(items) = chain.packed(chunk) {
                         return write(*sink, relay.pass(chunk, |before| before + items.len()), items);
                     }
                     let (cursor, mut progress) = (chain.cursor(chunk), ahead!(chain, chunk));
                     let [kept] = sift(
-                        chunk,
+                        (chunk, cursor.end()),
                         chain.looks_back(),
                         [Kept::new(chunk, *sink, || relay.peek(chunk))],
                         &mut progress,
@@ -76,9 +77,9 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
             |chain| {
                 // SAFETY: the chunk is one of this pass, and the relay gives each chunk its own positions.
                 unsafe {
-                    let (cursor, mut progress) = (chain.cursor(chunk), ahead!(chain, chunk));
+                    let (cursor, mut progress) = (chain.cursor(chunk.without_gaps()), ahead!(chain, chunk));
                     let [passed, failed] = sift(
-                        chunk,
+                        (chunk, cursor.end()),
                         chain.looks_back(),
                         [
                             Kept::new(chunk, sinks.0, || Some(relay.peek(chunk)?[0])),
@@ -100,6 +101,31 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
         )
     })?;
     Ok(relay.total())
+}
+
+/// Stores the items that a cursor has side by side, and counts them.
+///
+/// # Safety
+/// The cursor is the chunk's, and none of its items has been asked for.
+#[inline(always)]
+pub(super) unsafe fn close_up<T: Copy>(chunk: Chunk<'_>, cursor: &impl Cursor<T>) -> (Room<T>, usize) {
+    let room = chunk.room::<T>(chunk.len);
+    let side = Kept { slots: room.at(0).cast(), room: chunk.len, len: 0, is_in_sink: false };
+    // SAFETY: the caller's promise is passed on.
+    let [kept] = unsafe {
+        sift(
+            (chunk, cursor.end()),
+            false,
+            [side],
+            &mut (),
+            #[inline(always)]
+            |index| {
+                let item = cursor.item(index);
+                (slot_of(item), item.is_some(), true)
+            },
+        )
+    };
+    (room, kept.len)
 }
 
 /// The [`Chain::packed`] of a filter or a mask. Of the wide items of a slice, it notes which are kept, and so moves no
@@ -189,19 +215,19 @@ impl<T: Copy> Kept<T> {
     }
 }
 
-/// Calls `item` once with each index of the chunk, which gives a slot, whether to keep it, and whether for the first side.
+/// Calls `item` once with each index of the chunk before `end`, which gives a slot, whether to keep it, and whether for the first side.
 ///
 /// # Safety
 /// A slot that is kept has an item. The sides are new, and the chunk's own.
 #[inline(always)]
 unsafe fn sift<T: Copy, const SIDES: usize>(
-    chunk: Chunk<'_>,
+    (chunk, end): (Chunk<'_>, usize),
     looks_back: bool,
     mut sides: [Kept<T>; SIDES],
     progress: &mut impl Progress,
     item: impl Fn(usize) -> (MaybeUninit<T>, bool, bool),
 ) -> [Kept<T>; SIDES] {
-    let len = chunk.len;
+    let len = chunk.len.min(end);
     let is_for = |side: usize, is_kept: bool, is_first: bool| is_kept & (is_first == (side == 0));
     if const { !is_packed_by_vector::<T>() } {
         // To write the unwanted items here leaves no branch to mispredict.

@@ -5,12 +5,13 @@
 use std::array;
 use std::hint::cold_path;
 
+use super::ranked::{closed_up, suits_closing_up};
 use super::reduce::total_by_chunks;
 use super::room::Slots;
 use super::simd::widened_over;
 use super::{Chunk, Chunks};
 use crate::Result;
-use crate::iter::{Chain, Cursor};
+use crate::iter::Chain;
 use crate::operator::Mode;
 
 const BATCH: usize = 64;
@@ -29,10 +30,10 @@ pub(crate) fn extremes<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync, co
             |chain| {
                 // SAFETY: the chunk is one of this pass, and each position is asked for once.
                 unsafe {
-                    let (cursor, start) = (chain.cursor(chunk), chunk.start);
-                    if const { C::IS_FILTERED || size_of::<T>() > 8 } {
+                    let (cursor, start) = (closed_up(chain, chunk), chunk.start);
+                    if const { size_of::<T>() > 8 } {
                         let mut items =
-                            (0..chunk.len).filter_map(|index| Some((start + index, cursor.item(index)?)));
+                            (0..cursor.len()).filter_map(|index| Some((start + index, cursor.item(index)?)));
                         let mut best = [items.next()?; N];
                         for entrant in items {
                             admit(&mut best, entrant, displaces);
@@ -40,8 +41,8 @@ pub(crate) fn extremes<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync, co
                         return Some(best);
                     }
                     let (mut slots, mut found) = (Slots::<T, BATCH>::new(), None);
-                    for first in (0..chunk.len).step_by(BATCH) {
-                        let (len, slots) = (BATCH.min(chunk.len - first), slots.start());
+                    for first in (0..cursor.len()).step_by(BATCH) {
+                        let (len, slots) = (BATCH.min(cursor.len() - first), slots.start());
                         let items =
                             chain.as_host_slice().map(|slice| slice.add(start + first)).unwrap_or_else(
                                 #[inline(always)]
@@ -76,6 +77,7 @@ pub(crate) fn extremes<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync, co
             |end| if displaces(end, earlier[end].1, later[end].1) { later[end] } else { earlier[end] },
         )
     };
+    let chunks = if suits_closing_up::<M, C>() { chunks.buffering(size_of::<T>()) } else { chunks };
     total_by_chunks(chunks.merged(), chain.runner(), of_chunk, &combine)
 }
 

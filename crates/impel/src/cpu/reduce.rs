@@ -1,8 +1,9 @@
 //! Combines a chain's items. Chunks are subtrees of one [tree](super::tree), so the cuts do not show in the total.
 
+use super::ranked::{closed_up, suits_closing_up};
 use super::room::Slots;
 use super::simd::widened_over;
-use super::tree::{Subtrees, in_a_row, is_integer, suits_tree, tree};
+use super::tree::{self, Subtrees, in_a_row, is_integer, suits_tree, tree};
 use super::workers::caught;
 use super::{Chunk, Chunks, ahead, as_one_chunk};
 use crate::iter::{Chain, Cursor, Reduction};
@@ -21,6 +22,7 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     reduction: &Reduction<T, impl Fn(T, T) -> T + Sync>,
 ) -> Result<Option<T>> {
     let Reduction { combine, identity, initial, is_exact } = reduction;
+    let is_closed_up = suits_closing_up::<M, C>() && !is_exact && identity.is_none();
     // Integers do not round, and in a row the compiler regroups them by itself.
     let is_exact = *is_exact || is_integer::<T>();
     let is_tree = suits_tree::<T>() && !is_exact && (!C::IS_FILTERED || identity.is_some());
@@ -29,8 +31,20 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
             chain,
             #[inline(always)]
             |chain| {
+                if const { suits_closing_up::<M, C>() } && is_closed_up {
+                    // SAFETY: the chunk is one of this pass.
+                    let items = unsafe { closed_up(chain, chunk) };
+                    // SAFETY: each rank comes once.
+                    let item = |rank| unsafe { items.get(rank) };
+                    return (items.len() > 0).then(
+                        #[inline(always)]
+                        || tree::total_of(0..items.len(), item, combine, &mut ()),
+                    );
+                }
+                // A sum of floats follows the positions, as it does on a GPU.
+                let own = if is_integer::<T>() { chunk.without_gaps() } else { chunk };
                 // SAFETY: the chunk is one of this pass.
-                let (cursor, identity) = (unsafe { chain.cursor(chunk) }, *identity);
+                let (cursor, identity) = (unsafe { chain.cursor(own) }, *identity);
                 // SAFETY: each way below asks for each position once.
                 let item = |index| unsafe { cursor.item(index) };
                 if const { suits_tree::<T>() } && is_tree {
@@ -42,14 +56,14 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
                     Some(tree(0..chunk.len, item, combine, &mut ahead!(chain, chunk)))
                 } else if let Some(identity) = identity {
                     let mut total = identity;
-                    for index in 0..chunk.len {
+                    for index in 0..chunk.len.min(cursor.end()) {
                         total = combine(total, item(index).unwrap_or(identity));
                     }
                     Some(total)
                 } else if !C::IS_FILTERED {
                     Some(in_a_row(0..chunk.len, |index| item(index).expect("the chain has no gaps"), combine))
                 } else {
-                    (0..chunk.len).filter_map(item).reduce(combine)
+                    (0..chunk.len.min(cursor.end())).filter_map(item).reduce(combine)
                 }
             },
         )
@@ -57,6 +71,7 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     let chunks = match chunks {
         _ if is_tree => chunks.merged_in_pairs(),
         _ if is_exact => chunks.merged(),
+        _ if is_closed_up => chunks.buffering(size_of::<T>()).fixed(),
         _ => chunks.fixed(),
     };
     let total = total_by_chunks(chunks, chain.runner(), total_of, combine)?;

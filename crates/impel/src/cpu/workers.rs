@@ -84,7 +84,16 @@ pub(crate) fn as_one_chunk<R>(len: usize, work: impl FnOnce(Chunk<'_>) -> R) -> 
             Rooms::with(
                 #[inline(always)]
                 |rooms| {
-                    work(Chunk { start: 0, len, number: 0, next: 1, is_last: true, team: Team(None), rooms })
+                    work(Chunk {
+                        start: 0,
+                        len,
+                        number: 0,
+                        next: 1,
+                        is_last: true,
+                        keeps_gaps: true,
+                        team: Team(None),
+                        rooms,
+                    })
                 },
             )
         },
@@ -155,8 +164,11 @@ impl Pass<'_> {
         let (start, is_last) = (number * each, next == self.chunks.count());
         let len = ((next - number) * each).min(len - start);
         let was_in_chunk = IS_IN_CHUNK.replace(true);
-        let work =
-            || Rooms::with(|rooms| (self.work)(Chunk { start, len, number, next, is_last, team, rooms }));
+        let work = || {
+            Rooms::with(|rooms| {
+                (self.work)(Chunk { start, len, number, next, is_last, keeps_gaps: true, team, rooms })
+            })
+        };
         let flow = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
             _ = self.fault.set(fault_of(panic));
             ControlFlow::Break(())

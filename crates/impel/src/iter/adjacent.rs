@@ -172,24 +172,23 @@ impl<M: Mode, C: Chain<M, Item = T>, P: Pairing<T, M>, T: Data<M>> Chain<M> for 
             },
         };
         let (count, ranks) = (items.len(), items.into_ranks());
-        Promised(
+        ranks.cursor::<C, M, _>(
             #[inline(always)]
-            move |index| {
-                // SAFETY: the index is inside the chunk, so each item that is read is there.
+            move |rank| {
+                // SAFETY: the rank is one of the chunk's, so each item that is read is there.
                 unsafe {
-                    let rank = ranks.of(index, C::IS_FILTERED)?;
                     let (is_first, item) =
                         (rank as u32 | u32::from(has_one_before) == 0, *shifted.wrapping_add(rank + 1));
                     if const { exceeds_word::<T>() } {
-                        return Some(match is_first {
+                        return match is_first {
                             true => self.pairing.pair(None, item),
                             false => self.pairing.pair(Some(*shifted.wrapping_add(rank)), item),
-                        });
+                        };
                     }
                     let before = *shifted.wrapping_add(rank);
                     // The compiler moves no load past this. Behind the test for a first item, it would not vectorise.
                     assert_unchecked(rank < count);
-                    Some(self.pairing.pair((!is_first).then_some(before), item))
+                    self.pairing.pair((!is_first).then_some(before), item)
                 }
             },
         )

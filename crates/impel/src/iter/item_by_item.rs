@@ -63,6 +63,11 @@ impl<T, R, C: Cursor<T>, F: Fn(T) -> Option<R>> Cursor<R> for Stepped<C, F, T> {
         // SAFETY: the caller's promise is passed on.
         self.1(unsafe { self.0.item(index) }?)
     }
+
+    #[inline(always)]
+    fn end(&self) -> usize {
+        self.0.end()
+    }
 }
 
 impl<T, R, K: Take<R>, F: Fn(T) -> Option<R> + Copy> Take<T> for Stepped<&K, F, T> {

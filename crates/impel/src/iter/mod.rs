@@ -106,6 +106,12 @@ pub trait Cursor<T> {
     /// # Safety
     /// `index` is inside the chunk, and is not asked for twice.
     unsafe fn item(&self, index: usize) -> Option<T>;
+
+    /// An index from which on it has no items.
+    #[inline(always)]
+    fn end(&self) -> usize {
+        usize::MAX
+    }
 }
 
 /// Takes a chunk's items a stretch at a time.

@@ -1,4 +1,4 @@
-use super::{Chain, Cursor, Data, ExactChain, Mode, Promised, Sink, same_source};
+use super::{Chain, Cursor, Data, ExactChain, Mode, Sink, same_source};
 use crate::Op2;
 use crate::Result;
 use crate::cpu::{self, BLOCK, Chunk, Chunks, Progress, Ranked, Relay, Stretch, ahead};
@@ -113,19 +113,16 @@ impl<M: Mode, C: Chain<M, Item = T>, F: Op2<T, T, T, M>, T: Data<M>> Chain<M> fo
 
         let (ranks, is_inclusive) = (items.into_ranks(), self.initial.is_none());
         let rank_with_no_total = if is_inclusive { u32::MAX } else { 0 };
-        Promised(
+        ranks.cursor::<C, M, _>(
             #[inline(always)]
-            move |index: usize| {
-                // SAFETY: the index is inside the chunk, and every slot has been written.
-                let (rank, total) = unsafe {
-                    let rank = ranks.of(index, C::IS_FILTERED)?;
-                    (rank, *totals.at(rank + usize::from(is_inclusive)))
-                };
-                Some(match before {
+            move |rank| {
+                // SAFETY: every slot has been written.
+                let total = unsafe { *totals.at(rank + usize::from(is_inclusive)) };
+                match before {
                     None => total,
                     Some(before) if rank as u32 == rank_with_no_total => before,
                     Some(before) => combine(before, total),
-                })
+                }
             },
         )
     }

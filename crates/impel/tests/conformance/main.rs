@@ -21,6 +21,7 @@ mod effects;
 mod elements;
 mod events;
 mod faults;
+mod filtered;
 mod graphs;
 mod hazards;
 mod histograms;

@@ -13,10 +13,11 @@ use super::heats::{self, Heats};
 use super::podium::{self, PLACES};
 use super::shortlist::Shortlist;
 use super::sift::{STRETCH, sift, take_off};
+use crate::cpu::ranked::{closed_up, suits_closing_up};
 use crate::cpu::simd::{has_masks, widened_over};
 use crate::cpu::spares::Spares;
 use crate::cpu::{Chunk, Chunks, Progress, Sharing, ahead, as_one_chunk};
-use crate::iter::{Chain, Cursor, Quota};
+use crate::iter::{Chain, Quota};
 use crate::operator::Mode;
 use crate::{Key, Result, lock};
 
@@ -56,6 +57,7 @@ pub(crate) fn top_k<M: Mode, C: Chain<M>, T: Contest<Item = C::Item>>(
     let most = quota.k.min(quota.cuts.longest(chunks.len));
     let heats = (!C::IS_FILTERED && heats::suit::<T>(most)).then_some(most);
     let pass = Pass { chain, quota, contest, len: chunks.len, heats };
+    let chunks = if suits_closing_up::<M, C>() { chunks.buffering(size_of::<T::Item>()) } else { chunks };
     let is_long = !T::IS_FOR_VECTORS && chunks.len.saturating_mul(size_of::<T::Item>()) >= MIN_EAGER_BYTES;
     match if is_long { chunks.fixed().eager() } else { chunks.slow_to_start() }.merged() {
         _ if chunks.len == 0 => Ok(0),
@@ -130,11 +132,11 @@ impl<C, T: Contest> Pass<'_, C, T> {
             !T::IS_FOR_VECTORS || self.heats.is_none() && self.quota.cuts.longest(self.len) <= most;
         if const { size_of::<T::Item>() <= MAX_PODIUM_BYTES } && is_short && (1..=PLACES).contains(&k) {
             // SAFETY: the chunk is one of this pass.
-            let (cursor, start) = (unsafe { chain.cursor(chunk) }, chunk.start);
+            let (cursor, start) = (unsafe { closed_up(chain, chunk) }, chunk.start);
             // SAFETY: each position of the chunk is in one piece.
             let item_at = |position: usize| unsafe { cursor.item(position - start) };
             return self.each_piece(
-                (chunk, item_at),
+                (chunk, cursor.len(), item_at),
                 list,
                 retire,
                 #[inline(always)]
@@ -147,11 +149,11 @@ impl<C, T: Contest> Pass<'_, C, T> {
             move |chain| {
                 let start = chunk.start;
                 // SAFETY: the chunk is one of this pass.
-                let (cursor, mut ahead) = (unsafe { chain.cursor(chunk) }, ahead!(chain, chunk));
+                let (cursor, mut ahead) = (unsafe { closed_up(chain, chunk) }, ahead!(chain, chunk));
                 // SAFETY: each position of the chunk is in one piece.
                 let item_at = |position: usize| unsafe { cursor.item(position - start) };
                 self.each_piece(
-                    (chunk, item_at),
+                    (chunk, cursor.len(), item_at),
                     list,
                     retire,
                     #[inline(always)]
@@ -166,11 +168,12 @@ impl<C, T: Contest> Pass<'_, C, T> {
     }
 
     /// Adds up what `take` gives for the part of each segment that is in the chunk. If that is all of the segment, it
-    /// is told where in the result its items start. Short segments go to [`Heats`] instead, if those suit.
+    /// is told where in the result its items start. Short segments go to [`Heats`] instead, if those suit. Only so many
+    /// positions are `filled`, which are all unless the chain is one segment.
     #[inline(always)]
     fn each_piece(
         &self,
-        (chunk, item_at): (Chunk<'_>, impl Fn(usize) -> Option<T::Item> + Copy),
+        (chunk, filled, item_at): (Chunk<'_>, usize, impl Fn(usize) -> Option<T::Item> + Copy),
         list: &mut Shortlist<T>,
         retire: &dyn Fn(Shortlist<T>),
         mut take: impl FnMut(&mut Shortlist<T>, Range<usize>, Option<usize>) -> Result<usize>,
@@ -198,7 +201,8 @@ impl<C, T: Contest> Pass<'_, C, T> {
                 retire(replace(list, Shortlist::new()));
             }
             (list.segment, list.end) = (segment, positions.end);
-            count += take(list, positions.clone(), (positions == range).then_some(first))?;
+            let taken = positions.start..positions.end.min(chunk.start + filled);
+            count += take(list, taken, (positions == range).then_some(first))?;
             if range.end >= end {
                 return Ok(count);
             }
