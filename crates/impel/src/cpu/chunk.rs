@@ -32,7 +32,7 @@ impl Chunk<'_> {
         Self { start, len: self.len.min(len - start), ..*self }
     }
 
-    /// The same chunk, for a pass that goes by the items' order alone. A stage that stores what passes a filter then yields
+    /// The same chunk, for a pass that goes by the items' order alone. A stage that stores what passes a filter may then yield
     /// that from the chunk's start on, so that no later branch is a surprise.
     #[inline(always)]
     pub(super) fn without_gaps(&self) -> Self {

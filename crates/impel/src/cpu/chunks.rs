@@ -55,7 +55,7 @@ pub struct Chunks {
     /// Whether chunks start in order.
     pub(super) is_ordered: bool,
     /// Whether a stage of the chain waits for earlier chunks.
-    is_relayed: bool,
+    pub(super) is_relayed: bool,
     /// How many chunks could be run as one, and how many will be.
     mergeable: usize,
     merged: usize,

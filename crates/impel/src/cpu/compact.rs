@@ -43,7 +43,7 @@ pub(crate) fn compact<M: Mode, C: Chain<M, Item: Data<M>>>(
                     }
                     let (cursor, mut progress) = (chain.cursor(chunk), ahead!(chain, chunk));
                     let [kept] = sift(
-                        (chunk, cursor.end()),
+                        (chunk, cursor.end(chunk.len)),
                         chain.looks_back(),
                         [Kept::new(chunk, *sink, || relay.peek(chunk))],
                         &mut progress,
@@ -79,7 +79,7 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
                 unsafe {
                     let (cursor, mut progress) = (chain.cursor(chunk.without_gaps()), ahead!(chain, chunk));
                     let [passed, failed] = sift(
-                        (chunk, cursor.end()),
+                        (chunk, cursor.end(chunk.len)),
                         chain.looks_back(),
                         [
                             Kept::new(chunk, sinks.0, || Some(relay.peek(chunk)?[0])),
@@ -114,7 +114,7 @@ pub(super) unsafe fn close_up<T: Copy>(chunk: Chunk<'_>, cursor: &impl Cursor<T>
     // SAFETY: the caller's promise is passed on.
     let [kept] = unsafe {
         sift(
-            (chunk, cursor.end()),
+            (chunk, cursor.end(chunk.len)),
             false,
             [side],
             &mut (),
@@ -215,19 +215,18 @@ impl<T: Copy> Kept<T> {
     }
 }
 
-/// Calls `item` once with each index of the chunk before `end`, which gives a slot, whether to keep it, and whether for the first side.
+/// Calls `item` once with each of the chunk's first `len` indices, which gives a slot, whether to keep it, and whether for the first side.
 ///
 /// # Safety
 /// A slot that is kept has an item. The sides are new, and the chunk's own.
 #[inline(always)]
 unsafe fn sift<T: Copy, const SIDES: usize>(
-    (chunk, end): (Chunk<'_>, usize),
+    (chunk, len): (Chunk<'_>, usize),
     looks_back: bool,
     mut sides: [Kept<T>; SIDES],
     progress: &mut impl Progress,
     item: impl Fn(usize) -> (MaybeUninit<T>, bool, bool),
 ) -> [Kept<T>; SIDES] {
-    let len = chunk.len.min(end);
     let is_for = |side: usize, is_kept: bool, is_first: bool| is_kept & (is_first == (side == 0));
     if const { !is_packed_by_vector::<T>() } {
         // To write the unwanted items here leaves no branch to mispredict.

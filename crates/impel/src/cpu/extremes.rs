@@ -5,7 +5,7 @@
 use std::array;
 use std::hint::cold_path;
 
-use super::ranked::{closed_up, suits_closing_up};
+use super::ranked::{closed_up, with_room};
 use super::reduce::total_by_chunks;
 use super::room::Slots;
 use super::simd::widened_over;
@@ -77,8 +77,7 @@ pub(crate) fn extremes<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync, co
             |end| if displaces(end, earlier[end].1, later[end].1) { later[end] } else { earlier[end] },
         )
     };
-    let chunks = if suits_closing_up::<M, C>() { chunks.buffering(size_of::<T>()) } else { chunks };
-    total_by_chunks(chunks.merged(), chain.runner(), of_chunk, &combine)
+    total_by_chunks(with_room::<M, C>(chunks).merged(), chain.runner(), of_chunk, &combine)
 }
 
 #[inline(always)]

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::compact::close_up;
 use super::wide::MAX_NARROW_BYTES;
-use super::{Chunk, Room};
+use super::{Chunk, Chunks, Room};
 use crate::iter::{Chain, Cursor};
 use crate::operator::Mode;
 
@@ -12,6 +12,7 @@ use crate::operator::Mode;
 const DROPPED: u16 = u16::MAX;
 
 /// The items of a cursor by their rank among those that are present. Only if some may be missing are they stored.
+/// If such items are not stored either, their ranks are just their indices.
 pub(crate) struct Ranked<C, T> {
     cursor: C,
     /// The items side by side.
@@ -25,9 +26,9 @@ impl<C: Cursor<T>, T: Copy> Ranked<C, T> {
     /// # Safety
     /// The cursor is the chunk's, and none of its items has been asked for.
     #[inline(always)]
-    pub(crate) unsafe fn new(cursor: C, chunk: Chunk<'_>, is_filtered: bool) -> Self {
+    pub(crate) unsafe fn new(cursor: C, chunk: Chunk<'_>, stores: bool) -> Self {
         let positions = chunk.len;
-        if !is_filtered {
+        if !stores {
             return Self { cursor, stored: None, ranks: None, len: positions };
         } else if !chunk.keeps_gaps {
             // SAFETY: the caller's promise is passed on.
@@ -85,6 +86,17 @@ pub(super) const fn suits_closing_up<M: Mode, C: Chain<M>>() -> bool {
     C::IS_FILTERED && size_of::<C::Item>() <= MAX_NARROW_BYTES
 }
 
+/// The chunks for a pass that takes its items from [`closed_up`].
+#[inline(always)]
+pub(super) fn with_room<M: Mode, C: Chain<M>>(chunks: Chunks) -> Chunks {
+    // A chain that hands totals on has short chunks already, and its cuts may show in those totals.
+    if suits_closing_up::<M, C>() && !chunks.is_relayed {
+        chunks.buffering(size_of::<C::Item>())
+    } else {
+        chunks
+    }
+}
+
 /// A chunk's items, for a pass that goes by their order alone. They are stored if that [suits](suits_closing_up).
 ///
 /// # Safety
@@ -139,7 +151,7 @@ impl<T, F: Fn(usize) -> T, C: Chain<M>, M: Mode> Cursor<T> for ByRank<F, C, M> {
     }
 
     #[inline(always)]
-    fn end(&self) -> usize {
-        if C::IS_FILTERED && self.0.stored.is_none() { self.0.len } else { usize::MAX }
+    fn end(&self, len: usize) -> usize {
+        if C::IS_FILTERED && self.0.stored.is_none() { self.0.len } else { len }
     }
 }

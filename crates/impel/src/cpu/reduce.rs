@@ -1,6 +1,6 @@
 //! Combines a chain's items. Chunks are subtrees of one [tree](super::tree), so the cuts do not show in the total.
 
-use super::ranked::{closed_up, suits_closing_up};
+use super::ranked::{closed_up, suits_closing_up, with_room};
 use super::room::Slots;
 use super::simd::widened_over;
 use super::tree::{self, Subtrees, in_a_row, is_integer, suits_tree, tree};
@@ -21,10 +21,10 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     chain: &C,
     reduction: &Reduction<T, impl Fn(T, T) -> T + Sync>,
 ) -> Result<Option<T>> {
-    let Reduction { combine, identity, initial, is_exact } = reduction;
-    let is_closed_up = suits_closing_up::<M, C>() && !is_exact && identity.is_none();
+    let Reduction { combine, identity, initial, .. } = reduction;
+    let is_closed_up = suits_closing_up::<M, C>() && !reduction.is_exact && identity.is_none();
     // Integers do not round, and in a row the compiler regroups them by itself.
-    let is_exact = *is_exact || is_integer::<T>();
+    let is_exact = reduction.is_exact || is_integer::<T>();
     let is_tree = suits_tree::<T>() && !is_exact && (!C::IS_FILTERED || identity.is_some());
     let total_of = |chunk: Chunk<'_>| {
         widened_over(
@@ -56,14 +56,14 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
                     Some(tree(0..chunk.len, item, combine, &mut ahead!(chain, chunk)))
                 } else if let Some(identity) = identity {
                     let mut total = identity;
-                    for index in 0..chunk.len.min(cursor.end()) {
+                    for index in 0..cursor.end(chunk.len) {
                         total = combine(total, item(index).unwrap_or(identity));
                     }
                     Some(total)
                 } else if !C::IS_FILTERED {
                     Some(in_a_row(0..chunk.len, |index| item(index).expect("the chain has no gaps"), combine))
                 } else {
-                    (0..chunk.len.min(cursor.end())).filter_map(item).reduce(combine)
+                    (0..cursor.end(chunk.len)).filter_map(item).reduce(combine)
                 }
             },
         )
@@ -71,7 +71,7 @@ pub(crate) fn reduce<M: Mode, C: Chain<M, Item = T>, T: Copy + Send + Sync>(
     let chunks = match chunks {
         _ if is_tree => chunks.merged_in_pairs(),
         _ if is_exact => chunks.merged(),
-        _ if is_closed_up => chunks.buffering(size_of::<T>()).fixed(),
+        _ if is_closed_up => with_room::<M, C>(chunks).fixed(),
         _ => chunks.fixed(),
     };
     let total = total_by_chunks(chunks, chain.runner(), total_of, combine)?;

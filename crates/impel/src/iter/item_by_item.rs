@@ -65,8 +65,8 @@ impl<T, R, C: Cursor<T>, F: Fn(T) -> Option<R>> Cursor<R> for Stepped<C, F, T> {
     }
 
     #[inline(always)]
-    fn end(&self) -> usize {
-        self.0.end()
+    fn end(&self, len: usize) -> usize {
+        self.0.end(len)
     }
 }
 

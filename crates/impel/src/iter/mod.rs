@@ -107,10 +107,10 @@ pub trait Cursor<T> {
     /// `index` is inside the chunk, and is not asked for twice.
     unsafe fn item(&self, index: usize) -> Option<T>;
 
-    /// An index from which on it has no items.
+    /// How many of the chunk's `len` indices are worth asking for. It has no items after those.
     #[inline(always)]
-    fn end(&self) -> usize {
-        usize::MAX
+    fn end(&self, len: usize) -> usize {
+        len
     }
 }
 

@@ -5,7 +5,8 @@ use std::panic::Location;
 use impel_ir::Scalar;
 use impel_ir::trace::{Value, fail_if};
 
-use super::{Chain, Cursor, ExactChain, IndexedChain, Mode, Promised, reads_in_step, same_source};
+use super::item_by_item::Stepped;
+use super::{Chain, Cursor, ExactChain, IndexedChain, Mode, reads_in_step, same_source};
 use crate::cpu::Chunk;
 use crate::operator::{Description, panic_at};
 use crate::plan::{Node, Plan, Window};
@@ -42,10 +43,10 @@ impl<M: Mode, C: Chain<M>, R: Rule<C::Item>> Chain<M> for Apply<C, R> {
     unsafe fn cursor(&self, chunk: Chunk<'_>) -> impl Cursor<Self::Item> {
         // SAFETY: the caller's promise is passed on.
         let (base, rule) = (unsafe { self.0.cursor(chunk) }, self.1);
-        // SAFETY: as above.
-        Promised(
+        Stepped::new(
+            base,
             #[inline(always)]
-            move |index| unsafe { base.item(index) }.map(|item| rule.apply(item)),
+            move |item: C::Item| Some(rule.apply(item)),
         )
     }
 }

@@ -13,7 +13,7 @@ use super::heats::{self, Heats};
 use super::podium::{self, PLACES};
 use super::shortlist::Shortlist;
 use super::sift::{STRETCH, sift, take_off};
-use crate::cpu::ranked::{closed_up, suits_closing_up};
+use crate::cpu::ranked::{closed_up, with_room};
 use crate::cpu::simd::{has_masks, widened_over};
 use crate::cpu::spares::Spares;
 use crate::cpu::{Chunk, Chunks, Progress, Sharing, ahead, as_one_chunk};
@@ -57,7 +57,7 @@ pub(crate) fn top_k<M: Mode, C: Chain<M>, T: Contest<Item = C::Item>>(
     let most = quota.k.min(quota.cuts.longest(chunks.len));
     let heats = (!C::IS_FILTERED && heats::suit::<T>(most)).then_some(most);
     let pass = Pass { chain, quota, contest, len: chunks.len, heats };
-    let chunks = if suits_closing_up::<M, C>() { chunks.buffering(size_of::<T::Item>()) } else { chunks };
+    let chunks = with_room::<M, C>(chunks);
     let is_long = !T::IS_FOR_VECTORS && chunks.len.saturating_mul(size_of::<T::Item>()) >= MIN_EAGER_BYTES;
     match if is_long { chunks.fixed().eager() } else { chunks.slow_to_start() }.merged() {
         _ if chunks.len == 0 => Ok(0),
@@ -168,8 +168,9 @@ impl<C, T: Contest> Pass<'_, C, T> {
     }
 
     /// Adds up what `take` gives for the part of each segment that is in the chunk. If that is all of the segment, it
-    /// is told where in the result its items start. Short segments go to [`Heats`] instead, if those suit. Only so many
-    /// positions are `filled`, which are all unless the chain is one segment.
+    /// is told where in the result its items start. Short segments go to [`Heats`] instead, if those suit.
+    ///
+    /// The chunk's items are at its first `filled` positions. Only a filter leaves any over, and it has no segments.
     #[inline(always)]
     fn each_piece(
         &self,
