@@ -1,5 +1,7 @@
 //! Sorts of keys, of pairs, by a comparator and within segments. `numpy_sorts` has the same keys.
 
+use std::cmp::Ordering;
+
 use impel::Key;
 use impel::prelude::*;
 use rayon::prelude::*;
@@ -46,6 +48,19 @@ fn time_peer<T: Copy>(case: &Case, name: &str, items: &[T], sorted: &mut [T], so
     case.time_in_place(name, sorted, |sorted| sorted.copy_from_slice(items), sort);
 }
 
+/// Times the unstable sorts of `std` and rayon, and gives the sorted items.
+fn time_unstable_peers<T: Copy + Send>(
+    case: &Case,
+    items: &[T],
+    order: impl Fn(&T, &T) -> Ordering + Copy + Sync,
+) -> Vec<T> {
+    let mut sorted = items.to_vec();
+    time_peer(case, "std", items, &mut sorted, |items| items.sort_unstable_by(order));
+    time_peer(case, "rayon", items, &mut sorted, |items| items.par_sort_unstable_by(order));
+    sorted.par_sort_unstable_by(order);
+    sorted
+}
+
 /// Times a sort through each interface, and checks it.
 macro_rules! time_ours {
     ($case:ident, $items:ident, $expected:ident, |$found:ident| $sort:expr) => {
@@ -62,14 +77,12 @@ where
     T: Key + RadixKey + Radixable<K> + std::fmt::Debug,
     K: voracious_radix_sort::RadixKey,
 {
-    let (items, order) = (case.generate(key), |a: &T, b: &T| a.partial_cmp(b).expect("there is no NaN"));
+    let items = case.generate(key);
     let mut sorted = items.clone();
-    time_peer(case, "std", &items, &mut sorted, |items| items.sort_unstable_by(order));
     time_peer(case, "rdst", &items, &mut sorted, |items| items.radix_sort_unstable());
     let threads = rayon::current_num_threads();
     time_peer(case, "voracious", &items, &mut sorted, |items| items.voracious_mt_sort(threads));
-    time_peer(case, "rayon", &items, &mut sorted, |items| items.par_sort_unstable_by(order));
-    sorted.par_sort_unstable_by(order);
+    sorted = time_unstable_peers(case, &items, |a, b| a.partial_cmp(b).expect("there is no NaN"));
     time_ours!(case, items, sorted, |found| found.par_mut().sort());
     Ok(())
 }
@@ -89,22 +102,15 @@ fn pairs(case: &Case) -> Outcome {
 }
 
 fn unstable_by_comparator(case: &Case) -> Outcome {
-    let (items, order) = (case.generate(|index| uniform(index) as u32), |a: &u32, b: &u32| b.cmp(a));
-    let mut sorted = items.clone();
-    time_peer(case, "std", &items, &mut sorted, |items| items.sort_unstable_by(order));
-    time_peer(case, "rayon", &items, &mut sorted, |items| items.par_sort_unstable_by(order));
-    sorted.par_sort_unstable_by(order);
+    let items = case.generate(|index| uniform(index) as u32);
+    let sorted = time_unstable_peers(case, &items, |a, b| b.cmp(a));
     time_ours!(case, items, sorted, |found| found.par_mut().sort_unstable_by(closure!(|a, b| b.cmp(&a))));
     Ok(())
 }
 
 fn floats_by_comparator(case: &Case) -> Outcome {
-    let (items, order) =
-        (case.generate(|index| bell(index) as f32), |a: &f32, b: &f32| a.partial_cmp(b).unwrap());
-    let mut sorted = items.clone();
-    time_peer(case, "std", &items, &mut sorted, |items| items.sort_unstable_by(order));
-    time_peer(case, "rayon", &items, &mut sorted, |items| items.par_sort_unstable_by(order));
-    sorted.par_sort_unstable_by(order);
+    let items = case.generate(|index| bell(index) as f32);
+    let sorted = time_unstable_peers(case, &items, |a, b| a.partial_cmp(b).unwrap());
     time_ours!(case, items, sorted, |found| found
         .par_mut()
         .sort_unstable_by(closure!(|a, b| a.partial_cmp(&b).unwrap())));
