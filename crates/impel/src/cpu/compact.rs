@@ -109,14 +109,13 @@ pub(crate) fn partition<M: Mode, T: Data<M>>(
 /// The cursor is the chunk's, and none of its items has been asked for.
 #[inline(always)]
 pub(super) unsafe fn close_up<T: Copy>(chunk: Chunk<'_>, cursor: &impl Cursor<T>) -> (Room<T>, usize) {
-    let room = chunk.room::<T>(chunk.len);
-    let side = Kept { slots: room.at(0).cast(), room: chunk.len, len: 0, is_in_sink: false };
+    let room = chunk.room(chunk.len);
     // SAFETY: the caller's promise is passed on.
     let [kept] = unsafe {
         sift(
             (chunk, cursor.end(chunk.len)),
             false,
-            [side],
+            [Kept::in_room(room, chunk.len)],
             &mut (),
             #[inline(always)]
             |index| {
@@ -201,7 +200,12 @@ impl<T: Copy> Kept<T> {
             let (slots, room) = (slots.wrapping_add(start).cast(), sink.room().saturating_sub(start));
             return Self { slots, room, len: 0, is_in_sink: true };
         }
-        Self { slots: chunk.room(chunk.len).at(0), room: chunk.len, len: 0, is_in_sink: false }
+        Self::in_room(chunk.room(chunk.len), chunk.len)
+    }
+
+    #[inline(always)]
+    fn in_room(room: Room<T>, slots: usize) -> Self {
+        Self { slots: room.at(0).cast(), room: slots, len: 0, is_in_sink: false }
     }
 
     /// # Safety

@@ -112,7 +112,6 @@ pub(super) unsafe fn closed_up<M: Mode, C: Chain<M, Item: Copy>>(
 }
 
 /// Leads from positions to ranks.
-#[derive(Clone, Copy)]
 pub(crate) struct Ranks {
     stored: Option<Room<u16>>,
     len: usize,
